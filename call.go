@@ -1,0 +1,100 @@
+package miniclaw
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+)
+
+// A Request asks the gate to call a tool.
+type Request struct {
+	Caller Caller
+	Tool   string
+	Args   json.RawMessage // a JSON object, or empty
+
+	// Key names this call for good. A tool that journals its changes makes the
+	// change once, and gives a repeat the first result.
+	Key string
+	// Ask makes the call need a person's yes even if [Options.Ask] does not.
+	Ask bool
+	// Answer carries a person's reply to the approval that an earlier try returned.
+	Answer Answer
+	// OnProgress, if not nil, receives what the handler gives to [ReportProgress].
+	OnProgress func(Progress)
+}
+
+// A Call is a request inside the gate. Hooks and handlers must not change it.
+type Call struct {
+	Caller  Caller
+	Tool    *Tool           // holds only the name, if there is no such tool
+	Args    json.RawMessage // converted and valid, once the hooks may refuse
+	Key     string
+	Undo    bool // it came through [Registry.Undo]
+	Started time.Time
+
+	registry   *Registry
+	depth      int
+	onProgress func(Progress)
+}
+
+// Excerpt returns the first 200 characters of the arguments, with secrets masked.
+func (c *Call) Excerpt() string {
+	return clip(c.registry.options.Secrets.Mask(string(c.Args)), 200)
+}
+
+// A Hook watches or refuses calls. Any of its functions may be nil, and they
+// may run for several calls at once.
+type Hook struct {
+	// Check runs when the arguments are valid, before any approval is asked
+	// for. An error refuses the call.
+	Check func(context.Context, *Call) error
+	// Start runs just before the handler. An error refuses the call.
+	Start func(context.Context, *Call) error
+	// Done sees how every call ended, refused ones too.
+	Done func(context.Context, *Call, Result)
+}
+
+// Progress says how far a long call has come.
+type Progress struct {
+	Done, Total float64 // Total is zero if unknown
+	Message     string
+}
+
+type callKey struct{}
+
+// CallFrom returns the call that a handler is running for, or nil outside one.
+func CallFrom(ctx context.Context) *Call {
+	call, _ := ctx.Value(callKey{}).(*Call)
+	return call
+}
+
+// CallerFrom returns who called the running handler: outside one, the zero Caller.
+func CallerFrom(ctx context.Context) Caller {
+	if call := CallFrom(ctx); call != nil {
+		return call.Caller
+	}
+	return Caller{}
+}
+
+// ReportProgress tells the caller of the running handler how far it has come.
+func ReportProgress(ctx context.Context, progress Progress) {
+	if call := CallFrom(ctx); call != nil && call.onProgress != nil && ctx.Err() == nil {
+		progress.Message = call.registry.options.Secrets.Mask(progress.Message)
+		call.onProgress(progress)
+	}
+}
+
+// CallTool lets a handler call another tool, through the gate and as the same
+// caller. The inner tool may not have a stronger effect than the outer one, nor
+// need an approval, and calls nest at most 8 deep. Args is encoded as JSON.
+func CallTool(ctx context.Context, name string, args any) Result {
+	outer := CallFrom(ctx)
+	if outer == nil {
+		return failure(Refused, "CallTool needs the context of a running tool; elsewhere use Registry.Call")
+	}
+	encoded, err := encodeJSON(args)
+	if err != nil {
+		return failure(Invalid, "arguments of %s: %v", name, err)
+	}
+	return outer.registry.Call(ctx, Request{Caller: outer.Caller, Tool: name, Args: encoded})
+}

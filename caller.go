@@ -1,0 +1,35 @@
+package miniclaw
+
+import (
+	"slices"
+	"time"
+)
+
+// A Caller is whoever makes a call, with their rights. The zero value is the
+// owner of this machine, who may use every tool.
+type Caller struct {
+	Owner    string         // whose data the call sees; empty for the machine's owner
+	Via      string         // the way in, such as "stdio", "cli" or "chat"
+	Tools    []string       // patterns of the allowed tools, as [Registry.Match] reads them; nil allows all
+	ReadOnly bool           // only tools whose effect is Read are allowed
+	Zone     *time.Location // the machine's if nil
+
+	narrowed [][]string
+}
+
+// Narrow returns a caller who may use only the tools that c may use and that
+// also match one of the patterns. With no patterns it returns c.
+func (c Caller) Narrow(patterns ...string) Caller {
+	if len(patterns) > 0 {
+		c.narrowed = append(slices.Clip(c.narrowed), patterns)
+	}
+	return c
+}
+
+// Now returns the current time in the caller's zone.
+func (c Caller) Now() time.Time {
+	if c.Zone == nil {
+		return time.Now()
+	}
+	return time.Now().In(c.Zone)
+}

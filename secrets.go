@@ -1,0 +1,114 @@
+package miniclaw
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Masked stands where a secret was.
+const Masked = "[secret hidden]"
+
+// shortestInResults keeps a password such as "postgres" from garbling data.
+const shortestInResults = 12
+
+// Secrets is a set of values that must not reach a model or a log. It is safe
+// for concurrent use. The zero value is an empty set, and a nil one masks nothing.
+type Secrets struct {
+	mu        sync.RWMutex
+	spellings []spelling // longest first, so that no secret is masked in part
+}
+
+type spelling struct {
+	text      string
+	inResults bool
+}
+
+// Add puts values in the set, each also as a URL and as JSON would spell it.
+func (s *Secrets) Add(values ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, value := range values {
+		quoted, _ := encodeJSON(value) // a string always encodes
+		userinfo := url.User(value).String()
+		for _, text := range []string{value, url.QueryEscape(value), url.PathEscape(value), userinfo, string(quoted[1 : len(quoted)-1])} {
+			if next := (spelling{text, len(value) >= shortestInResults}); text != "" && !slices.Contains(s.spellings, next) {
+				s.spellings = append(s.spellings, next)
+			}
+		}
+	}
+	slices.SortStableFunc(s.spellings, func(a, b spelling) int { return len(b.text) - len(a.text) })
+}
+
+// Mask hides every secret in text. It is for errors and logs.
+func (s *Secrets) Mask(text string) string { return s.mask(text, false) }
+
+// MaskResult hides the secrets of 12 characters and more, as the gate does in
+// results. A tool that cuts its own output calls it before cutting.
+func (s *Secrets) MaskResult(text string) string { return s.mask(text, true) }
+
+func (s *Secrets) mask(text string, isResult bool) string {
+	if s == nil {
+		return text
+	}
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	var found []string
+	for _, secret := range s.spellings {
+		if (secret.inResults || !isResult) && strings.Contains(text, secret.text) {
+			found = append(found, secret.text, Masked)
+		}
+	}
+	if found == nil {
+		return text
+	}
+	return strings.NewReplacer(found...).Replace(text)
+}
+
+// maskJSON is MaskResult for JSON, which stays valid.
+func (s *Secrets) maskJSON(data json.RawMessage) (json.RawMessage, error) {
+	if s == nil {
+		return data, nil
+	}
+	// Without these escapes, JSON can spell a secret only as Add does.
+	escaped := bytes.Contains(data, []byte(`\u`)) || bytes.Contains(data, []byte(`\/`))
+	if text := string(data); !escaped && s.MaskResult(text) == text {
+		return data, nil
+	}
+	changed := false
+	mask := func(text string) string {
+		masked := s.MaskResult(text)
+		changed = changed || masked != text
+		return masked
+	}
+	var walk func(any) any
+	walk = func(value any) any {
+		switch v := value.(type) {
+		case string:
+			return mask(v)
+		case json.Number:
+			if masked := mask(v.String()); masked != v.String() {
+				return masked
+			}
+		case []any:
+			for i := range v {
+				v[i] = walk(v[i])
+			}
+		case map[string]any:
+			object := make(map[string]any, len(v))
+			for key, field := range v {
+				object[mask(key)] = walk(field)
+			}
+			return object
+		}
+		return value
+	}
+	masked, err := rewriteJSON(data, walk)
+	if err == nil && !changed {
+		return data, nil
+	}
+	return masked, err
+}
