@@ -98,3 +98,13 @@ func CallTool(ctx context.Context, name string, args any) Result {
 	}
 	return outer.registry.Call(ctx, Request{Caller: outer.Caller, Tool: name, Args: encoded})
 }
+
+// SecretsFrom returns the secrets that the gate will mask in the result of the
+// running handler. A handler that cuts text masks it first, since the gate
+// cannot recognise half a secret.
+func SecretsFrom(ctx context.Context) *Secrets {
+	if call := CallFrom(ctx); call != nil {
+		return call.registry.options.Secrets
+	}
+	return nil
+}

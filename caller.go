@@ -1,6 +1,7 @@
 package miniclaw
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -26,10 +27,8 @@ func (c Caller) Narrow(patterns ...string) Caller {
 	return c
 }
 
+// Location returns the caller's time zone, which is never nil.
+func (c Caller) Location() *time.Location { return cmp.Or(c.Zone, time.Local) }
+
 // Now returns the current time in the caller's zone.
-func (c Caller) Now() time.Time {
-	if c.Zone == nil {
-		return time.Now()
-	}
-	return time.Now().In(c.Zone)
-}
+func (c Caller) Now() time.Time { return time.Now().In(c.Location()) }

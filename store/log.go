@@ -1,0 +1,71 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/miniclaw/miniclaw"
+)
+
+// An Entry is one call in the audit log.
+type Entry struct {
+	Time    time.Time        `json:"time"`
+	Owner   string           `json:"owner,omitempty"`
+	Via     string           `json:"via"`
+	Tool    string           `json:"tool"`
+	Outcome miniclaw.Outcome `json:"outcome"`
+	Took    time.Duration    `json:"took_ns"`
+	Args    string           `json:"args"`
+	Change  int64            `json:"change,omitempty"` // the id to undo it by
+	Undone  bool             `json:"undone,omitempty"`
+}
+
+// A LogQuery chooses entries. An empty field matches all.
+type LogQuery struct {
+	Owner   string // "", the machine's owner, sees everyone's
+	Tool    string
+	Outcome miniclaw.Outcome
+	Limit   int
+}
+
+// Log returns the newest entries that match, newest first.
+func (s *Store) Log(ctx context.Context, q LogQuery) ([]Entry, error) {
+	if err := s.flushAudit(); err != nil {
+		return nil, err
+	}
+	entries := []Entry{}
+	err := s.transact(ctx, q.Owner, false, func(tx *Tx) error {
+		// A row holds one call at least, so no more rows than entries are needed.
+		for batch, err := range Query(tx, scanEntries, `
+			SELECT a.owner, a.via, a.tool, a.outcome, COALESCE(j.id, 0), COALESCE(j.undone, FALSE), a.calls
+			FROM audit a LEFT JOIN journal j ON j.owner = a.owner AND j.id = a.change
+			WHERE $1 IN ('', a.owner) AND $2 IN ('', a.tool) AND $3 IN ('', a.outcome)
+			ORDER BY a.at DESC LIMIT $4`, q.Owner, q.Tool, string(q.Outcome), q.Limit) {
+			if err != nil {
+				return err
+			}
+			entries = append(entries, batch...)
+		}
+		return nil
+	})
+	slices.SortFunc(entries, func(a, b Entry) int { return b.Time.Compare(a.Time) })
+	return entries[:min(len(entries), q.Limit)], err
+}
+
+func scanEntries(row Row) ([]Entry, error) {
+	var shared Entry
+	var encoded []byte
+	if err := row.Scan(&shared.Owner, &shared.Via, &shared.Tool, &shared.Outcome, &shared.Change, &shared.Undone, &encoded); err != nil {
+		return nil, err
+	}
+	var calls []auditedCall
+	err := json.Unmarshal(encoded, &calls)
+	entries := make([]Entry, len(calls))
+	for i, call := range calls {
+		entries[i] = shared
+		entries[i].Time, entries[i].Took, entries[i].Args = time.UnixMicro(call.At), time.Duration(call.Took)*time.Microsecond, call.Args
+	}
+	return entries, err
+}

@@ -1,0 +1,39 @@
+// Package clock is the get_time tool.
+package clock
+
+import (
+	"context"
+	"time"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/zone"
+)
+
+type query struct {
+	Timezone string `json:"timezone,omitempty" description:"IANA name, such as Asia/Shanghai; leave out for the user's own zone"`
+}
+
+type reading struct {
+	Time     string `json:"time"`
+	Weekday  string `json:"weekday"`
+	Timezone string `json:"timezone"`
+}
+
+// Tools returns get_time.
+func Tools() []miniclaw.Tool {
+	tool := miniclaw.NewTool("get_time", "Get the current date, time and weekday.", now)
+	tool.Title, tool.Category, tool.Effect = "Current time", "utility", miniclaw.Read
+	return []miniclaw.Tool{tool}
+}
+
+func now(ctx context.Context, q query) (reading, error) {
+	t := miniclaw.CallerFrom(ctx).Now()
+	if q.Timezone != "" {
+		location, err := zone.Load(q.Timezone)
+		if err != nil {
+			return reading{}, err
+		}
+		t = t.In(location)
+	}
+	return reading{Time: t.Format(time.RFC3339), Weekday: t.Weekday().String(), Timezone: zone.Name(t.Location())}, nil
+}

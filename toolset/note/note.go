@@ -1,0 +1,182 @@
+// Package note is the toolset for notes with tags, searchable in any script.
+package note
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/page"
+	"github.com/miniclaw/miniclaw/store"
+)
+
+// Tools returns the note tools, and lets s undo their changes.
+func Tools(s *store.Store) []miniclaw.Tool {
+	table.EnableUndo(s)
+	b := book{s}
+	describe := func(title string, effect miniclaw.Effect, tool miniclaw.Tool) miniclaw.Tool {
+		tool.Title, tool.Category, tool.Effect = title, "note", effect
+		return tool
+	}
+	return []miniclaw.Tool{
+		describe("Add a note", miniclaw.Write, miniclaw.NewTool("add_note",
+			"Save a note: a fact or an idea that the user wants remembered or written down.", b.add)),
+		describe("Search notes", miniclaw.Read, miniclaw.NewTool("search_notes",
+			"Find saved notes by words or by tag, newest first.", b.search)),
+		describe("Recent notes", miniclaw.Read, miniclaw.NewTool("list_recent_notes",
+			"List the newest notes.", b.recent)),
+		describe("Read a note", miniclaw.Read, miniclaw.NewTool("get_note",
+			"Read the whole text of one note.", b.get)),
+		describe("Change a note", miniclaw.Write, miniclaw.NewTool("update_note",
+			"Replace a note's text, its tags or both.", b.update)),
+		describe("Delete a note", miniclaw.Write, miniclaw.NewTool("delete_note",
+			"Delete a note.", b.delete)),
+	}
+}
+
+type book struct{ store *store.Store }
+
+type addArgs struct {
+	Content string   `json:"content" description:"The text to keep"`
+	Tags    []string `json:"tags,omitempty" description:"A few short topic words"`
+}
+
+func (b book) add(ctx context.Context, args addArgs) (preview, error) {
+	n := &note{UID: store.NewUID()}
+	if err := n.edit(fields{&args.Content, &args.Tags}); err != nil {
+		return preview{}, err
+	}
+	return store.Write(ctx, b.store, func(tx *store.Tx) (_ preview, err error) {
+		if n.ID, err = tx.NextID(table.Kind, 0); err != nil {
+			return preview{}, err
+		}
+		if n.Created, err = freeInstant(tx, time.Now()); err != nil {
+			return preview{}, err
+		}
+		return n.preview(ctx, ""), table.Apply(tx, n.summary("added"), edit{ID: n.ID, After: n})
+	})
+}
+
+type searchArgs struct {
+	Keyword string `json:"keyword,omitempty" maxLength:"1000" description:"Words that must all appear, in any order; part of a word is enough"`
+	Tag     string `json:"tag,omitempty" maxLength:"1000" description:"Only notes with this tag"`
+	page.Request
+}
+
+type listing struct {
+	Notes []preview `json:"notes"`
+	page.Next
+}
+
+// defaultMatches keeps a search for a common word from filling the model's context.
+const defaultMatches = 20
+
+func (b book) search(ctx context.Context, args searchArgs) (listing, error) {
+	if args.Limit == 0 {
+		args.Limit = defaultMatches
+	}
+	return b.list(ctx, newQuery(args.Keyword, args.Tag), args.Request)
+}
+
+type recentArgs struct {
+	Count int `json:"count" default:"5" minimum:"1" description:"How many; 5 by default"`
+	page.Request
+}
+
+// recentListing is not partial for holding just the count that was asked for.
+type recentListing struct {
+	listing
+	short bool
+}
+
+func (r recentListing) Partial() bool { return r.short }
+
+func (b book) recent(ctx context.Context, args recentArgs) (recentListing, error) {
+	if args.Limit == 0 {
+		args.Limit = args.Count
+	}
+	out, err := b.list(ctx, query{}, args.Request)
+	return recentListing{out, out.Partial() && len(out.Notes) < args.Limit}, err
+}
+
+func (b book) list(ctx context.Context, q query, req page.Request) (listing, error) {
+	return store.Read(ctx, b.store, func(tx *store.Tx) (out listing, err error) {
+		out.Notes, out.Next, err = page.Fill(req, func(yield func(preview, error) bool) {
+			skip := req.Offset
+			for n, err := range q.find(tx) {
+				if skip--; (skip < 0 || err != nil) && !yield(n.preview(ctx, q.firstWord()), err) {
+					return
+				}
+			}
+		})
+		return out, err
+	})
+}
+
+type idArgs struct {
+	ID int64 `json:"note_id" minimum:"1" description:"The note's id, from a search or a list"`
+}
+
+type getArgs struct {
+	idArgs
+	Offset int `json:"offset,omitempty" minimum:"0" description:"For a long note: the next_offset of the part before"`
+}
+
+func (b book) get(ctx context.Context, args getArgs) (whole, error) {
+	return store.Read(ctx, b.store, func(tx *store.Tx) (whole, error) {
+		n, err := table.Get(tx, args.ID)
+		if err != nil {
+			return whole{}, err
+		}
+		return n.from(ctx, args.Offset)
+	})
+}
+
+// fields are what a user may set. Nil keeps a field as it is.
+type fields struct {
+	Content *string   `json:"content" description:"The whole new text"`
+	Tags    *[]string `json:"tags" description:"All the tags that it should have; [] for none"`
+}
+
+type updateArgs struct {
+	idArgs
+	fields
+}
+
+func (b book) update(ctx context.Context, args updateArgs) (preview, error) {
+	if args.fields == (fields{}) {
+		return preview{}, errors.New("nothing to change; give content or tags")
+	}
+	if args.Content != nil && strings.Contains(*args.Content, miniclaw.Masked) {
+		return preview{}, fmt.Errorf("content holds %s, which would replace the secret that it stands for", miniclaw.Masked)
+	}
+	return store.Write(ctx, b.store, func(tx *store.Tx) (preview, error) {
+		before, err := table.Get(tx, args.ID)
+		if err != nil {
+			return preview{}, err
+		}
+		after := *before
+		after.Updated = stamp(time.Now())
+		if err := after.edit(args.fields); err != nil {
+			return preview{}, err
+		}
+		return after.preview(ctx, ""), table.Apply(tx, after.summary("changed"), edit{ID: args.ID, Before: before, After: &after})
+	})
+}
+
+type deletion struct {
+	Deleted preview `json:"deleted"`
+}
+
+func (b book) delete(ctx context.Context, args idArgs) (deletion, error) {
+	return store.Write(ctx, b.store, func(tx *store.Tx) (deletion, error) {
+		n, err := table.Get(tx, args.ID)
+		if err != nil {
+			return deletion{}, err
+		}
+		return deletion{n.preview(ctx, "")}, table.Apply(tx, n.summary("deleted"), edit{ID: args.ID, Before: n})
+	})
+}

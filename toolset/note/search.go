@@ -1,0 +1,144 @@
+package note
+
+import (
+	"hash/crc32"
+	"iter"
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/miniclaw/miniclaw/store"
+)
+
+// Word tokenizers cannot find a part of a word, or anything in Chinese. So each
+// note is indexed by its grams: every run of one, two and, in alphabets, three
+// characters. The index proposes the notes that have a query's grams, newest
+// first, and each is then checked, so both databases give the same answer.
+
+// A gram is a hash of the owner and the characters.
+type gram = int32
+
+// firstIdeograph divides alphabets, whose pairs are too common to narrow a
+// search, from scripts with thousands of characters.
+const firstIdeograph = 0x2e80
+
+type gramSet struct {
+	owner uint32
+	grams []gram
+}
+
+func newGramSet(owner string) *gramSet {
+	return &gramSet{owner: crc32.ChecksumIEEE([]byte(owner + "\x00"))}
+}
+
+func (s *gramSet) add(text []byte) {
+	s.grams = append(s.grams, gram(crc32.Update(s.owner, crc32.IEEETable, text)&math.MaxInt32))
+}
+
+// addWord adds the grams that start at each character: all of them for a note,
+// and for a query only the longest, since those imply the rest.
+func (s *gramSet) addWord(word []byte, all bool) {
+	covered := 0
+	for start := 0; start < len(word); {
+		end, next, widest := start, 0, rune(0)
+		for length := 1; length <= 3 && end < len(word); length++ {
+			r, size := utf8.DecodeRune(word[end:])
+			if widest = max(widest, r); length == 3 && widest >= firstIdeograph {
+				break
+			}
+			if end += size; length == 1 {
+				next = end
+			}
+			if all {
+				s.add(word[start:end])
+			}
+		}
+		if !all && end > covered {
+			s.add(word[start:end])
+		}
+		start, covered = next, max(covered, end)
+	}
+}
+
+// addTag uses a space, which no word holds, to set tags apart.
+func (s *gramSet) addTag(folded string) { s.add([]byte(" " + folded)) }
+
+func (s *gramSet) sorted() []gram {
+	slices.Sort(s.grams)
+	return slices.Compact(s.grams)
+}
+
+// searchable returns the folded text that keywords are looked for in.
+func (n *note) searchable() string {
+	if len(n.Tags) == 0 {
+		return fold(n.Content)
+	}
+	return fold(n.Content + " " + strings.Join(n.Tags, " "))
+}
+
+func (n *note) grams(owner string) []gram {
+	set := newGramSet(owner)
+	for word := range strings.FieldsSeq(n.searchable()) {
+		set.addWord([]byte(word), true)
+	}
+	for _, tag := range n.Tags {
+		set.addTag(foldTag(tag))
+	}
+	return set.sorted()
+}
+
+// A query holds folded words and tags, all of which a note must have.
+type query struct{ words, tags []string }
+
+func newQuery(keyword, tag string) query {
+	q := query{words: strings.Fields(fold(keyword)), tags: splitTags([]string{tag})}
+	for i, tag := range q.tags {
+		q.tags[i] = foldTag(tag)
+	}
+	return q
+}
+
+func (q query) firstWord() string {
+	if len(q.words) == 0 {
+		return ""
+	}
+	return q.words[0]
+}
+
+func (q query) grams(owner string) []gram {
+	const enough = 24 // more would cost the index more than they rule out
+	set := newGramSet(owner)
+	for _, word := range q.words {
+		set.addWord([]byte(word), false)
+	}
+	for _, tag := range q.tags {
+		set.addTag(tag)
+	}
+	grams := set.sorted()
+	return grams[:min(len(grams), enough)]
+}
+
+func (q query) matches(n *note) bool {
+	for _, wanted := range q.tags {
+		if !slices.ContainsFunc(n.Tags, func(tag string) bool { return foldTag(tag) == wanted }) {
+			return false
+		}
+	}
+	if len(q.words) == 0 {
+		return true
+	}
+	text := n.searchable()
+	return !slices.ContainsFunc(q.words, func(word string) bool { return !strings.Contains(text, word) })
+}
+
+// find yields the matching notes, newest first.
+func (q query) find(tx *store.Tx) iter.Seq2[note, error] {
+	return func(yield func(note, error) bool) {
+		for n, err := range candidates(tx, q.grams(tx.Owner)) {
+			if (err != nil || q.matches(&n)) && !yield(n, err) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,158 @@
+package note
+
+import (
+	"cmp"
+	"iter"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/miniclaw/miniclaw/store"
+)
+
+type edit = store.Edit[note]
+
+var table = store.Table[note]{Kind: "note", Find: find, Insert: insert, Delete: remove}
+
+const columns = `id, uid, content, tags, created, updated`
+
+func scan(row store.Row) (note, error) { return scanWith(row) }
+
+// scanWith reads the usual columns, and then any that follow into more.
+func scanWith(row store.Row, more ...any) (n note, err error) {
+	var tags string
+	var created, updated int64
+	err = row.Scan(append([]any{&n.ID, &n.UID, &n.Content, &tags, &created, &updated}, more...)...)
+	if tags != "" {
+		n.Tags = strings.Split(tags, ",")
+	}
+	n.Created, n.Updated = time.UnixMicro(created).UTC(), time.UnixMicro(updated).UTC()
+	return n, err
+}
+
+func find(tx *store.Tx, id int64) (*note, error) {
+	return store.First(store.Query(tx, scan, `SELECT `+columns+` FROM notes WHERE owner = $1 AND id = $2`, tx.Owner, id))
+}
+
+func insert(tx *store.Tx, n *note) error {
+	row := []any{n.ID, n.UID, n.Content, strings.Join(n.Tags, ","), n.Created.UnixMicro(), n.Updated.UnixMicro(), tx.Owner}
+	if tx.Postgres() {
+		_, err := tx.Exec(`INSERT INTO notes (`+columns+`, owner, grams) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`, append(row, n.grams(tx.Owner))...)
+		return err
+	}
+	if _, err := tx.Exec(`INSERT INTO notes (`+columns+`, owner) VALUES ($1, $2, $3, $4, $5, $6, $7)`, row...); err != nil {
+		return err
+	}
+	_, err := tx.Exec(`INSERT INTO note_grams (rowid, grams) VALUES ($1, $2)`, n.Created.UnixMicro(), tokens(n.grams(tx.Owner)))
+	return err
+}
+
+func remove(tx *store.Tx, n *note) error {
+	_, err := tx.Exec(`DELETE FROM notes WHERE owner = $1 AND id = $2`, tx.Owner, n.ID)
+	if err == nil && !tx.Postgres() {
+		_, err = tx.Exec(`DELETE FROM note_grams WHERE rowid = $1`, n.Created.UnixMicro())
+	}
+	return err
+}
+
+// tokens spells grams as words for SQLite's index, where a list means "all of".
+func tokens(grams []gram) string {
+	text := make([]byte, 0, len(grams)*7)
+	for _, g := range grams {
+		text = append(strconv.AppendInt(text, int64(g), 36), ' ')
+	}
+	return string(text)
+}
+
+// freeInstant returns t or, if a note was created at that very microsecond, a
+// free one after it. The index tells notes apart by their time.
+func freeInstant(tx *store.Tx, t time.Time) (time.Time, error) {
+	// An import may hold thousands of notes of one date: go past them all at once.
+	const window = 1_000_000
+	from := t.UnixMicro()
+	query, args := `SELECT created FROM notes WHERE created >= $1 AND created < $2`, []any{from, from + window}
+	if tx.Postgres() {
+		query, args = query+` AND owner = $3`, append(args, tx.Owner)
+	}
+	var last int64
+	if taken, err := tx.Get(query+` AND created = $1`, args...).Into(&last); !taken {
+		return stamp(t), err
+	}
+	_, err := tx.Get(query+` ORDER BY created DESC LIMIT 1`, args...).Into(&last)
+	if err == nil && last+1 == from+window {
+		return freeInstant(tx, time.UnixMicro(last+1))
+	}
+	return time.UnixMicro(last + 1).UTC(), err
+}
+
+// candidates yields the owner's notes that have all the grams, newest first.
+func candidates(tx *store.Tx, grams []gram) iter.Seq2[note, error] {
+	switch {
+	case tx.Postgres():
+		return postgresCandidates(tx, grams)
+	case len(grams) == 0:
+		return store.Query(tx, scan, `SELECT `+columns+` FROM notes WHERE owner = $1 ORDER BY created DESC`, tx.Owner)
+	}
+	return store.Query(tx, scan, `
+		SELECT `+columns+` FROM note_grams CROSS JOIN notes ON created = note_grams.rowid
+		WHERE note_grams MATCH $2 AND owner = $1 ORDER BY note_grams.rowid DESC`, tx.Owner, tokens(grams))
+}
+
+// postgresCandidates asks in growing batches, since the server would send all
+// of a result that we stop reading.
+func postgresCandidates(tx *store.Tx, grams []gram) iter.Seq2[note, error] {
+	return func(yield func(note, error) bool) {
+		// The best plan depends on how common the grams are, so none may be reused.
+		if _, err := tx.Exec(`SET LOCAL plan_cache_mode = force_custom_plan`); err != nil {
+			yield(note{}, err)
+			return
+		}
+		for before, size := int64(math.MaxInt64), 32; ; size *= 4 {
+			left := size
+			for n, err := range store.Query(tx, scan, `
+				SELECT `+columns+` FROM notes WHERE owner = $1 AND ($2::INTEGER[] IS NULL OR grams @> $2) AND created < $3
+				ORDER BY created DESC LIMIT $4`, tx.Owner, grams, before, size) {
+				if !yield(n, err) || err != nil {
+					return
+				}
+				before, left = n.Created.UnixMicro(), left-1
+			}
+			if left > 0 {
+				return
+			}
+		}
+	}
+}
+
+type line struct {
+	store.Line
+	note
+}
+
+// Collection exports and imports notes.
+func Collection() store.Collection {
+	return store.Collection{
+		Type: table.Kind,
+		Export: func(tx *store.Tx) iter.Seq2[any, error] {
+			return store.Query(tx, func(row store.Row) (_ any, err error) {
+				l := line{Line: store.Line{Type: table.Kind}}
+				l.note, err = scanWith(row, &l.Owner)
+				return l, err
+			}, `SELECT `+columns+`, owner FROM notes ORDER BY owner, id`)
+		},
+		Import: func(tx *store.Tx, decode func(any) error) (added bool, err error) {
+			var l line
+			if err := decode(&l); err != nil {
+				return false, err
+			}
+			if err := l.edit(fields{Tags: (*[]string)(&l.Tags)}); err != nil {
+				return false, err
+			}
+			if l.Created, err = freeInstant(tx, cmp.Or(l.Created, time.Now())); err != nil {
+				return false, err
+			}
+			return table.Import(tx, &l.note, &l.ID, &l.UID)
+		},
+	}
+}

@@ -1,0 +1,175 @@
+// Package todo is the toolset for a to-do list with deadlines and repeats.
+package todo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+	"time"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/page"
+	"github.com/miniclaw/miniclaw/internal/zone"
+	"github.com/miniclaw/miniclaw/store"
+)
+
+// Tools returns the todo tools, and lets s undo their changes.
+func Tools(s *store.Store) []miniclaw.Tool {
+	table.EnableUndo(s)
+	l := list{s}
+	describe := func(title string, effect miniclaw.Effect, tool miniclaw.Tool) miniclaw.Tool {
+		tool.Title, tool.Category, tool.Effect = title, "todo", effect
+		return tool
+	}
+	return []miniclaw.Tool{
+		describe("Add a todo", miniclaw.Write, miniclaw.NewTool("add_todo",
+			"Add a task to the user's to-do list: something that they have to do.", l.add)),
+		describe("List todos", miniclaw.Read, miniclaw.NewTool("list_todos",
+			"List the user's tasks with their ids, by priority and then deadline.", l.list)),
+		describe("Complete a todo", miniclaw.Write, miniclaw.NewTool("complete_todo",
+			"Mark a task as done. A repeating task gets its next occurrence.", l.complete)),
+		describe("Change a todo", miniclaw.Write, miniclaw.NewTool("update_todo",
+			"Change a task. Give only the fields to change.", l.update)),
+		describe("Delete a todo", miniclaw.Write, miniclaw.NewTool("delete_todo",
+			"Delete a task that is not wanted. For a finished one use complete_todo.", l.delete)),
+	}
+}
+
+type list struct{ store *store.Store }
+
+type addArgs struct {
+	Content  string `json:"content" description:"The task, in the user's words"`
+	Priority string `json:"priority" enum:"high,medium,low" default:"medium" description:"medium unless the user says otherwise"`
+	Deadline string `json:"deadline,omitempty" description:"Date and optional time, copied as the user said it: 下周五, tomorrow 9am, завтра, 2030-03-04 15:00"`
+	Repeat   string `json:"repeat,omitempty" enum:"none,daily,weekdays,weekly,monthly,yearly" description:"Only for a recurring task; counted from the deadline"`
+}
+
+func (l list) add(ctx context.Context, args addArgs) (view, error) {
+	now := miniclaw.CallerFrom(ctx).Now()
+	t := &todo{UID: store.NewUID(), Zone: zone.Name(now.Location()), Created: stamp(now)}
+	if err := t.edit(fields{&args.Content, &args.Priority, &args.Deadline, &args.Repeat}, now); err != nil {
+		return view{}, err
+	}
+	return store.Write(ctx, l.store, func(tx *store.Tx) (_ view, err error) {
+		if t.ID, err = tx.NextID(table.Kind, 0); err != nil {
+			return view{}, err
+		}
+		return t.view(now), table.Apply(tx, t.summary("added"), edit{ID: t.ID, After: t})
+	})
+}
+
+type listArgs struct {
+	Status string `json:"status" enum:"pending,done,overdue,all" default:"pending" description:"pending (the default) includes overdue"`
+	page.Request
+}
+
+type listing struct {
+	Todos []view `json:"todos"`
+	page.Next
+}
+
+func (l list) list(ctx context.Context, args listArgs) (listing, error) {
+	now := miniclaw.CallerFrom(ctx).Now()
+	return store.Read(ctx, l.store, func(tx *store.Tx) (out listing, err error) {
+		out.Todos, out.Next, err = page.Fill(args.Request, views(inOrder(tx, args.Status, now, args.Offset), now))
+		return out, err
+	})
+}
+
+func views(todos iter.Seq2[todo, error], now time.Time) iter.Seq2[view, error] {
+	return func(yield func(view, error) bool) {
+		for t, err := range todos {
+			if !yield(t.view(now), err) {
+				return
+			}
+		}
+	}
+}
+
+type idArgs struct {
+	ID int64 `json:"todo_id" minimum:"1" description:"The task's id, from list_todos"`
+}
+
+type completion struct {
+	view
+	Message string `json:"message,omitempty"`
+	Next    *view  `json:"next,omitempty"`
+}
+
+func (l list) complete(ctx context.Context, args idArgs) (completion, error) {
+	now := miniclaw.CallerFrom(ctx).Now()
+	return store.Write(ctx, l.store, func(tx *store.Tx) (completion, error) {
+		before, err := table.Get(tx, args.ID)
+		if err != nil {
+			return completion{}, err
+		}
+		if before.Done {
+			return completion{view: before.view(now), Message: fmt.Sprintf("todo %d was already done; nothing changed", args.ID)}, nil
+		}
+		after := *before
+		after.Done, after.Completed = true, stamp(now)
+		out, edits := completion{view: after.view(now)}, []edit{{ID: args.ID, Before: before, After: &after}}
+		if before.Repeat != "" {
+			next, err := before.following(now)
+			if err == nil {
+				next.ID, err = tx.NextID(table.Kind, 0)
+			}
+			if err != nil {
+				return completion{}, err
+			}
+			out.Next, edits = new(next.view(now)), append(edits, edit{ID: next.ID, After: next})
+		}
+		return out, table.Apply(tx, after.summary("completed"), edits...)
+	})
+}
+
+// fields are what a user may set. Nil keeps a field as it is.
+type fields struct {
+	Content  *string `json:"content" description:"New wording"`
+	Priority *string `json:"priority" enum:"high,medium,low"`
+	Deadline *string `json:"deadline" description:"New date and optional time, as the user said it; empty for none. A repeating task moves this once only"`
+	Repeat   *string `json:"repeat" enum:"none,daily,weekdays,weekly,monthly,yearly" description:"Restarts the repeats from the deadline"`
+}
+
+type updateArgs struct {
+	idArgs
+	fields
+}
+
+func (l list) update(ctx context.Context, args updateArgs) (view, error) {
+	if args.fields == (fields{}) {
+		return view{}, errors.New("nothing to change; give content, priority, deadline or repeat")
+	}
+	if args.Content != nil && strings.Contains(*args.Content, miniclaw.Masked) {
+		return view{}, fmt.Errorf("content holds %s, which would replace the secret that it stands for", miniclaw.Masked)
+	}
+	now := miniclaw.CallerFrom(ctx).Now()
+	return store.Write(ctx, l.store, func(tx *store.Tx) (view, error) {
+		before, err := table.Get(tx, args.ID)
+		if err != nil {
+			return view{}, err
+		}
+		after := *before
+		if err := after.edit(args.fields, now); err != nil {
+			return view{}, err
+		}
+		return after.view(now), table.Apply(tx, after.summary("changed"), edit{ID: args.ID, Before: before, After: &after})
+	})
+}
+
+type deletion struct {
+	Deleted view `json:"deleted"`
+}
+
+func (l list) delete(ctx context.Context, args idArgs) (deletion, error) {
+	now := miniclaw.CallerFrom(ctx).Now()
+	return store.Write(ctx, l.store, func(tx *store.Tx) (deletion, error) {
+		t, err := table.Get(tx, args.ID)
+		if err != nil {
+			return deletion{}, err
+		}
+		return deletion{t.view(now)}, table.Apply(tx, t.summary("deleted"), edit{ID: args.ID, Before: t})
+	})
+}
