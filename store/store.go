@@ -21,6 +21,7 @@ import (
 type Store struct {
 	source   string
 	postgres bool
+	broken   error         // why the store can never be reached
 	writer   chan struct{} // held by this process's one SQLite writer
 	audit    auditQueue
 
@@ -40,6 +41,14 @@ func Open(source string) *Store {
 		writer: make(chan struct{}, 1), opening: make(chan struct{}, 1),
 		undoers: map[string]Undoer{},
 	}
+}
+
+// Unavailable returns a store whose every use fails with err, so that a wrong
+// setting stops only what needs the store.
+func Unavailable(err error) *Store {
+	s := Open("")
+	s.broken = err
+	return s
 }
 
 // IsPostgres reports whether source is a PostgreSQL URL.
@@ -85,6 +94,9 @@ func (s *Store) connect(ctx context.Context) (*sql.DB, error) {
 
 // transact runs do in a transaction, and commits if do returns nil.
 func (s *Store) transact(ctx context.Context, owner string, writes bool, do func(*Tx) error) error {
+	if s.broken != nil {
+		return s.broken
+	}
 	db, err := s.connect(ctx)
 	if err != nil {
 		return s.describe(err)

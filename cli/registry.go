@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/config"
+	"github.com/miniclaw/miniclaw/internal/suggest"
+	"github.com/miniclaw/miniclaw/toolset/calc"
+	"github.com/miniclaw/miniclaw/toolset/clock"
+)
+
+func (h *host) openRegistry() error {
+	h.registry = miniclaw.NewRegistry(miniclaw.Options{
+		Name:      h.app.Name,
+		Hooks:     []miniclaw.Hook{h.store.Audit()},
+		Ask:       h.settings.Ask,
+		Approvals: h.store.Approvals(),
+		Secrets:   h.secrets,
+	})
+	for _, add := range []func() error{
+		h.addTodosAndNotes,
+		func() error { return h.registry.Add(slices.Concat(calc.Tools(), clock.Tools())...) },
+		func() error { return h.registry.Add(h.app.Tools...) },
+	} {
+		if err := add(); err != nil {
+			return err
+		}
+	}
+	for i, pattern := range h.settings.Ask {
+		if err := h.checkPattern(pattern); err != nil {
+			return config.At(err, "ask", strconv.Itoa(i))
+		}
+	}
+	h.owner.Tools = h.flags.tools
+	return h.checkPatternFlag("--tools", h.flags.tools)
+}
+
+// checkPattern catches a slip that would otherwise protect, or offer, nothing.
+// Other servers' tools are not known until they have started.
+func (h *host) checkPattern(pattern string) error {
+	if server, ok := strings.CutPrefix(pattern, "mcp__"); ok && !strings.HasPrefix(server+"__", h.app.Name+"__") {
+		return nil
+	}
+	var names []string
+	for _, tool := range slices.Concat(h.registry.List(miniclaw.Caller{}, ""), h.dormant) {
+		if h.registry.Match([]string{pattern}, tool) {
+			return nil
+		}
+		names = append(names, tool.Name, tool.Category)
+	}
+	slices.Sort(names)
+	return fmt.Errorf("%q matches no tool%s", pattern, suggest.Hint(pattern, slices.Compact(names)))
+}
+
+func (h *host) checkPatternFlag(flag string, patterns []string) error {
+	for _, pattern := range patterns {
+		if err := h.checkPattern(pattern); err != nil {
+			return usagef("%s: %w", flag, err)
+		}
+	}
+	return nil
+}

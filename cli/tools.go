@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/spf13/cobra"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/suggest"
+	"github.com/miniclaw/miniclaw/internal/terminal"
+	"github.com/miniclaw/miniclaw/mcpserver"
+)
+
+var toolFormats = []string{"table", "json", "mcp", "openai", "anthropic"}
+
+func (h *host) toolsCommand() *cobra.Command {
+	var category, format string
+	var asJSON bool
+	command := &cobra.Command{
+		Use:               "tools [NAME]",
+		Short:             "List the tools, or describe one",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: h.completeCall,
+		RunE: h.run(func(_ context.Context, args []string) error {
+			if asJSON && format == "table" {
+				format = "json"
+			}
+			if !slices.Contains(toolFormats, format) {
+				return usagef("unknown format %q%s", format, suggest.Hint(format, toolFormats))
+			}
+			tools, err := h.chooseTools(category, args)
+			switch {
+			case err != nil:
+				return err
+			case format != "table":
+				return h.printJSON(formatTools(tools, format))
+			case len(args) == 1:
+				return h.printText(describeTool(tools[0]))
+			}
+			var rows [][]string
+			for _, tool := range tools {
+				rows = append(rows, []string{tool.Name, tool.Category, string(tool.Effect), tool.Description})
+			}
+			return h.printTable([]string{"NAME", "CATEGORY", "EFFECT", "DESCRIPTION"}, rows, "No tool is on offer.")
+		}),
+	}
+	command.Flags().StringVar(&category, "category", "", "list only the tools of category `C`")
+	command.Flags().StringVar(&format, "format", "table", "one of "+strings.Join(toolFormats, ", "))
+	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(toolFormats, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	jsonFlag(command, &asJSON)
+	return command
+}
+
+func (h *host) chooseTools(category string, names []string) ([]miniclaw.Tool, error) {
+	tools := h.registry.List(h.owner, category)
+	if len(tools) == 0 && category != "" {
+		return nil, fmt.Errorf("no tool is in category %q%s", category, suggest.Hint(category, h.registry.Categories(h.owner)))
+	}
+	if len(names) == 0 {
+		return tools, nil
+	}
+	var known []string
+	for _, tool := range tools {
+		if known = append(known, tool.Name); tool.Name == names[0] {
+			return []miniclaw.Tool{tool}, nil
+		}
+	}
+	return nil, fmt.Errorf("unknown tool %q%s", names[0], suggest.Hint(names[0], known))
+}
+
+func formatTools(tools []miniclaw.Tool, format string) any {
+	if format == "mcp" {
+		return mcpserver.Describe(tools)
+	}
+	type object = map[string]any
+	formatted := []object{}
+	for _, tool := range tools {
+		entry := object{"name": tool.Name, "description": tool.Description}
+		switch format {
+		case "openai":
+			entry["parameters"] = tool.InputSchema
+			entry = object{"type": "function", "function": entry}
+		case "anthropic":
+			entry["input_schema"] = tool.InputSchema
+		default:
+			maps.Copy(entry, object{"title": tool.Title, "category": tool.Category, "effect": tool.Effect, "input_schema": tool.InputSchema})
+		}
+		formatted = append(formatted, entry)
+	}
+	return formatted
+}
+
+func describeTool(tool miniclaw.Tool) string {
+	text := fmt.Sprintf("%s (%s, %s)\n%s\n", tool.Name, tool.Category, tool.Effect, tool.Description)
+	rows := [][]string{{"PARAMETER", "TYPE", "NEEDED", "DESCRIPTION"}}
+	for _, name := range parameterNames(tool.InputSchema) {
+		property, need := tool.InputSchema.Properties[name], "optional"
+		if property.Default != nil {
+			need = "default " + string(property.Default)
+		} else if slices.Contains(tool.InputSchema.Required, name) {
+			need = "required"
+		}
+		kind := property.Type
+		if property.Enum != nil {
+			kind = strings.Join(choicesOf(property), "|")
+		}
+		rows = append(rows, []string{name, kind, need, property.Description})
+	}
+	if len(rows) == 1 {
+		return text
+	}
+	return text + "\n" + terminal.Table(rows, 0)
+}
+
+// parameterNames returns them in the order of their declaration, where it is known.
+func parameterNames(schema *jsonschema.Schema) []string {
+	if len(schema.PropertyOrder) == len(schema.Properties) {
+		return schema.PropertyOrder
+	}
+	return slices.Sorted(maps.Keys(schema.Properties))
+}
+
+func choicesOf(schema *jsonschema.Schema) (choices []string) {
+	for _, value := range schema.Enum {
+		choices = append(choices, fmt.Sprint(value))
+	}
+	return choices
+}

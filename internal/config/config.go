@@ -1,0 +1,151 @@
+// Package config reads YAML settings, with errors that give line and column.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/miniclaw/miniclaw/internal/home"
+)
+
+const largestFile = 4 << 20
+
+// A File is a config file that has been read. With only Path set, it is empty.
+type File struct {
+	Path string // absolute
+	Text string
+	root ast.Node
+}
+
+// Load reads the file at path into settings, a pointer to a struct with yaml tags.
+func Load(path string, settings any) (*File, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{Path: path}
+	if f.Text, err = readText(path); err != nil {
+		return f, err
+	}
+	parsed, err := parser.ParseBytes([]byte(f.Text), 0)
+	if err != nil {
+		return f, f.yamlError(err)
+	}
+	for _, document := range parsed.Docs {
+		if document.Body == nil || document.Body.Type() == ast.DirectiveType {
+			continue
+		}
+		if f.root != nil {
+			return f, f.errorAt(document.Body.GetToken(), errors.New("a second document begins here; remove the --- above it"))
+		}
+		f.root = document.Body
+	}
+	if f.root == nil {
+		return f, nil
+	}
+	if err := f.check(f.root, reflect.TypeOf(settings), "the config"); err != nil {
+		return f, err
+	}
+	return f, f.yamlError(yaml.NodeToValue(f.root, settings))
+}
+
+func readText(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), largestFile+1))
+	switch {
+	case err != nil:
+		return "", err
+	case len(text) > largestFile:
+		return "", fmt.Errorf("%s is over 4 MiB", path)
+	case !utf8.Valid(text):
+		return "", fmt.Errorf("%s is not UTF-8; save it as UTF-8", path)
+	}
+	return strings.ReplaceAll(string(text), "\r\n", "\n"), nil
+}
+
+// Abs returns a path from the config as an absolute one. A relative path starts
+// at the config's own folder.
+func (f *File) Abs(path string) (string, error) {
+	path, err := home.Expand(path)
+	if err != nil || filepath.IsAbs(path) {
+		return path, err
+	}
+	return filepath.Join(filepath.Dir(f.Path), path), nil
+}
+
+// At marks err as being about the setting that keys lead to; a list's items are
+// numbered from 0. Marks nest, the outer keys first. It returns nil for nil.
+func At(err error, keys ...string) error {
+	if err == nil {
+		return nil
+	}
+	if inner, ok := err.(*keyError); ok { //nolint:errorlint // a wrapped mark would lose its wrapping
+		return &keyError{append(keys, inner.keys...), inner.err}
+	}
+	return &keyError{keys, err}
+}
+
+type keyError struct {
+	keys []string
+	err  error
+}
+
+func (e *keyError) Error() string { return strings.Join(e.keys, ".") + ": " + e.err.Error() }
+
+func (e *keyError) Unwrap() error { return e.err }
+
+// Locate puts the file, line and column before an error that [At] has marked.
+func (f *File) Locate(err error) error {
+	marked, ok := errors.AsType[*keyError](err)
+	if !ok || f.root == nil {
+		return err
+	}
+	node, place := f.root, f.root.GetToken()
+	for _, key := range marked.keys {
+		switch parent := bare(node).(type) {
+		case *ast.MappingNode:
+			for _, entry := range parent.Values {
+				if entry.Key.GetToken().Value == key {
+					node, place = entry.Value, entry.Key.GetToken()
+				}
+			}
+		case *ast.SequenceNode:
+			if i, err := strconv.Atoi(key); err == nil && i < len(parent.Values) {
+				node, place = parent.Values[i], parent.Values[i].GetToken()
+			}
+		}
+	}
+	return f.errorAt(place, err)
+}
+
+func (f *File) yamlError(err error) error {
+	if e, ok := errors.AsType[yaml.Error](err); ok && e.GetToken() != nil {
+		return f.errorAt(e.GetToken(), errors.New(e.GetMessage()))
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.Path, err)
+	}
+	return nil
+}
+
+func (f *File) errorAt(place *token.Token, err error) error {
+	return fmt.Errorf("%s:%d:%d: %w", f.Path, place.Position.Line, place.Position.Column, err)
+}

@@ -1,0 +1,147 @@
+package config
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/miniclaw/miniclaw"
+)
+
+// SecretsFile is the file in miniclaw's home that holds stored values, as one
+// JSON object.
+const SecretsFile = "secrets.json"
+
+// Vars are the named values that settings can use: the environment's or else
+// the stored ones, since desktop clients start us without the user's shell.
+type Vars struct {
+	stored  map[string]string
+	secrets *miniclaw.Secrets
+}
+
+// LoadVars reads the values stored in dir. Those go into secrets at once, and
+// so does each secret value as it is looked up.
+func LoadVars(dir string, secrets *miniclaw.Secrets) (*Vars, error) {
+	v := &Vars{secrets: secrets}
+	path := filepath.Join(dir, SecretsFile)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return v, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if json.Unmarshal(data, &v.stored) != nil { // its error could quote a secret
+		return nil, fmt.Errorf("%s is damaged: it must be one JSON object of strings", path)
+	}
+	for _, value := range v.stored {
+		secrets.Add(value)
+		v.protectPassword(value)
+	}
+	return v, nil
+}
+
+// Get returns the value of a variable, or "" if it is not set.
+func (v *Vars) Get(name string) string {
+	value := cmp.Or(os.Getenv(name), v.stored[name])
+	upper := strings.ToUpper(name)
+	if slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASSWORD"}, func(word string) bool { return strings.Contains(upper, word) }) {
+		v.secrets.Add(value)
+	}
+	v.protectPassword(value)
+	return value
+}
+
+// Names returns the names of all variables, sorted.
+func (v *Vars) Names() []string {
+	var names []string
+	for _, entry := range os.Environ() {
+		name, _, _ := strings.Cut(entry, "=")
+		names = append(names, name)
+	}
+	for name := range v.stored {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Expand replaces each ${NAME} in a setting. An unset one is an error.
+func (v *Vars) Expand(text string) (string, error) {
+	var expanded strings.Builder
+	for before, name := range references(text) {
+		expanded.WriteString(before)
+		if name == "" {
+			continue
+		}
+		value := v.Get(name)
+		if value == "" {
+			return "", fmt.Errorf("%s is not set; export it, or run `miniclaw secret set %s`", name, name)
+		}
+		expanded.WriteString(value)
+	}
+	v.protectPassword(expanded.String())
+	return expanded.String(), nil
+}
+
+// References returns the names of the variables that text uses.
+func References(text string) (names []string) {
+	for _, name := range references(text) {
+		if name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// references yields each stretch of plain text with the name that follows it, if any.
+func references(text string) iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for {
+			before, rest, found := strings.Cut(text, "${")
+			name, after, closed := strings.Cut(rest, "}")
+			switch {
+			case !found:
+				yield(text, "")
+				return
+			case !closed || !ValidName(name):
+				before, name, after = before+"${", "", rest
+			}
+			if text = after; !yield(before, name) {
+				return
+			}
+		}
+	}
+}
+
+// ValidName reports whether name can be a variable's.
+func ValidName(name string) bool {
+	return name != "" && (name[0] < '0' || name[0] > '9') && !strings.ContainsFunc(name, func(r rune) bool {
+		return r != '_' && (r < '0' || r > '9') && (r < 'A' || r > 'Z') && (r < 'a' || r > 'z')
+	})
+}
+
+func (v *Vars) protectPassword(text string) {
+	if !strings.Contains(text, "://") {
+		return
+	}
+	if u, err := url.Parse(text); err == nil {
+		password, _ := u.User.Password()
+		v.secrets.Add(password, u.Query().Get("password"))
+		return
+	}
+	// A password with a stray # or / breaks the URL, whose error will quote it.
+	_, rest, _ := strings.Cut(text, "://")
+	if at := strings.LastIndex(rest, "@"); at >= 0 {
+		_, password, _ := strings.Cut(rest[:at], ":")
+		v.secrets.Add(password)
+	}
+}
