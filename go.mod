@@ -53,3 +53,5 @@ require (
 	modernc.org/sqlite v1.63.0 // indirect
 	mvdan.cc/sh/v3 v3.14.1 // indirect
 )
+
+ignore node_modules
