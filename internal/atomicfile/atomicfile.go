@@ -3,11 +3,14 @@
 package atomicfile
 
 import (
+	"bytes"
 	"crypto/rand"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 // Write replaces the file at path, or the one that path links to. An existing
@@ -30,11 +33,50 @@ func WriteIn(dir *os.Root, name string, data []byte, perm fs.FileMode) error {
 	old, err := dir.Lstat(name)
 	switch {
 	case err == nil && old.Mode().Type()&^fs.ModeIrregular != 0: // Windows calls cloud files irregular
-		return &fs.PathError{Op: "replace", Path: filepath.Join(dir.Name(), name), Err: errors.New("not a regular file")}
-	case err == nil:
-		perm = 0o600 // until the old file's owner and permissions are in place
-	case !errors.Is(err, fs.ErrNotExist):
+		return &fs.PathError{Op: "replace", Path: filepath.Join(dir.Name(), name), Err: errNotRegular}
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return err
+	}
+	return replace(dir, name, bytes.NewReader(data), perm, old)
+}
+
+// Move renames a regular file, replacing any file of the new name. Where the
+// system cannot, as between disks, the copy is complete before the original goes.
+func Move(fromDir *os.Root, from string, toDir *os.Root, to string) error {
+	if err := rename(fromDir, from, toDir, to); !errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
+	seen, err := fromDir.Lstat(from)
+	if err != nil {
+		return err
+	}
+	f, err := fromDir.Open(from)
+	if err != nil {
+		return err
+	}
+	info, err := f.Stat()
+	if err == nil && !os.SameFile(seen, info) {
+		err = &fs.PathError{Op: "move", Path: from, Err: errNotRegular}
+	}
+	if err == nil {
+		err = replace(toDir, to, f, 0, info)
+	}
+	if err = errors.Join(err, f.Close()); err != nil {
+		return err
+	}
+	_ = toDir.Chtimes(to, time.Time{}, info.ModTime()) // not worth a failed move
+	if err := fromDir.Remove(from); err != nil {
+		return errors.Join(err, toDir.Remove(to))
+	}
+	return nil
+}
+
+var errNotRegular = errors.New("not a regular file")
+
+// replace gives the new file the owner and permissions of old, if that is not nil.
+func replace(dir *os.Root, name string, data io.Reader, perm fs.FileMode, old fs.FileInfo) error {
+	if old != nil {
+		perm = 0o600 // until they are in place
 	}
 	temporary := ".miniclaw-" + rand.Text()[:12] + ".tmp"
 	f, err := dir.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
@@ -55,8 +97,8 @@ func WriteIn(dir *os.Root, name string, data []byte, perm fs.FileMode) error {
 	return nil
 }
 
-func fill(f *os.File, data []byte, old fs.FileInfo) error {
-	if _, err := f.Write(data); err != nil {
+func fill(f *os.File, data io.Reader, old fs.FileInfo) error {
+	if _, err := io.Copy(f, data); err != nil {
 		return err
 	}
 	if old != nil {

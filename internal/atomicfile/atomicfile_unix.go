@@ -8,6 +8,8 @@ import (
 	"os"
 	"slices"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // keepOwner does what it may: only root can give a file away.
@@ -15,6 +17,23 @@ func keepOwner(f *os.File, old fs.FileInfo) {
 	if stat, ok := old.Sys().(*syscall.Stat_t); ok && f.Chown(int(stat.Uid), int(stat.Gid)) != nil {
 		_ = f.Chown(-1, int(stat.Gid))
 	}
+}
+
+func rename(fromDir *os.Root, from string, toDir *os.Root, to string) error {
+	source, err := fromDir.Open(".")
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := toDir.Open(".")
+	if err != nil {
+		return err
+	}
+	defer target.Close()
+	if err = unix.Renameat(int(source.Fd()), from, int(target.Fd()), to); errors.Is(err, unix.EXDEV) {
+		return errors.ErrUnsupported
+	}
+	return err
 }
 
 // tryLock locks the folders themselves, which leaves no lock file behind. It

@@ -1,0 +1,91 @@
+// Package file lists, searches, reads and writes files inside the roots.
+package file
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/roots"
+	"github.com/miniclaw/miniclaw/store"
+)
+
+// Config is the files section of miniclaw.yaml, from which the roots are made.
+type Config struct {
+	Roots      []string `yaml:"roots" description:"Folders that the tools may read"`
+	WriteRoots []string `yaml:"write_roots" description:"Folders that the tools may read and write"`
+	Output     string   `yaml:"output" description:"The folder, or the one .md file, that save_to_markdown writes to"`
+}
+
+type toolset struct {
+	roots   *roots.Set
+	journal *store.Store
+}
+
+// Tools returns the tools that set allows: those that read, save_to_markdown if
+// it has an output, and those that write if it has a write root. Changes are
+// recorded in journal, which can then undo them.
+func Tools(set *roots.Set, journal *store.Store) []miniclaw.Tool {
+	t := &toolset{set, journal}
+	journal.OnUndo(changeKind, t.replay)
+
+	var tools []miniclaw.Tool
+	add := func(title string, access roots.Access, tool miniclaw.Tool) {
+		places := strings.Join(set.Names(access), ", ")
+		tool.Title, tool.Category, tool.Effect = title, "file", miniclaw.Write
+		if access == roots.Read {
+			tool.Effect = miniclaw.Read
+		} else if places == "" {
+			return
+		}
+		tool.Description += fmt.Sprintf(" Works in: %s.", cmp.Or(places, "no folder yet"))
+		tools = append(tools, tool)
+	}
+	add("List files", roots.Read, miniclaw.NewTool("list_files",
+		"List a folder with sizes or, given a pattern, find files by name at any depth.", t.list))
+	add("Find large files", roots.Read, miniclaw.NewTool("find_large_files",
+		"Find the largest files under a folder, largest first.", t.findLarge))
+	add("Search in files", roots.Read, miniclaw.NewTool("search_files",
+		"Find the lines that contain a text, in a file or under a folder. Honours .gitignore.", t.search))
+	add("Read a file", roots.Read, miniclaw.NewTool("read_file",
+		"Read a text file. A long one comes in parts, each of which says how to get the next.", t.read))
+	add("Read source files", roots.Read, miniclaw.NewTool("read_algo",
+		"Read many source files, such as contest solutions, in one call: all the .cpp files under a folder, or those that pattern names.", t.readSources))
+	add("Save as Markdown", roots.Save, miniclaw.NewTool("save_to_markdown",
+		"Save a post, summary or answer as Markdown, under front matter with the time, user and prompt.", t.save))
+	add("Write a file", roots.Write, miniclaw.NewTool("write_file",
+		"Create a text file, add to its end or replace it. An existing file keeps its encoding and line ends.", t.write))
+	add("Edit a file", roots.Write, miniclaw.NewTool("edit_file",
+		"Replace one piece of text in a file, leaving the rest as it is.", t.edit))
+	add("Move a file", roots.Write, miniclaw.NewTool("move_file",
+		"Move or rename one file. It never replaces another.", t.move))
+	return tools
+}
+
+// Parameters that several tools share.
+type (
+	folderParam struct {
+		Path string `json:"path,omitempty" description:"A folder; leave out for the first one allowed"`
+	}
+	patternParam struct {
+		Pattern string `json:"pattern,omitempty" description:"File names or globs, separated by commas, in any case and at any depth: *.py, src/*.go, P8225.cpp, CF504E" maxLength:"40000"`
+	}
+	encodingParam struct {
+		Encoding string `json:"encoding,omitempty" description:"For a file that is not UTF-8 and has no BOM: gbk, big5, windows-1251, utf-16le…"`
+	}
+)
+
+const megabyte = 1 << 20
+
+// readableSize counts as file managers on Windows do, in units of 1024.
+func readableSize(bytes int64) string {
+	if bytes < 1024 {
+		return fmt.Sprintf("%d bytes", bytes)
+	}
+	size, units := float64(bytes)/1024, "KMGTPE"
+	for size >= 1024 {
+		size, units = size/1024, units[1:]
+	}
+	return fmt.Sprintf("%.1f %cB", size, units[0])
+}
