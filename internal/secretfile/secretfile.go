@@ -93,6 +93,12 @@ func (l List) Protected(path string) bool {
 	return hasFolder(path, ".git") || agentSettings(path) || slices.Contains(l.configs, path)
 }
 
+// Template reports whether path is named as a model to copy, as .env.example is.
+func Template(path string) bool {
+	_, name := split(Normalize(path))
+	return template(name)
+}
+
 // inHome returns the part of a normal path that follows miniclaw's home.
 func (l List) inHome(path string) (inside string, ok bool) {
 	for _, dir := range l.homes {

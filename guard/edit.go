@@ -1,0 +1,80 @@
+package guard
+
+import (
+	"strings"
+
+	"github.com/miniclaw/miniclaw/guard/internal/shell"
+)
+
+// edited returns the text that a file of settings would have after the call.
+func (c toolCall) edited(name string, input map[string]any) string {
+	if !hookSettings(c.resolve(name)) {
+		return shell.Unknown
+	}
+	if content, ok := input["content"].(string); ok {
+		return content
+	}
+	c.mentions = true // if the result cannot be told, the hook may be gone
+	edits, ok := input["edits"].([]any)
+	if !ok {
+		edits = []any{input}
+	}
+	settings, _ := c.readFile(c.resolve(name))
+	settings = strings.ReplaceAll(settings, "\r\n", "\n")
+	for _, item := range edits {
+		edit, _ := item.(map[string]any)
+		old, replacement := text(edit, "old_string", "old", "oldText", "old_str"), text(edit, "new_string", "new", "newText", "new_str")
+		times := 1
+		if edit["replace_all"] == true || edit["allow_multiple"] == true {
+			times = strings.Count(settings, old)
+		}
+		if !strings.Contains(settings, old) || old == "" && settings != "" || len(settings)+times*len(replacement) > shell.MaxSource {
+			return shell.Unknown
+		}
+		settings = strings.Replace(settings, old, replacement, times)
+	}
+	return settings
+}
+
+// patch judges the files of Codex's apply_patch. The rest of a patch is data.
+func (c toolCall) patch(patch string) {
+	for section := range strings.SplitSeq("\n"+patch, "\n*** ") {
+		header, body, _ := strings.Cut(section, "\n")
+		action, name, ok := strings.Cut(strings.TrimSpace(header), ": ")
+		if !ok {
+			continue
+		}
+		c.Source = c.tool + " " + header
+		write := shell.Write{File: name}
+		if action != "Delete File" {
+			write.Text = c.patched(name, body, action == "Update File" && !strings.Contains(patch, header+"\n*** Move to"))
+		}
+		c.checkChange(write)
+		c.checkFile(name, true)
+	}
+}
+
+// patched returns the text that a file of settings would have after a patch's hunks.
+func (c toolCall) patched(name, hunks string, update bool) string {
+	var edits []any
+	var added strings.Builder
+	for hunk := range strings.SplitSeq("\n"+hunks, "\n@@") {
+		var before, after []string
+		for _, line := range strings.Split(hunk, "\n")[1:] {
+			if line != "" && line[0] != '+' {
+				before = append(before, line[1:])
+			}
+			if line != "" && line[0] != '-' {
+				after = append(after, line[1:])
+			}
+		}
+		added.WriteString(strings.Join(after, "\n"))
+		if len(before)+len(after) > 0 {
+			edits = append(edits, map[string]any{"old": strings.Join(before, "\n"), "new": strings.Join(after, "\n")})
+		}
+	}
+	if !update {
+		return c.edited(name, map[string]any{"content": added.String()})
+	}
+	return c.edited(name, map[string]any{"edits": edits})
+}

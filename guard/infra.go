@@ -1,0 +1,122 @@
+package guard
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/miniclaw/miniclaw/guard/internal/shell"
+)
+
+func (j *judge) checkDisk() {
+	for _, write := range j.changes() {
+		if isDisk(j.resolve(write.File)) {
+			j.deny(diskWrite)
+		}
+	}
+	name, _, _ := strings.Cut(j.Name, ".")
+	if !shell.In(name, "mkfs mke2fs mkswap mkdosfs mkntfs newfs blkdiscard wipefs sgdisk diskutil") || j.asksForHelp() {
+		return
+	}
+	o := shell.ParseOptions(j.Args, "")
+	erases := !o.Has("-V -h --version") || slices.ContainsFunc(o.Operands, isDisk)
+	switch name {
+	case "wipefs":
+		erases = o.Has("-a --all -o") && !o.Has("-n --no-act")
+	case "sgdisk":
+		erases = o.Has("-Z -z -o --zap --zap-all --clear")
+	case "diskutil":
+		erases = shell.In(strings.ToLower(o.Operand(0)), "erasedisk erasevolume zerodisk randomdisk secureerase partitiondisk reformat")
+	}
+	if erases && len(j.Args) > 0 && !slices.ContainsFunc(o.Operands, func(file string) bool { return path.Ext(file) == ".img" }) {
+		j.deny(diskFormat)
+	}
+}
+
+func isDisk(file string) bool {
+	device, ok := strings.CutPrefix(file, "/dev/")
+	for prefix := range strings.FieldsSeq("sd hd vd xvd nvme mmcblk disk rdisk md dm- mapper/ loop nbd ada da root vg") {
+		if ok && strings.HasPrefix(device, prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+// A cloudCommand destroys something when its words follow one another among
+// the operands and, if flags are listed, one of them is given.
+type cloudCommand struct {
+	programs, words, flags string
+	rule                   *rule
+}
+
+const (
+	terraforms = "terraform tofu terragrunt"
+	dockers    = "docker podman nerdctl"
+)
+
+var cloudCommands = [...]cloudCommand{
+	{terraforms + " pulumi cdk cdktf", "destroy", "", &infraStack},
+	{terraforms, "apply", "-destroy --destroy", &infraStack},
+	{"aws", "cloudformation delete-stack", "", &infraStack},
+	{"aws", "rds delete-db-instance", "", &infraStack},
+	{"aws", "rds delete-db-cluster", "", &infraStack},
+	{"az", "group delete", "", &infraStack},
+	{"gcloud", "projects delete", "", &infraStack},
+	{dockers, "volume rm", "", &infraVolume},
+	{dockers, "volume remove", "", &infraVolume},
+	{dockers, "volume prune", "", &infraVolume},
+	{dockers, "system prune", "--volumes", &infraVolume},
+	{dockers + " docker-compose podman-compose", "down", "-v --volumes", &infraVolume},
+	{"aws", "ec2 delete-volume", "", &infraVolume},
+	{"gcloud", "disks delete", "", &infraVolume},
+	{"aws", "s3 rm", "--recursive", &infraBucket},
+	{"aws", "s3 rb", "--force", &infraBucket},
+	{"gsutil s3cmd mc", "rm", "-r -R --recursive", &infraBucket},
+	{"s3cmd", "del", "-r --recursive", &infraBucket},
+	{"gcloud", "storage rm", "-r -R --recursive", &infraBucket},
+	{"az", "blob delete-batch", "", &infraBucket},
+	{"az", "storage container delete", "", &infraBucket},
+	{"rclone", "purge", "", &infraBucket},
+}
+
+func (j *judge) checkInfra() {
+	if shell.In(j.Name, "kubectl oc") {
+		j.checkKubectl()
+	}
+	for _, c := range cloudCommands {
+		if !shell.In(j.Name, c.programs) {
+			continue
+		}
+		o := shell.ParseOptions(j.Args, shell.DockerFlags+" --region -var -var-file -target -out")
+		words := " " + strings.Join(o.Operands, " ") + " "
+		// Terraform's long flags have one dash, so they are looked for whole.
+		flagged := c.flags == "" || o.Has(c.flags) || slices.ContainsFunc(j.Args, func(arg string) bool { return shell.In(arg, c.flags) })
+		harmless := o.Has("--dryrun --dry-run --preview-only") || slices.Contains(j.Args, "-h") ||
+			slices.Contains(o.Operands, "help") || shell.In(o.Operand(0), "plan show output workspace state logs")
+		if strings.Contains(words, " "+c.words+" ") && flagged && !harmless {
+			j.deny(*c.rule)
+		}
+	}
+}
+
+func (j *judge) checkKubectl() {
+	o := shell.ParseOptions(j.Args, shell.KubectlFlags+" -f --filename -l --selector -o --output --grace-period --timeout")
+	if o.Operand(0) != "delete" || o.Has("-h") || o.Has("--dry-run") && o.Values("--dry-run")[0] != "none" {
+		return
+	}
+	for i, operand := range o.From(1) {
+		kinds, _, named := strings.Cut(strings.ToLower(operand), "/")
+		if i > 0 && !named {
+			continue
+		}
+		for kind := range strings.SplitSeq(kinds, ",") {
+			switch kind {
+			case "ns", "namespace", "namespaces", "project":
+				j.deny(infraNamespace)
+			case "pv", "pvc", "persistentvolume", "persistentvolumes", "persistentvolumeclaim", "persistentvolumeclaims":
+				j.deny(infraVolume)
+			}
+		}
+	}
+}

@@ -1,0 +1,182 @@
+// Package shell works out which programs a command line would run, and with
+// what, without running anything. It knows nothing of what is dangerous.
+//
+// Words are plain strings. Where only a running shell could know the text, a
+// word holds one of the markers below, so "$dir/.env" keeps its known end.
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+)
+
+// The markers are Unicode noncharacters, which real text does not use.
+const (
+	// Unknown stands for text that cannot be known.
+	Unknown = "\ufdd0"
+	// Download stands for text that came from the network.
+	Download = "\ufdd1"
+	// Wild precedes a *, ? or [ that is not quoted.
+	Wild = "\ufdd2"
+	// Tree ends a path that stands for everything below a folder.
+	Tree = "/" + Wild + "*" + Wild + "*"
+)
+
+// Limits on one command line. They count work, so a verdict never depends on
+// how busy the machine is.
+const (
+	MaxSource = 1 << 20 // bytes
+	maxDepth  = 100     // levels of nesting
+	maxSteps  = 200_000 // statements and words, counted each time that they are met
+	maxText   = 16 << 20
+)
+
+// ErrLimit marks input that is too large or too deeply nested to follow.
+var ErrLimit = errors.New("past the guard's limits")
+
+var errTooDeep = fmt.Errorf("%w: nested more than %d deep", ErrLimit, maxDepth)
+
+// A Command is one program as it would be started. For a wrapper such as sudo,
+// Args holds only its own arguments; what it starts is a Command of its own.
+type Command struct {
+	Name   string   // lower case, without folder or .exe; empty for bare redirections
+	Args   []string // after expansion
+	Stdin  string
+	Reads  []string // files redirected to its input
+	Writes []Write  // files that its output is redirected to
+	Dir    string   // with forward slashes
+	Remote bool     // on another machine or in a container
+	Source string   // the text that it came from
+}
+
+// A Write is a redirection of output to a file.
+type Write struct {
+	File   string
+	Text   string
+	Append bool
+}
+
+// A Walker follows one command line. It calls Visit for every command in it,
+// and stops at the first error. Where a download would itself be run, the
+// command's name is [Download].
+type Walker struct {
+	Dir, Home string // with forward slashes
+	Visit     func(Command) error
+
+	err                error
+	depth, steps, text int
+	files              map[string]string // downloads and process substitutions, by path
+	calling            map[string]bool   // functions under way
+}
+
+// POSIX follows a command line in the syntax of Bash or Zsh.
+func (w *Walker) POSIX(source string) error {
+	w.script(source, w.start())
+	return w.err
+}
+
+// Windows follows a PowerShell or cmd command line, as far as its words tell.
+func (w *Walker) Windows(source string) error {
+	w.windows(source, w.start())
+	return w.err
+}
+
+// Argv follows a program that is started without a shell.
+func (w *Walker) Argv(argv []string) error {
+	s := w.start()
+	s.source = strings.Join(argv, " ")
+	w.run(argv, s)
+	return w.err
+}
+
+func (w *Walker) start() frame {
+	w.files, w.calling = map[string]string{}, map[string]bool{}
+	return frame{scope: w.newScope(w.Dir), stdin: Unknown}
+}
+
+func (w *Walker) fail(err error) {
+	if w.err == nil {
+		w.err = err
+	}
+}
+
+// spend counts a step that handles size bytes, and reports whether to go on.
+func (w *Walker) spend(size int) bool {
+	w.steps++
+	w.text += size
+	if w.steps > maxSteps || w.text > maxText {
+		w.fail(fmt.Errorf("%w: it expands to more than %d words or %d MB", ErrLimit, maxSteps, maxText>>20))
+	}
+	return w.err == nil
+}
+
+// enter goes one level deeper and reports whether to go on. Pair it with leave.
+func (w *Walker) enter() bool {
+	if w.depth++; w.depth > maxDepth {
+		w.fail(errTooDeep)
+	}
+	return w.spend(0)
+}
+
+func (w *Walker) leave() { w.depth-- }
+
+// Known reports whether all of a word's text is known.
+func Known(word string) bool {
+	return !strings.Contains(word, Unknown) && !strings.Contains(word, Download)
+}
+
+// IsGlob reports whether the shell would match word against file names.
+func IsGlob(word string) bool { return strings.Contains(word, Wild) }
+
+// Glob marks the wildcards in a pattern, as if it had not been quoted.
+func Glob(pattern string) string {
+	if !strings.ContainsAny(pattern, "*?]") {
+		return pattern
+	}
+	pattern = Plain(pattern)
+	for _, c := range [...]string{"*", "?", "["} {
+		pattern = strings.ReplaceAll(pattern, c, Wild+c)
+	}
+	return pattern
+}
+
+// Plain undoes [Glob].
+func Plain(word string) string { return strings.ReplaceAll(word, Wild, "") }
+
+// Resolve returns the clean path, with forward slashes, that word names in dir.
+func Resolve(dir, word string) string {
+	word = strings.ReplaceAll(word, `\`, "/")
+	if len(dir) > 1 && dir[1] == ':' && len(word) > 2 && word[0] == '/' && word[2] == '/' {
+		word = word[1:2] + ":" + word[2:] // Git Bash writes C:/ as /c/
+	}
+	if IsAbs(word) || strings.HasPrefix(word, Unknown) {
+		return path.Clean(word)
+	}
+	return path.Join(dir, word)
+}
+
+// IsAbs reports whether a path is absolute on Unix or on Windows.
+func IsAbs(file string) bool {
+	return strings.HasPrefix(file, "/") || len(file) > 2 && file[1] == ':' && (file[2] == '/' || file[2] == '\\')
+}
+
+// ProgramName returns the name by which a [Command] knows a program.
+func ProgramName(word string) string {
+	name := strings.ToLower(word[strings.LastIndexAny(word, `/\`)+1:])
+	for _, ext := range [...]string{".exe", ".cmd", ".bat", ".com"} {
+		name = strings.TrimSuffix(name, ext)
+	}
+	return name
+}
+
+// In reports whether word is in a list of words separated by spaces.
+func In(word, list string) bool {
+	for item := range strings.FieldsSeq(list) {
+		if item == word {
+			return true
+		}
+	}
+	return false
+}

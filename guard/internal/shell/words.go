@@ -1,0 +1,267 @@
+package shell
+
+import (
+	"path"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// fieldBreak separates fields while a word is being expanded.
+const fieldBreak = "\ufdd3"
+
+// fields expands words into a program's arguments.
+func (w *Walker) fields(words []*syntax.Word, f frame) []string {
+	var fields []string
+	for _, word := range words {
+		if word == nil {
+			continue
+		}
+		split := *word // SplitBraces replaces the parts, and a loop meets them again
+		if braces := countBraces(word); braces > maxDepth {
+			w.fail(errTooDeep)
+		} else if braces > 0 {
+			syntax.SplitBraces(&split)
+		}
+		for _, text := range w.alternatives(split.Parts, f) {
+			for field := range strings.SplitSeq(w.tilde(word, text), fieldBreak) {
+				if (field != "" || quoted(word)) && w.spend(0) {
+					fields = append(fields, field)
+				}
+			}
+		}
+	}
+	return fields
+}
+
+func countBraces(word *syntax.Word) (n int) {
+	for _, part := range word.Parts {
+		if lit, ok := part.(*syntax.Lit); ok {
+			n += strings.Count(lit.Value, "{")
+		}
+	}
+	return n
+}
+
+// quoted reports whether a word makes a field even when it is empty.
+func quoted(word *syntax.Word) bool {
+	switch part := word.Parts[0].(type) {
+	case *syntax.SglQuoted:
+		return true
+	case *syntax.DblQuoted:
+		return len(part.Parts) == 0
+	}
+	return false
+}
+
+// alternatives expands unquoted parts, once for each choice among their braces.
+func (w *Walker) alternatives(parts []syntax.WordPart, f frame) []string {
+	texts := []string{""}
+	for _, part := range parts {
+		var choices []string
+		switch part := part.(type) {
+		case *syntax.BraceExp:
+			if part.Sequence {
+				choices = []string{Unknown}
+				break
+			}
+			for _, elem := range part.Elems {
+				choices = append(choices, w.alternatives(elem.Parts, f)...)
+			}
+		case *syntax.Lit:
+			choices = []string{unescape(part.Value, "", Glob)}
+		case *syntax.ParamExp, *syntax.CmdSubst:
+			choices = []string{Glob(strings.Map(breakAtSpace, w.part(part, f)))}
+		default:
+			choices = []string{w.part(part, f)}
+		}
+		var longer []string
+		for _, text := range texts {
+			for _, choice := range choices {
+				if !w.spend(len(text) + len(choice)) {
+					return nil
+				}
+				longer = append(longer, text+choice)
+			}
+		}
+		texts = longer
+	}
+	return texts
+}
+
+func breakAtSpace(r rune) rune {
+	if r == ' ' || r == '\t' || r == '\n' {
+		return []rune(fieldBreak)[0]
+	}
+	return r
+}
+
+// literal expands a word that is neither split nor matched against files.
+func (w *Walker) literal(word *syntax.Word, f frame) string {
+	if word == nil {
+		return ""
+	}
+	return strings.ReplaceAll(w.tilde(word, w.join(word.Parts, "", f)), fieldBreak, " ")
+}
+
+func (w *Walker) heredoc(r *syntax.Redirect, f frame) string {
+	if r.Hdoc == nil {
+		return ""
+	}
+	if delimiter := r.Word.Lit(); delimiter == "" || strings.Contains(delimiter, `\`) {
+		return r.Hdoc.Lit()
+	}
+	return strings.ReplaceAll(w.join(r.Hdoc.Parts, "$`\\", f), fieldBreak, " ")
+}
+
+func (w *Walker) tilde(word *syntax.Word, text string) string {
+	if !strings.HasPrefix(text, "~") {
+		return text
+	}
+	if lit, ok := word.Parts[0].(*syntax.Lit); !ok || strings.HasPrefix(lit.Value, `\`) {
+		return text
+	}
+	if user, _, _ := strings.Cut(text[1:], "/"); user != "" {
+		return path.Join(path.Dir(w.Home), text[1:])
+	}
+	return w.Home + text[1:]
+}
+
+// join expands parts in which a backslash quotes the escapable characters.
+func (w *Walker) join(parts []syntax.WordPart, escapable string, f frame) string {
+	var text strings.Builder
+	for _, part := range parts {
+		if lit, ok := part.(*syntax.Lit); ok {
+			text.WriteString(unescape(lit.Value, escapable, Plain))
+		} else {
+			text.WriteString(w.part(part, f))
+		}
+	}
+	w.spend(text.Len())
+	return text.String()
+}
+
+// unescape drops each backslash that precedes an escapable character (any, if
+// none is listed), and passes the text between through bare.
+func unescape(text, escapable string, bare func(string) string) string {
+	var out strings.Builder
+	for {
+		before, after, _ := strings.Cut(text, `\`)
+		if after == "" {
+			return out.String() + bare(text)
+		}
+		out.WriteString(bare(before))
+		if escapable != "" && !strings.Contains(escapable, after[:1]) {
+			out.WriteByte('\\')
+		}
+		out.WriteByte(after[0])
+		text = after[1:]
+	}
+}
+
+func (w *Walker) part(part syntax.WordPart, f frame) (text string) {
+	defer w.leave()
+	if !w.enter() {
+		return ""
+	}
+	switch part := part.(type) {
+	case *syntax.SglQuoted:
+		if text = part.Value; part.Dollar {
+			text = cEscapes(text)
+		}
+	case *syntax.DblQuoted:
+		text = w.join(part.Parts, "$`\\\"", f)
+	case *syntax.ParamExp:
+		text = w.parameter(part, f)
+	case *syntax.CmdSubst:
+		f.source = ""
+		text = strings.TrimRight(w.stmts(part.Stmts, w.subshell(f)), "\n")
+	case *syntax.ProcSubst:
+		f.source = ""
+		out := w.stmts(part.Stmts, w.subshell(f))
+		text = "/dev/fd/" + strconv.Itoa(w.steps)
+		w.files[text] = out
+	default:
+		w.nested(part, f)
+		text = Unknown
+	}
+	if !w.spend(len(text)) {
+		return ""
+	}
+	return text
+}
+
+// cEscapes interprets \n and its like, as $'…', printf and echo -e do.
+func cEscapes(text string) string {
+	var out strings.Builder
+	for text != "" {
+		r, _, rest, err := strconv.UnquoteChar(text, '\'')
+		if err != nil {
+			r, rest = rune(text[0]), text[1:]
+		}
+		out.WriteRune(r)
+		text = rest
+	}
+	return out.String()
+}
+
+func (w *Walker) lookup(name string, f frame) []string {
+	if name == "*" {
+		name = "@"
+	}
+	if values := f.vars[name]; values != nil {
+		return values
+	}
+	if n, err := strconv.Atoi(name); err == nil && n > 0 && n <= len(f.vars["@"]) {
+		return f.vars["@"][n-1 : n]
+	}
+	if name == "PWD" {
+		return []string{f.dir}
+	}
+	return []string{Unknown}
+}
+
+func (w *Walker) parameter(p *syntax.ParamExp, f frame) string {
+	if p.Param == nil || p.Excl || p.Length || p.Slice != nil || p.Flags != nil || len(p.Modifiers) > 0 {
+		w.nested(p, f)
+		return Unknown
+	}
+	values := w.lookup(p.Param.Value, f)
+	value := strings.Join(values, fieldBreak)
+	if p.Index != nil {
+		index := Plain(strings.Join(w.nested(p.Index, f), " "))
+		if i, err := strconv.Atoi(index); err == nil && i >= 0 && i < len(values) {
+			value = values[i]
+		} else if index != "@" && index != "*" {
+			value = Unknown
+		}
+	}
+	if p.Repl != nil {
+		w.literal(p.Repl.Orig, f)
+		w.literal(p.Repl.With, f)
+		return Unknown
+	}
+	if p.Exp == nil {
+		return value
+	}
+	operand := w.literal(p.Exp.Word, f)
+	switch p.Exp.Op {
+	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AssignUnset, syntax.AssignUnsetOrNull:
+		if value == Unknown || value == "" {
+			return operand
+		}
+		return value
+	case syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
+		return value
+	case syntax.RemSmallSuffix, syntax.RemLargeSuffix:
+		if rest, ok := strings.CutSuffix(value, operand); ok {
+			return rest
+		}
+	case syntax.RemSmallPrefix, syntax.RemLargePrefix:
+		if rest, ok := strings.CutPrefix(value, operand); ok {
+			return rest
+		}
+	}
+	return Unknown
+}

@@ -1,0 +1,191 @@
+package guard
+
+import (
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/miniclaw/miniclaw/guard/internal/shell"
+)
+
+// A search is a run of grep or one of its kin.
+type search struct {
+	patterns, paths, patternFiles []string
+	include, exclude              []string // globs on file names
+
+	literal, basic, ignoreCase, wholeWord, invert bool
+	recursive, namesOnly                          bool
+	skipsHidden, skipsIgnored                     bool
+}
+
+func parseSearch(program string, args []string) search {
+	grep := strings.HasSuffix(program, "grep")
+	valued := "-e -f -m -A -B -C --regexp --file --max-count --after-context --before-context --context"
+	if grep {
+		valued += " -d -D --include --exclude --exclude-dir --directories"
+	} else {
+		valued += " -g -G -t -T -r -j -M -d -E --glob --iglob --type --type-not --replace --max-depth --color --sort --ignore"
+	}
+	o := shell.ParseOptions(args, valued)
+	unrestricted := len(o.Values("-u --unrestricted"))
+	s := search{
+		patterns: o.Values("-e --regexp"), paths: o.Operands, patternFiles: o.Values("-f --file"),
+		include: o.Values("--include"), exclude: o.Values("--exclude --ignore"),
+		literal:      program == "fgrep" || o.Has("-F --fixed-strings"),
+		basic:        grep && program != "egrep" && !o.Has("-E -P --extended-regexp --perl-regexp"),
+		ignoreCase:   o.Has("-i -S --ignore-case --smart-case"),
+		wholeWord:    o.Has("-w --word-regexp"),
+		invert:       o.Has("-v --invert-match"),
+		recursive:    !grep || o.Has("-r -R --recursive --dereference-recursive") || slices.Contains(o.Values("-d --directories"), "recurse"),
+		namesOnly:    o.Has("-l -c -q --files-with-matches --files-without-match --count --quiet") || grep && o.Has("-L"),
+		skipsHidden:  !grep && program != "ack" && !o.Has("--hidden -.") && unrestricted < 2,
+		skipsIgnored: !grep && program != "ack" && !o.Has("--no-ignore --no-ignore-vcs") && unrestricted == 0,
+	}
+	if o.Has("--files") { // lists names, and searches nothing
+		return search{}
+	}
+	if len(s.patterns)+len(s.patternFiles) == 0 && len(s.paths) > 0 {
+		s.patterns, s.paths = s.paths[:1], s.paths[1:]
+	}
+	s.addGlobs(o.Values("-g --glob --iglob"))
+	s.addTypes(o.Values("-t --type"))
+	return s
+}
+
+// addGlobs adds ripgrep's globs, of which those that start with "!" exclude.
+func (s *search) addGlobs(globs []string) {
+	for _, glob := range globs {
+		if rest, ok := strings.CutPrefix(glob, "!"); ok {
+			s.exclude = append(s.exclude, rest)
+		} else if glob != "" {
+			s.include = append(s.include, glob)
+		}
+	}
+}
+
+// addTypes narrows the search to ripgrep's file types, which mostly go by extension.
+func (s *search) addTypes(types []string) {
+	for _, name := range types {
+		s.include = append(s.include, "*."+name)
+	}
+}
+
+func (s search) files() []string { return slices.Concat(s.paths, s.patternFiles) }
+
+// checkSearch denies a recursive search that aims at secret files, or that
+// would print a line of one lying directly in the searched folder.
+func (j *judge) checkSearch(s search) {
+	folders := s.paths
+	if len(folders) == 0 && s.recursive && j.Stdin == shell.Unknown {
+		folders = []string{"."}
+	}
+	for _, folder := range folders {
+		folder, found := strings.CutSuffix(folder, shell.Tree) // find has done the recursing
+		if !s.recursive && !found {
+			continue
+		}
+		folder = j.resolve(folder)
+		for _, glob := range s.include {
+			if j.globsSecret(folder + "/" + path.Base(shell.Plain(glob))) {
+				j.denyFile(secretFile, glob)
+			}
+		}
+		switch {
+		case s.namesOnly:
+		case j.secrets.SecretFolder(folder) && len(s.include) == 0 && !strings.EqualFold(folder, j.home):
+			j.deny(secretSearch)
+		case j.local(folder):
+			j.searchFolder(s, folder)
+		}
+	}
+}
+
+func (j *judge) searchFolder(s search, folder string) {
+	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
+		return
+	}
+	entries, _ := os.ReadDir(folder) // what cannot be listed cannot be searched
+	for _, entry := range entries {
+		name, file := entry.Name(), path.Join(folder, entry.Name())
+		if !j.secrets.Secret(file) || matchesName(s.exclude, name) {
+			continue
+		}
+		if len(s.include) > 0 { // a glob that names a file overrides what would be skipped
+			if !matchesName(s.include, name) {
+				continue
+			}
+		} else if s.skipsHidden && name[0] == '.' || s.skipsIgnored && j.ignored(file) {
+			continue
+		}
+		if text, ok := j.readFile(file); ok && s.prints(text) {
+			j.denyFile(secretSearch, file)
+		}
+	}
+}
+
+func matchesName(globs []string, name string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool { return match(strings.TrimPrefix(shell.Plain(glob), "**/"), name) })
+}
+
+// ignored reports whether the .gitignore files of its repository leave file out.
+func (j *judge) ignored(file string) bool {
+	repository := projectOf(path.Dir(file))
+	if !exists(repository + "/.git") {
+		return false
+	}
+	for dir := path.Dir(file); within(dir, repository); dir = path.Dir(dir) {
+		rules, _ := j.readFile(dir + "/.gitignore")
+		relative, _ := below(file, dir)
+		for _, line := range slices.Backward(strings.Split(rules, "\n")) {
+			pattern, negated := strings.CutPrefix(strings.TrimSpace(line), "!")
+			if !strings.Contains(pattern, "/") {
+				pattern = "**/" + pattern
+			}
+			if match(strings.TrimPrefix(pattern, "/"), relative) {
+				return !negated
+			}
+		}
+		if dir == repository {
+			break
+		}
+	}
+	return false
+}
+
+// prints reports whether the search would print a line of text.
+func (s search) prints(text string) bool {
+	var alternatives []string
+	for _, pattern := range s.patterns {
+		if !shell.Known(pattern) {
+			return false
+		}
+		switch pattern = shell.Plain(pattern); {
+		case s.literal:
+			pattern = regexp.QuoteMeta(pattern)
+		case s.basic:
+			pattern = strings.NewReplacer(`\\`, `\\`, `\|`, `|`, `\(`, `(`, `\)`, `)`, `\{`, `{`, `\}`, `}`, `\+`, `+`, `\?`, `?`, `\<`, `\b`, `\>`, `\b`,
+				`|`, `\|`, `(`, `\(`, `)`, `\)`, `{`, `\{`, `}`, `\}`, `+`, `\+`, `?`, `\?`).Replace(pattern)
+		}
+		alternatives = append(alternatives, pattern)
+	}
+	if len(alternatives) == 0 {
+		return false
+	}
+	expression := "(?:" + strings.Join(alternatives, "|") + ")"
+	if s.wholeWord {
+		expression = `\b` + expression + `\b`
+	}
+	if s.ignoreCase {
+		expression = "(?i)" + expression
+	}
+	re, err := regexp.Compile(expression)
+	for line := range strings.Lines(text) {
+		// A pattern that Go cannot compile, such as one with a look-behind, might match.
+		if err != nil || re.MatchString(strings.TrimSuffix(line, "\n")) != s.invert {
+			return true
+		}
+	}
+	return false
+}
