@@ -19,7 +19,10 @@ import (
 	"github.com/miniclaw/miniclaw/internal/home"
 	"github.com/miniclaw/miniclaw/internal/zone"
 	"github.com/miniclaw/miniclaw/mcpserver"
+	"github.com/miniclaw/miniclaw/roots"
 	"github.com/miniclaw/miniclaw/store"
+	"github.com/miniclaw/miniclaw/toolset/file"
+	"github.com/miniclaw/miniclaw/toolset/weather"
 )
 
 // settings is miniclaw.yaml. Each package owns the struct of its own section.
@@ -27,18 +30,23 @@ type settings struct {
 	Store    string   `yaml:"store" description:"Where miniclaw keeps its data: a postgres:// URL or a SQLite file"`
 	Timezone string   `yaml:"timezone" description:"IANA time zone, such as Asia/Shanghai; the machine's if left out"`
 	Ask      []string `yaml:"ask" description:"Patterns of the tools that need a person's yes"`
+
+	Files   file.Config    `yaml:"files" description:"The folders that the tools may use"`
+	Weather weather.Config `yaml:"weather" description:"Another host, or a paid plan, for Open-Meteo"`
 }
 
 // commonFlags are the flags that every command takes.
 type commonFlags struct {
 	config string
 	tools  []string
+	files  file.Config
 }
 
 func (f *commonFlags) register(root *cobra.Command) {
 	flags := root.PersistentFlags()
 	flags.StringVar(&f.config, "config", "", "read this `FILE` in place of miniclaw.yaml in miniclaw's home")
 	flags.StringSliceVar(&f.tools, "tools", nil, "offer only the tools that match this `PATTERN`: a name, category or glob (repeats)")
+	registerFileFlags(flags, &f.files)
 }
 
 // A host is one run of the program, with all its parts.
@@ -58,6 +66,7 @@ type host struct {
 	// Set by open.
 	storeSource string // a PostgreSQL URL or the path of the SQLite file
 	store       *store.Store
+	roots       *roots.Set
 	registry    *miniclaw.Registry
 	owner       miniclaw.Caller
 	resources   []mcpserver.Resource

@@ -23,7 +23,10 @@ func (h *host) openRegistry() error {
 	})
 	for _, add := range []func() error{
 		h.addTodosAndNotes,
+		h.addFiles,
+		h.addWeCom,
 		func() error { return h.registry.Add(slices.Concat(calc.Tools(), clock.Tools())...) },
+		h.addWeather,
 		func() error { return h.registry.Add(h.app.Tools...) },
 	} {
 		if err := add(); err != nil {

@@ -1,6 +1,7 @@
 package roots
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -35,8 +36,8 @@ func (p Path) IsDir() bool {
 	return err == nil && info.IsDir()
 }
 
-func (p Path) exists() bool {
-	_, err := os.Lstat(p.abs)
+func exists(path string) bool {
+	_, err := os.Lstat(path)
 	return err == nil
 }
 
@@ -68,7 +69,8 @@ func (p Path) OpenParent(create bool) (*os.Root, error) {
 		return nil, fmt.Errorf("%s is a root, not a file in one; a root must be a folder that exists", p)
 	}
 	if create {
-		if err := os.MkdirAll(p.base, 0o777); err != nil {
+		// What lies above the root is private, as it may be miniclaw's home.
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(p.base), 0o700), os.MkdirAll(p.base, 0o777)); err != nil {
 			return nil, err
 		}
 	}

@@ -6,6 +6,7 @@
 package roots
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,6 @@ import (
 	"sync"
 
 	"github.com/miniclaw/miniclaw/internal/home"
-	"github.com/miniclaw/miniclaw/internal/secretfile"
 )
 
 // Options name the roots. A path may be relative, start with ~ or be a link.
@@ -32,6 +32,8 @@ type Options struct {
 	Output string
 	// Configs are miniclaw's config files, which are never written.
 	Configs []string
+	// Store is miniclaw's SQLite file, which is secret wherever it lies.
+	Store string
 }
 
 // Access is what a path is wanted for.
@@ -49,7 +51,8 @@ const longestPath = 4096
 // A Set is a list of roots. It is safe for concurrent use.
 type Set struct {
 	roots   []root
-	secrets func() secretfile.List
+	secrets func() secretList
+	err     error
 }
 
 type root struct {
@@ -61,7 +64,7 @@ type root struct {
 // New returns the roots that options name. It opens none of them, so a missing
 // or slow folder troubles only the calls that use it.
 func New(options Options) *Set {
-	s := &Set{secrets: sync.OnceValue(func() secretfile.List { return secretfile.New(options.Configs...) })}
+	s := &Set{secrets: sync.OnceValue(func() secretList { return newSecretList(options) })}
 	if len(options.Read) == 0 {
 		if dir, err := os.Getwd(); err == nil && !tooWide(dir) {
 			options.Read = []string{dir}
@@ -76,6 +79,9 @@ func New(options Options) *Set {
 	}
 	return s
 }
+
+// Unavailable returns a Set whose every use reports err.
+func Unavailable(err error) *Set { return &Set{err: err} }
 
 func newRoot(path string, access Access) root {
 	abs, err := home.Expand(path)
@@ -133,8 +139,8 @@ func (s *Set) Resolve(ctx context.Context, name string, access Access) (Path, er
 	roots := s.allowing(ctx, access)
 	path, err := home.Expand(name)
 	switch {
-	case err != nil:
-		return Path{}, err
+	case s.err != nil, err != nil:
+		return Path{}, cmp.Or(s.err, err)
 	case len(path) > longestPath:
 		return Path{}, fmt.Errorf("the path has %d bytes; the limit is %d", len(path), longestPath)
 	case len(roots) == 0 || foreign(path):
@@ -142,14 +148,23 @@ func (s *Set) Resolve(ctx context.Context, name string, access Access) (Path, er
 	case filepath.IsAbs(path):
 		return s.judge(name, filepath.Clean(path), roots, access)
 	}
+	return s.search(name, path, roots, access)
+}
+
+// search finds the root that a relative path belongs to.
+func (s *Set) search(name, path string, roots []root, access Access) (Path, error) {
 	var found []Path
+	var refusal error
 	for _, r := range roots {
 		candidate := filepath.Join(r.path, path)
 		if r.isFile() {
 			candidate = filepath.Join(filepath.Dir(r.path), path)
 		}
-		if p, err := s.judge(name, candidate, roots, access); err == nil && p.exists() && !slices.Contains(found, p) {
+		switch p, err := s.judge(name, candidate, roots, access); {
+		case err == nil && exists(p.abs) && !slices.Contains(found, p):
 			found = append(found, p)
+		case errors.Is(err, ErrSecret) && exists(candidate):
+			refusal = err
 		}
 		if filepath.Clean(path) == "." {
 			break
@@ -160,6 +175,8 @@ func (s *Set) Resolve(ctx context.Context, name string, access Access) (Path, er
 	switch {
 	case len(found) > 1:
 		return Path{}, fmt.Errorf("%s could be %s or %s; give the full path", name, found[0], found[1])
+	case found == nil && refusal != nil:
+		return Path{}, refusal
 	case onlyOutput && (found == nil || filepath.Clean(path) == "."):
 		return Path{}, fmt.Errorf("no folder is open for reading, apart from the output %s; %s", roots[0].path, howToAdd(Read))
 	case found != nil:
@@ -200,9 +217,6 @@ func (s *Set) judge(name, abs string, roots []root, access Access) (Path, error)
 	}
 	return Path{}, outside(name, roots, access)
 }
-
-// ErrSecret is the refusal of a file that holds keys or passwords.
-var ErrSecret = errors.New("a secret file, which is never read, written or sent")
 
 func outside(name string, roots []root, access Access) error {
 	verb := [...]string{Read: "read", Write: "written", Save: "saved to"}[access]
