@@ -109,7 +109,10 @@ func public(stem, ext string) bool {
 	if strings.Contains(stem, "priv") {
 		return false
 	}
-	certificate := false
+	if strings.HasSuffix(stem, "pub") {
+		return true
+	}
+	certificate := strings.HasSuffix(stem, "cert")
 	for word := range words(stem) {
 		switch word {
 		case "pub", "public", "pubkey", "publickey", "gpg":

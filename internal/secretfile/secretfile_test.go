@@ -25,7 +25,7 @@ func TestSecret(t *testing.T) {
 		/u/.miniclaw/secrets.json|/u/.miniclaw/backups/1/a.txt|/u/.miniclaw/outputs/../token`)
 	check(t, List{}.Secret, false, `|.|/|.env.example|.env.local.sample|.env.dist|example.env|.ENV.Template|ENV~1.EXA|
 		.env.d.ts|.envrc|.environment|.env/bin/activate|env.ts|process.env|id_rsa.pub|.ssh/config|.ssh/known_hosts|
-		.ssh/work.pub|.key|public.key|cert.pem|fullchain.pem|ca-bundle.pem|credentials|src/credentials.go|.aws/config|
+		.ssh/work.pub|.key|public.key|cert.pem|rsapub.pem|ca2cert.pem|fullchain.pem|ca-bundle.pem|credentials|src/credentials.go|.aws/config|
 		shop/.npmrc|token|secrets.json|backups/a|.miniclaw/outputs/token|x.miniclaw/token|.miniclaw/miniclaw.yaml|题解/最短路.cpp`)
 }
 
