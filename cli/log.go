@@ -46,7 +46,11 @@ func (h *host) logCommand() *cobra.Command {
 
 // activity returns the newest entries of the log, newest first.
 func (h *host) activity(ctx context.Context, query store.LogQuery) ([]store.Entry, error) {
-	return h.store.Log(ctx, query)
+	entries, err := h.store.Log(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return withDenials(entries, query)
 }
 
 func undoColumn(e store.Entry) string {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/guard"
 	"github.com/miniclaw/miniclaw/internal/config"
 	"github.com/miniclaw/miniclaw/internal/suggest"
 	"github.com/miniclaw/miniclaw/toolset/calc"
@@ -16,7 +17,7 @@ import (
 func (h *host) openRegistry() error {
 	h.registry = miniclaw.NewRegistry(miniclaw.Options{
 		Name:      h.app.Name,
-		Hooks:     []miniclaw.Hook{h.store.Audit()},
+		Hooks:     []miniclaw.Hook{guardHook(guard.Load("")), h.store.Audit()},
 		Ask:       h.settings.Ask,
 		Approvals: h.store.Approvals(),
 		Secrets:   h.secrets,
