@@ -23,6 +23,7 @@ func suites() []suite {
 	return []suite{
 		{"stdio", installServers, measureStdio},
 		{"store", func() {}, measureStore},
+		{"files", installFilesystem, measureFiles},
 	}
 }
 
