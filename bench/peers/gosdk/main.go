@@ -23,5 +23,7 @@ func main() {
 		handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true})
 		log.Fatal(http.ListenAndServe("127.0.0.1:"+os.Args[1], handler))
 	}
-	log.Print(server.Run(context.Background(), &mcp.StdioTransport{}))
+	if err := server.Run(context.Background(), &mcp.StdioTransport{}); err != nil {
+		log.Fatal(err)
+	}
 }

@@ -21,5 +21,7 @@ func main() {
 	if len(os.Args) > 1 {
 		log.Fatal(server.NewStreamableHTTPServer(s, server.WithStateLess(true)).Start("127.0.0.1:" + os.Args[1]))
 	}
-	log.Print(server.ServeStdio(s))
+	if err := server.ServeStdio(s); err != nil {
+		log.Fatal(err)
+	}
 }

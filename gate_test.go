@@ -1,0 +1,223 @@
+package miniclaw_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+	"unicode/utf8"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/miniclawtest"
+)
+
+func running(name string, effect miniclaw.Effect, do func(context.Context) (string, error)) miniclaw.Tool {
+	tool := miniclaw.NewTool(name, "", func(ctx context.Context, _ struct{}) (string, error) { return do(ctx) })
+	tool.Effect = effect
+	return tool
+}
+
+func gateWith(t *testing.T, options miniclaw.Options, tools ...miniclaw.Tool) *miniclawtest.Gate {
+	t.Helper()
+	registry := miniclaw.NewRegistry(options)
+	if err := registry.Add(tools...); err != nil {
+		t.Fatal(err)
+	}
+	return &miniclawtest.Gate{Registry: registry}
+}
+
+func wantResult(t *testing.T, got miniclaw.Result, outcome miniclaw.Outcome, text string) {
+	t.Helper()
+	if got.Outcome != outcome || !strings.Contains(got.Text, text) {
+		t.Errorf("got %s %q, want %s %q", got.Outcome, got.Text, outcome, text)
+	}
+}
+
+func TestRights(t *testing.T) {
+	note := toolOf[struct{}]("add_note", "")
+	note.Category, note.Effect = "note", miniclaw.Write
+	gate := miniclawtest.New(t, orderStatus(), note, toolOf[struct{}]("mcp__crm__find", ""))
+	patterns := func(p ...string) miniclaw.Caller { return miniclaw.Caller{Tools: p} }
+	for _, c := range []struct {
+		caller miniclaw.Caller
+		want   string
+	}{
+		{miniclaw.Caller{}, "get_order_status add_note mcp__crm__find"},
+		{miniclaw.Caller{Tools: []string{}}, ""},
+		{miniclaw.Caller{ReadOnly: true}, "get_order_status"},
+		{patterns("note"), "add_note"},
+		{patterns("get_*", "add_note"), "get_order_status add_note"},
+		{patterns("mcp__miniclaw__add_note"), "add_note"},
+		{patterns("mcp__crm"), "mcp__crm__find"},
+		{patterns("mcp__*"), "mcp__crm__find"},
+		{patterns("mcp__other__add_note", "["), ""},
+		{patterns("custom").Narrow("*_status", "note"), "get_order_status"},
+	} {
+		var names []string
+		for _, tool := range gate.Registry.List(c.caller, "") {
+			names = append(names, tool.Name)
+		}
+		if got := strings.Join(names, " "); got != c.want {
+			t.Errorf("%+v: got %q, want %q", c.caller, got, c.want)
+		}
+		gate.Caller = c.caller
+		if ran := gate.Call(t, "add_note", "").Outcome == miniclaw.OK; ran != slices.Contains(names, "add_note") {
+			t.Errorf("%+v: the gate and the list disagree on add_note", c.caller)
+		}
+	}
+	if got := gate.Registry.Categories(miniclaw.Caller{}); !slices.Equal(got, []string{"custom", "note"}) {
+		t.Errorf("categories: %v", got)
+	}
+	gate.Caller = miniclaw.Caller{}
+	wantResult(t, gate.Call(t, "add_notes", ""), miniclaw.Invalid, `did you mean "add_note"?`)
+	gate.Caller = patterns("get_*")
+	if text := gate.Fails(t, "add_notes", ""); strings.Contains(text, `"add_note"`) {
+		t.Errorf("a forbidden tool is suggested: %s", text)
+	}
+}
+
+func TestPanicsAndDeadlines(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		release := make(chan struct{})
+		defer close(release)
+		hang := func(context.Context) (string, error) { <-release; return "late", nil }
+		gate := miniclawtest.New(t,
+			running("crash", miniclaw.Read, func(context.Context) (string, error) { panic("boom") }),
+			running("look", miniclaw.Read, hang), running("send", "", hang))
+		wantResult(t, gate.Call(t, "crash", ""), miniclaw.Failed, "crash crashed: boom")
+		start := time.Now()
+		if got := gate.Call(t, "look", ""); got.Text != "look timed out: its limit is 30s" || time.Since(start) != 30*time.Second {
+			t.Errorf("after %s: %s", time.Since(start), got.Text)
+		}
+		wantResult(t, gate.Call(t, "send", ""), miniclaw.Interrupted, "may have happened")
+	})
+}
+
+func TestHooksRunInOrderAndSeeRefusals(t *testing.T) {
+	var seen []string
+	see := func(step string) func(context.Context, *miniclaw.Call) error {
+		return func(_ context.Context, call *miniclaw.Call) error {
+			if seen = append(seen, step); call.Tool.Name == "bad_"+step {
+				panic("hook")
+			}
+			return nil
+		}
+	}
+	done := func(_ context.Context, _ *miniclaw.Call, r miniclaw.Result) { seen = append(seen, string(r.Outcome)) }
+	run := func(context.Context) (string, error) { seen = append(seen, "run"); return "", nil }
+	gate := gateWith(t, miniclaw.Options{Ask: []string{"ask"}, Hooks: []miniclaw.Hook{{Check: see("check"), Start: see("start"), Done: done}}},
+		running("fine", "", run), running("ask", "", run), running("bad_check", "", run))
+	for tool, want := range map[string]string{"fine": "check start run ok", "ask": "check waiting", "bad_check": "check failed", "none": "invalid"} {
+		seen = nil
+		if gate.Call(t, tool, ""); strings.Join(seen, " ") != want {
+			t.Errorf("%s: got %v, want %s", tool, seen, want)
+		}
+	}
+}
+
+func TestAnApprovalFitsOneCall(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		registry := gateWith(t, miniclaw.Options{Ask: []string{"custom"}}, orderStatus()).Registry
+		call := func(owner, args string, answer miniclaw.Answer) miniclaw.Result {
+			return registry.Call(t.Context(), miniclaw.Request{Caller: miniclaw.Caller{Owner: owner}, Tool: "get_order_status", Args: []byte(args), Answer: answer})
+		}
+		yes := miniclaw.Answer{ID: call("", `{"order_id":1}`, miniclaw.Answer{}).Approval.ID, Yes: true}
+		wantResult(t, call("", `{"order_id":2}`, yes), miniclaw.Waiting, "approval")
+		wantResult(t, call("other", `{"order_id":1}`, yes), miniclaw.Waiting, "approval")
+		wantResult(t, call("", `{"order_id":"1"}`, yes), miniclaw.OK, "shipped")
+
+		no := miniclaw.Answer{ID: call("", `{"order_id":1}`, yes).Approval.ID}
+		wantResult(t, call("", `{"order_id":1}`, no), miniclaw.Refused, "said no")
+
+		yes.ID = call("", `{"order_id":1}`, no).Approval.ID
+		time.Sleep(time.Hour + time.Second)
+		wantResult(t, call("", `{"order_id":1}`, yes), miniclaw.Waiting, "approval")
+	})
+}
+
+func TestToolsCallToolsThroughTheGate(t *testing.T) {
+	calling := func(name string, effect miniclaw.Effect, inner string) miniclaw.Tool {
+		return running(name, effect, func(ctx context.Context) (string, error) {
+			result := miniclaw.CallTool(ctx, inner, nil)
+			return result.Text, result.Err()
+		})
+	}
+	who := func(ctx context.Context) (string, error) { return miniclaw.CallerFrom(ctx).Owner, nil }
+	gate := gateWith(t, miniclaw.Options{Ask: []string{"asks"}},
+		running("who", miniclaw.Write, who), running("asks", miniclaw.Read, who),
+		calling("same", miniclaw.Write, "who"), calling("weaker", miniclaw.Read, "who"),
+		calling("waits", miniclaw.Read, "asks"), calling("loop", miniclaw.Read, "loop"))
+	gate.Caller.Owner = "mei"
+	wantResult(t, gate.Call(t, "same", ""), miniclaw.OK, "mei")
+	wantResult(t, gate.Call(t, "weaker", ""), miniclaw.Failed, "cannot call who")
+	wantResult(t, gate.Call(t, "waits", ""), miniclaw.Failed, "cannot wait")
+	wantResult(t, gate.Call(t, "loop", ""), miniclaw.Failed, "more than 8 deep")
+	gate.Caller.Tools = []string{"same"}
+	wantResult(t, gate.Call(t, "same", ""), miniclaw.Failed, "who is not among")
+}
+
+func TestSecretsAreMaskedBeforeAnyCut(t *testing.T) {
+	const long, short = `s3cr3t/"key" +0123`, "hunter2"
+	secrets := &miniclaw.Secrets{}
+	secrets.Add(long, short, "")
+	all := long + " " + url.QueryEscape(long) + " " + short
+	var excerpt string
+	gate := gateWith(t, miniclaw.Options{Secrets: secrets, Hooks: []miniclaw.Hook{{
+		Done: func(_ context.Context, call *miniclaw.Call, _ miniclaw.Result) { excerpt = call.Excerpt() },
+	}}},
+		toolOf[struct{}]("text", all), toolOf[struct{}]("object", map[string]string{long: all}),
+		toolOf[struct{}]("long", strings.Repeat("x", miniclaw.MaxResult-206)+strings.Repeat(long, 50)),
+		running("fails", "", func(context.Context) (string, error) { return "", errors.New(all) }))
+	for tool, want := range map[string]string{"text": "M M hunter2", "object": `{"M":"M M hunter2"}`, "fails": "M M M"} {
+		if got := strings.ReplaceAll(gate.Call(t, tool, "").Text, miniclaw.Masked, "M"); got != want {
+			t.Errorf("%s: got %q, want %q", tool, got, want)
+		}
+	}
+	if strings.Contains(gate.OK(t, "long", ""), "s3cr3t") {
+		t.Error("the cap left a part of the secret")
+	}
+	if gate.Call(t, "text", marshal(t, map[string]string{"a": strings.Repeat("x", 188) + long})); strings.Contains(excerpt, "s3c") || utf8.RuneCountInString(excerpt) != 201 {
+		t.Errorf("excerpt: %s", excerpt)
+	}
+}
+
+func TestResultsAreCapped(t *testing.T) {
+	type report struct {
+		Title string   `json:"title"`
+		Body  string   `json:"body"`
+		Rows  []string `json:"rows"`
+	}
+	gate := miniclawtest.New(t,
+		toolOf[struct{}]("fits", strings.Repeat("字", miniclaw.MaxResult)),
+		toolOf[struct{}]("text", strings.Repeat("字", 100_000)),
+		toolOf[struct{}]("object", report{"kept", strings.Repeat("字\n", 50_000), slices.Repeat([]string{"row"}, 50_000)}))
+	if gate.Call(t, "fits", "").Partial {
+		t.Error("a result at the cap was cut")
+	}
+	for _, tool := range []string{"text", "object"} {
+		result := gate.Call(t, tool, "")
+		if size := utf8.RuneCountInString(result.Text); !result.Partial || size > miniclaw.MaxResult || size < 39_000 || !strings.Contains(result.Text, "the whole result has") {
+			t.Errorf("%s: %d characters, partial %v", tool, size, result.Partial)
+		}
+	}
+	var got report
+	if err := json.Unmarshal(gate.Call(t, "object", "").Structured, &got); err != nil || got.Title != "kept" || got.Body == "" || len(got.Rows) == 0 {
+		t.Errorf("the cut lost the shape: %v, title %q, %d rows", err, got.Title, len(got.Rows))
+	}
+}
+
+func TestReplaceTellsWatchers(t *testing.T) {
+	registry := miniclawtest.New(t, toolOf[struct{}]("old", "")).Registry
+	var seen []string
+	stop := registry.OnChange(func() { seen = append(seen, registry.List(miniclaw.Caller{}, "")[0].Name) })
+	err := registry.Replace([]string{"old"}, toolOf[struct{}]("new", ""))
+	stop()
+	if err = errors.Join(err, registry.Add(orderStatus())); err != nil || !slices.Equal(seen, []string{"new"}) {
+		t.Errorf("saw %v, error %v", seen, err)
+	}
+}
