@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -131,7 +132,7 @@ func (c *lineConn) enqueue(data []byte, group *batch) []byte {
 }
 
 func (c *lineConn) Write(_ context.Context, message jsonrpc.Message) error {
-	data, err := jsonrpc.EncodeMessage(message)
+	data, err := encode(message)
 	if err != nil {
 		return err
 	}
@@ -139,6 +140,16 @@ func (c *lineConn) Write(_ context.Context, message jsonrpc.Message) error {
 	defer written()
 	c.writeLine(line)
 	return c.failure()
+}
+
+// encode spares a result, which the SDK has encoded already, a second scan.
+func encode(message jsonrpc.Message) ([]byte, error) {
+	response, ok := message.(*jsonrpc.Response)
+	if !ok || response.Error != nil || response.Result == nil {
+		return jsonrpc.EncodeMessage(message)
+	}
+	id, err := json.Marshal(response.ID.Raw())
+	return slices.Concat([]byte(`{"jsonrpc":"2.0","id":`), id, []byte(`,"result":`), response.Result, []byte("}")), err
 }
 
 // writeLine writes line, unless it is nil.

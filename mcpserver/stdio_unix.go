@@ -4,6 +4,7 @@ package mcpserver
 
 import (
 	"io"
+	"io/fs"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -12,13 +13,29 @@ import (
 // claimStdio points descriptor 1 at standard error, which also catches loggers
 // that kept the old os.Stdout.
 func claimStdio() (in io.Reader, out io.Writer, release func(), err error) {
-	stdout, err := unix.FcntlInt(uintptr(unix.Stdout), unix.F_DUPFD_CLOEXEC, 3)
+	// A blocking read keeps its thread, so every request would wait for another
+	// thread to wake. A terminal is left alone: the shell shares its mode.
+	info, err := os.Stdin.Stat()
+	polled := err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0 && unix.SetNonblock(unix.Stdin, true) == nil
+
+	stdin, err := duplicate(unix.Stdin, "stdin")
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	if err := unix.Dup2(unix.Stderr, unix.Stdout); err != nil {
+	stdout, err := duplicate(unix.Stdout, "stdout")
+	if err != nil {
 		return nil, nil, nil, err
 	}
-	file := os.NewFile(uintptr(stdout), "stdout")
-	return os.Stdin, file, func() { _ = file.Close() }, nil
+	return stdin, stdout, func() {
+		if polled {
+			_ = stdin.Close() // ends a waiting read
+			_ = unix.SetNonblock(unix.Stdin, false)
+		}
+		_ = stdout.Close()
+	}, unix.Dup2(unix.Stderr, unix.Stdout)
+}
+
+func duplicate(descriptor int, name string) (*os.File, error) {
+	copied, err := unix.FcntlInt(uintptr(descriptor), unix.F_DUPFD_CLOEXEC, 3)
+	return os.NewFile(uintptr(copied), name), err
 }
