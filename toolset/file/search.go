@@ -115,6 +115,10 @@ func (args searchArgs) finder() (finder, error) {
 	}
 	prefix, _ := re.LiteralPrefix()
 	candidate := literalFinder([]byte(prefix))
+	var lower []byte // rules out most lines far faster than the expression can
+	if !args.Regex {
+		lower = bytes.ToLower([]byte(args.Query))
+	}
 	return func(lines []byte) int {
 		for start := 0; start < len(lines); {
 			i := candidate(lines[start:])
@@ -122,10 +126,13 @@ func (args searchArgs) finder() (finder, error) {
 				break
 			}
 			from, to := lineAround(lines, start+i)
-			if at := re.FindIndex(bytes.TrimSuffix(lines[from:to], []byte("\r"))); at != nil {
+			line := bytes.TrimSuffix(lines[from:to], []byte("\r"))
+			if start = to + 1; lower != nil && !bytes.Contains(bytes.ToLower(line), lower) {
+				continue
+			}
+			if at := re.FindIndex(line); at != nil {
 				return from + at[0]
 			}
-			start = to + 1
 		}
 		return -1
 	}, nil
