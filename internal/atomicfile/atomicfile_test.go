@@ -27,6 +27,30 @@ func TestWriteKeepsPermissionsAndLinks(t *testing.T) {
 	}
 }
 
+func TestMoveKeepsContentAndTime(t *testing.T) {
+	// On Linux, /dev/shm is another file system, which takes a copy.
+	for _, parent := range []string{t.TempDir(), "/dev/shm"} {
+		path, err := os.MkdirTemp(parent, "")
+		if err != nil {
+			continue
+		}
+		defer os.RemoveAll(path)
+		from, _ := os.OpenRoot(t.TempDir())
+		to, _ := os.OpenRoot(path)
+		defer from.Close()
+		defer to.Close()
+		then := time.Date(2020, 1, 2, 0, 0, 0, 0, time.UTC)
+		if err := errors.Join(from.WriteFile("a", []byte("text"), 0o600), from.Chtimes("a", then, then), Move(from, "a", to, "b")); err != nil {
+			t.Fatal(err)
+		}
+		data, _ := to.ReadFile("b")
+		info, _ := to.Stat("b")
+		if _, err := from.Stat("a"); err == nil || string(data) != "text" || !info.ModTime().Equal(then) {
+			t.Errorf("in %s: %q from %v; the original: %v", parent, data, info.ModTime(), err)
+		}
+	}
+}
+
 func TestLockExcludes(t *testing.T) {
 	dir, err := os.OpenRoot(t.TempDir())
 	if err != nil {
