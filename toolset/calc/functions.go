@@ -60,7 +60,6 @@ var functions = sync.OnceValue(func() map[string]function {
 	}
 	return map[string]function{
 		"abs":   unary(func(_ *machine, x number) number { return abs(x) }),
-		"sign":  unary(func(_ *machine, x number) number { return number{big.NewRat(int64(x.Sign()), 1), x.inexact} }),
 		"floor": unary((*machine).floor),
 		"ceil":  unary(func(m *machine, x number) number { return negate(m.floor(negate(x))) }),
 		"trunc": unary(func(m *machine, x number) number { return m.times(m.floor(abs(x)), int64(x.Sign())) }),
