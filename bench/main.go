@@ -23,6 +23,7 @@ func suites() []suite {
 	return []suite{
 		{"stdio", installServers, measureStdio},
 		{"store", func() {}, measureStore},
+		{"guard", installGuards, measureGuard},
 		{"files", installFilesystem, measureFiles},
 	}
 }

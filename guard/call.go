@@ -12,6 +12,12 @@ import (
 	"github.com/miniclaw/miniclaw/guard/internal/shell"
 )
 
+// Tools that are not judged by the names of their arguments.
+const (
+	searchTools  = "Grep grep_search search_file_content"
+	listingTools = "Glob glob LS List list_directory list_files find_large_files" // show only names
+)
+
 // A role is what an argument's name says of its value. Any other value is data.
 type role int
 
@@ -77,7 +83,7 @@ func onlyData(args []byte) bool {
 // Call judges a tool call by the commands and paths among its arguments, a
 // JSON object. All other arguments are data, and cost next to nothing.
 func (g *Guard) Call(tool string, args []byte) *Denial {
-	if onlyData(args) {
+	if onlyData(args) && !shell.In(tool, searchTools) {
 		return nil
 	}
 	return g.call(tool, args, runtime.GOOS == "windows")
@@ -102,12 +108,12 @@ func (g *Guard) call(tool string, args []byte, windows bool) *Denial {
 			dir = shell.Resolve(dir, c.expand(given))
 		}
 		j.Command = shell.Command{Name: tool, Dir: dir, Stdin: shell.Unknown, Source: tool}
-		switch tool {
-		case "apply_patch":
+		switch {
+		case tool == "apply_patch":
 			c.patch(text(input, "command", "input", "patch"))
-		case "Grep", "grep_search", "search_file_content":
+		case shell.In(tool, searchTools):
 			c.search(input)
-		case "Glob", "glob", "LS", "List", "list_directory", "list_files", "find_large_files": // names only
+		case shell.In(tool, listingTools):
 		default:
 			return c.arguments(input)
 		}
@@ -189,7 +195,7 @@ func (c toolCall) arguments(value any) error {
 
 func (c toolCall) commands(key string, input map[string]any) error {
 	call := c.Command
-	defer func() { c.judge.Command = call }()
+	defer func() { c.Command = call }()
 	words := texts(input[key])
 	_, isList := input[key].([]any)
 	if args := texts(input["args"]); len(args) > 0 || isList && key != "commands" {

@@ -15,7 +15,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -85,6 +87,9 @@ func readConfig(file string, project bool) (config, error) {
 	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil || !utf8.Valid(data) {
 		return c, fmt.Errorf("%s: not UTF-8 text; save it as UTF-8", file)
 	}
+	if line, problem := shapeProblem(data); problem != "" {
+		return c, fmt.Errorf("%s:%d: %s", file, line, problem)
+	}
 	if err := yaml.UnmarshalWithOptions(data, &c, yaml.Strict()); err != nil {
 		if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
 			return c, fmt.Errorf("%s:%d: %s", file, located.GetToken().Position.Line, located.GetMessage())
@@ -95,6 +100,31 @@ func readConfig(file string, project bool) (config, error) {
 		return c, fmt.Errorf("%s:%d: %s", file, lineOf(data, where), problem)
 	}
 	return c, nil
+}
+
+// shapeProblem finds what the decoder would drop in silence, or take minutes over.
+func shapeProblem(data []byte) (line int, problem string) {
+	const maxDepth, maxIndent = 20, 200
+	depth, started := 0, false
+	for _, t := range lexer.Tokenize(string(data)) {
+		switch t.Type {
+		case token.CommentType:
+			continue
+		case token.DocumentHeaderType:
+			if started {
+				return t.Position.Line, `remove this "---": the file must be one YAML document`
+			}
+		case token.SequenceStartType, token.MappingStartType:
+			depth++
+		case token.SequenceEndType, token.MappingEndType:
+			depth--
+		}
+		if depth > maxDepth || t.Type == token.SequenceEntryType && t.Position.Column > maxIndent {
+			return t.Position.Line, "nested too deeply"
+		}
+		started = true
+	}
+	return 0, ""
 }
 
 // problem returns the first thing wrong with c, and its place as a YAML path.

@@ -22,7 +22,6 @@ const (
 	readers = `cat tac nl less more most bat batcat head tail cut sort uniq paste strings xxd od hexdump base64 base32 rev wc
 		diff cmp comm vi vim nvim nano emacs code source . sh bash tee rm mv cp ln install scp rsync tar zip 7z gzip
 		openssl gpg sed gsed awk gawk jq yq grep egrep fgrep rg ag ack`
-	copiers = "cp mv scp rsync tar zip 7z"
 )
 
 // checkFiles applies the secrets pack and the user's rules on paths to the
@@ -44,9 +43,11 @@ func (j *judge) checkFiles() {
 	if j.Name == "" || shell.In(j.Name, nameOnly) {
 		return
 	}
-	for _, file := range j.filesGiven() {
+	files := j.filesGiven()
+	for i, file := range files {
 		j.checkFile(file, shell.In(j.Name, readers))
-		if shell.In(j.Name, copiers) && j.secrets.SecretFolder(shell.Plain(j.resolve(file))) {
+		takenWhole := shell.In(j.Name, "tar zip 7z") || shell.In(j.Name, "cp mv scp rsync") && i < len(files)-1
+		if takenWhole && j.secrets.SecretFolder(shell.Plain(j.resolve(file))) {
 			j.denyFile(secretFile, file)
 		}
 	}
@@ -79,7 +80,7 @@ func (j *judge) filesGiven() []string {
 			return nil
 		}
 	}
-	if slices.Contains(j.Args, "venv") || slices.Contains(j.Args, "virtualenv") { // python -m venv .env
+	if !shell.In(j.Name, readers) && (slices.Contains(j.Args, "venv") || slices.Contains(j.Args, "virtualenv")) { // python -m venv .env
 		return nil
 	}
 	var files []string
@@ -87,6 +88,8 @@ func (j *judge) filesGiven() []string {
 		arg := j.Args[i]
 		name, value, joined := strings.Cut(arg, "=")
 		switch {
+		case j.Name == "zip" && arg == "-x": // all that follows is left out
+			return files
 		case j.takesWithoutShowing(name):
 			if !joined {
 				i++
@@ -111,13 +114,14 @@ func (j *judge) takesWithoutShowing(flag string) bool {
 	case "-e":
 		return j.Name == "rsync"
 	case "-x":
-		return shell.In(j.Name, "zip diff")
+		return j.Name == "diff"
 	case "-out", "-keyout", "-key", "-signkey", "-CAkey", "-inkey", "-keystore":
 		return true
 	}
 	return strings.HasPrefix(flag, "--") && slices.ContainsFunc(
-		[]string{"env-file", "envfile", "dotenv", "exclude", "ignore", "key", "cert", "identity", "kubeconfig", "netrc", "message"},
-		func(word string) bool { return strings.Contains(flag, word) })
+		strings.Fields(`env-file env-file-if-exists envfile dotenv exclude ignore ignore-pattern key key-file keyfile key-path
+			cert cert-file certfile identity identity-file kubeconfig netrc-file defaults-file defaults-extra-file message`),
+		func(ending string) bool { return strings.HasSuffix(flag, ending) })
 }
 
 // afterProgram returns the files of sed or awk, whose first operand is a program unless a flag gave one.
@@ -189,7 +193,10 @@ func (j *judge) checkFile(word string, sure bool) {
 	}
 }
 
-const longestPath = 4096
+const (
+	longestPath = 4096
+	maxRead     = 32 << 20 // bytes from the disk in one judgement
+)
 
 // isSecret judges a file by its name and by where its links lead, and a glob by its pattern.
 func (j *judge) isSecret(file string) bool {
@@ -218,9 +225,9 @@ func (j *judge) globsSecret(pattern string) bool {
 	if j.secrets.SecretFolder(dir) || strings.HasPrefix(name, "id_") {
 		samples += " id_rsa id_ecdsa id_ed25519 credentials secrets.json"
 	}
+	seesHidden := strings.HasPrefix(name, ".") || strings.HasPrefix(name, "{") && (strings.HasPrefix(name, "{.") || strings.Contains(name, ",."))
 	for sample := range strings.FieldsSeq(samples) {
-		hidden := sample[0] == '.' && !strings.HasPrefix(name, ".")
-		if !hidden && match(name, sample) && j.secrets.Secret(dir+sample) {
+		if (sample[0] != '.' || seesHidden) && match(name, sample) && j.secrets.Secret(dir+sample) {
 			return true
 		}
 	}
@@ -231,13 +238,12 @@ func (j *judge) globsSecret(pattern string) bool {
 	return !strings.ContainsAny(name, "*?[") && j.secrets.Secret(dir+name)
 }
 
-// readFile returns the start of a regular file. A judgement reads only so much in all.
+// readFile returns the text of a regular file, and counts it towards maxRead.
 func (j *judge) readFile(file string) (string, bool) {
-	const perFile, inAll = 4 << 20, 32 << 20
-	if j.read > inAll || !j.local(file) {
+	if j.read > maxRead || !j.local(file) {
 		return "", false
 	}
-	data, err := readRegular(file, perFile)
+	data, err := readRegular(file, maxRead+1)
 	j.read += len(data) + 4096
 	return string(data), err == nil
 }

@@ -67,10 +67,13 @@ func readEvent(stdin io.Reader) (event, error) {
 	}
 	raw = bytes.TrimPrefix(raw, []byte("\ufeff")) // PowerShell puts one on what it pipes
 	if err := json.Unmarshal(raw, &e); err != nil {
-		return e, fmt.Errorf("expected a hook event in JSON on standard input: %w", err)
+		return event{}, fmt.Errorf("expected a hook event in JSON on standard input: %w", err)
 	}
 	if len(e.Roots) > 0 {
 		e.Dir = cmp.Or(e.Dir, e.Roots[0])
+	}
+	if len(e.Dir) > longestPath {
+		return event{}, errors.New("the event's cwd is no path")
 	}
 	switch e.Name { // Cursor's narrower events hold their arguments at the top
 	case "beforeShellExecution":

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -15,14 +16,17 @@ type judge struct {
 	*Guard
 	shell.Command // the one at hand
 
+	walk     shell.Walker
 	tested   map[string]bool // files whose existence the command line has checked
 	mentions bool            // the command line has spoken of hooks
 	read     int             // bytes read from disk
 	denial   *Denial
 }
 
+// walker returns the same walker each time, so that the commands of one call share its limits.
 func (j *judge) walker(dir string) *shell.Walker {
-	return &shell.Walker{Dir: dir, Home: j.user, Visit: j.visit}
+	j.walk.Dir, j.walk.Home, j.walk.Visit = dir, j.user, j.visit
+	return &j.walk
 }
 
 // visit applies every pack to one command.
@@ -49,6 +53,9 @@ func (j *judge) visit(c shell.Command) error {
 func (j *judge) verdict() error {
 	if j.denial != nil {
 		return j.denial
+	}
+	if j.read > maxRead {
+		return fmt.Errorf("%w: it would have to read more than %d MB", shell.ErrLimit, maxRead>>20)
 	}
 	return nil
 }

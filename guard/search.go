@@ -103,10 +103,11 @@ func (j *judge) checkSearch(s search) {
 }
 
 func (j *judge) searchFolder(s search, folder string) {
-	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
+	if info, err := os.Stat(folder); err != nil || !info.IsDir() || j.read > maxRead {
 		return
 	}
 	entries, _ := os.ReadDir(folder) // what cannot be listed cannot be searched
+	j.read += 32 * len(entries)
 	for _, entry := range entries {
 		name, file := entry.Name(), path.Join(folder, entry.Name())
 		if !j.secrets.Secret(file) || matchesName(s.exclude, name) {
@@ -181,9 +182,10 @@ func (s search) prints(text string) bool {
 		expression = "(?i)" + expression
 	}
 	re, err := regexp.Compile(expression)
+	tooCostly := len(expression)*len(text) > 1<<28
 	for line := range strings.Lines(text) {
 		// A pattern that Go cannot compile, such as one with a look-behind, might match.
-		if err != nil || re.MatchString(strings.TrimSuffix(line, "\n")) != s.invert {
+		if err != nil || tooCostly || re.MatchString(strings.TrimSuffix(line, "\n")) != s.invert {
 			return true
 		}
 	}

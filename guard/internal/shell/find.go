@@ -56,7 +56,7 @@ func (d *finder) paths(names []string) (paths []string) {
 func (d *finder) expression(given []string) (passed []string) {
 	defer d.leave()
 	d.enter()
-	names, negated := given, false
+	names, negated, pruned := given, false, false
 	for len(d.args) > 0 && d.spend(len(names)) {
 		narrowed := names
 		switch arg := d.next(); arg {
@@ -68,9 +68,12 @@ func (d *finder) expression(given []string) (passed []string) {
 		case "(":
 			narrowed = d.expression(names)
 		case "-o", "-or", ",":
-			passed, narrowed = append(passed, names...), given
+			if !pruned {
+				passed = append(passed, names...)
+			}
+			narrowed, pruned = given, false
 		case "-prune":
-			narrowed = nil
+			pruned = true
 		case "-name", "-iname", "-path", "-ipath", "-wholename":
 			if pattern := Plain(d.next()); strings.Trim(pattern, "*./") != "" {
 				narrowed = []string{Unknown + "/" + Glob(pattern)}

@@ -313,6 +313,9 @@ func (w *Walker) loop(loop *syntax.ForClause, f frame) string {
 	if iter.InPos.IsValid() {
 		items = w.fields(iter.Items, f)
 	}
+	if len(items) == 0 {
+		items = []string{Unknown}
+	}
 	var out strings.Builder
 	for _, item := range items {
 		f.vars[iter.Name.Value] = []string{item}

@@ -97,7 +97,7 @@ func (s *splitter) word(f frame) []string {
 			s.text = s.text[min(end+1, len(s.text)):]
 		case '(', '{':
 			s.text = s.text[1:]
-			before, inside := strings.ToLower(word.String()), s.commands(f)
+			before, inside := strings.ToLower(word.String()), strings.TrimSpace(s.commands(f))
 			switch {
 			case strings.HasSuffix(before, ".downloadstring"):
 				return []string{Download}
@@ -169,7 +169,8 @@ func (s *splitter) variables(text string, f frame) string {
 
 func (s *splitter) command(words []string, f frame) (out string) {
 	if len(words) > 2 && words[1] == "=" {
-		f.vars[strings.ToLower(words[0])] = []string{s.command(slices.DeleteFunc(words[2:], func(w string) bool { return w == "=" }), f)}
+		value := s.command(slices.DeleteFunc(words[2:], func(word string) bool { return word == "=" }), f)
+		f.vars[strings.ToLower(words[0])] = []string{strings.TrimSpace(value)}
 		return ""
 	}
 	var argv []string

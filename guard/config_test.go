@@ -1,0 +1,67 @@
+package guard
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestConfig(t *testing.T) {
+	g := Load(onDisk(t, map[string]string{
+		".miniclaw/guard.yaml": "\ufeff" + strings.ReplaceAll(`
+disable: [git-branch-delete, database]
+allow_delete: [node_modules, ~/scratch, data/generated/]
+rules:
+  - {id: no-publish, command: npm publish, reason: Releases go through CI.}
+  - {id: no-dumps, path: "backups/**", reason: Customer data.}`, "\n", "\r\n"),
+		"shop/.miniclaw/guard.yaml": "rules: [{id: no-skip, command: git commit --no-verify}]",
+	}) + "/web")
+	expect(t, g.Command, `
+		[no-publish]
+		sudo sh -c 'cd a && /usr/bin/npm --registry b publish --tag c'
+		[no-dumps]
+		cd ../backups && gzip -d < a.sql.gz
+		cat ../backups/*
+		[no-skip]
+		git -C a commit -m b --no-verify
+		[rm-recursive-force]
+		rm -rf node_modules src
+		rm -rf node_modules/..
+		[git-stash-drop]
+		git branch -D a; git stash drop
+		[allow]
+		git branch -D a; psql -c 'DROP TABLE a'
+		rm -rf node_modules a/node_modules/b ~/scratch/a data/generated
+		npm run publish; echo npm publish; ls ../backups; cat backups.md; git commit -m a`)
+	expect(t, calls(g), "[no-dumps]\n"+`Read {"file_path": "../backups/2026/a.sql"}`)
+}
+
+func TestBrokenConfigDeniesByLine(t *testing.T) {
+	const own, projects = ".miniclaw/guard.yaml", "shop/.miniclaw/guard.yaml"
+	for _, c := range []struct{ file, text, want string }{
+		{own, "\n\ndisabled: [git]", `guard.yaml:3: unknown field "disabled"`},
+		{own, "disable:\n  - git\n  - gti", `guard.yaml:3: no rule or pack is called "gti"`},
+		{own, "disable: [unparsable]", "guard.yaml:1: no rule"},
+		{own, "\ndisable: [git", "guard.yaml:2: "},
+		{own, "rules:\n  - {id: a, path: b}\n  - {id: c}", "guard.yaml:3: rule c needs"},
+		{own, "rules:\n  - {id: a, path: '[b'}", "guard.yaml:2: "},
+		{own, "rules: []\n---\nrules: [{id: a, path: b}]", "guard.yaml:2: remove"},
+		{own, "# \xb1\xb8\xb7\xdd", "not UTF-8"},
+		{own, "disable: " + strings.Repeat("[", 60_000), "guard.yaml:1: "},
+		{own, strings.Repeat("#", maxConfig+1), "larger than"},
+		{projects, "\ndisable: [git]", "guard.yaml:2: a project's file may only add rules"},
+		{projects, "allow_delete: [src]", "may only add rules"},
+	} {
+		got := Load(onDisk(t, map[string]string{c.file: c.text})).Command("ls")
+		if ruleOf(got) != "broken-rules" || !strings.Contains(got.Error(), c.want) {
+			t.Errorf("%.40q: got %v, want %q", c.text, got, c.want)
+		}
+	}
+}
+
+func TestEmptyConfig(t *testing.T) {
+	for _, text := range []string{"", "# nothing yet\n", "rules:\n", "---\n"} {
+		if err := Load(onDisk(t, map[string]string{".miniclaw/guard.yaml": text})).Err(); err != nil {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
+}
