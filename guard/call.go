@@ -147,10 +147,11 @@ func texts(value any) (all []string) {
 
 // named reports whether the tool's own name, after its server's, holds one of words.
 func (c toolCall) named(words string) bool {
-	name := strings.ToLower(c.tool)
-	if i := strings.LastIndex(name, "__"); i >= 0 {
-		name = name[i:]
-	}
+	return holdsAny(c.tool[max(0, strings.LastIndex(c.tool, "__")):], words)
+}
+
+func holdsAny(name, words string) bool {
+	name = strings.ToLower(name)
 	return slices.ContainsFunc(strings.Fields(words), func(word string) bool { return strings.Contains(name, word) })
 }
 
@@ -181,7 +182,7 @@ func (c toolCall) arguments(value any) error {
 				c.file(key, name, role == fileRole, input)
 			}
 		case sqlRole:
-			if sql := text(input, key); (key != "query" || c.named("sql query execute")) && wipesSQL(sql) {
+			if sql := text(input, key); (key == "sql" || holdsAny(c.tool, "sql postgres database db_")) && wipesSQL(sql) {
 				c.Source = c.tool + " " + sql
 				c.deny(databaseWipe)
 			}

@@ -14,7 +14,12 @@ func (j *judge) checkDatabase() {
 		"usql", "clickhouse", "clickhouse-client", "cockroach", "cqlsh", "snowsql", "bq", "turso":
 		o := shell.ParseOptions(j.Args, "-c -e -q -Q -cmd --command --execute --query")
 		// A statement that starts with a comment looks like a flag, so the arguments count whole too.
-		wipes = slices.ContainsFunc(slices.Concat(j.Args, o.Values("-c -e -q -Q --command --execute --query"), []string{j.Stdin}), wipesSQL)
+		for _, sql := range slices.Concat(j.Args, o.Values("-c -e -q -Q --command --execute --query"), []string{j.Stdin}) {
+			if shell.In(j.Name, "mysql mariadb mycli mysqlsh") { // where a backslash escapes
+				sql = strings.NewReplacer(`\\`, "", `\'`, "", `\"`, "").Replace(sql)
+			}
+			wipes = wipes || wipesSQL(sql)
+		}
 	case "redis-cli", "valkey-cli", "keydb-cli":
 		o := shell.LeadingOptions(j.Args, "-h -p -s -a -u -n -r -i -d -t --user --pass --cacert --cert --key --sni")
 		commands := o.Operand(0)

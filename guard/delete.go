@@ -16,7 +16,7 @@ const disposableNames = `build builds dist out target obj coverage htmlcov node_
 	.terraform .stack-work dist-newstyle deriveddata pods cmakefiles storybook-static test-results playwright-report`
 
 func (j *judge) checkDelete() {
-	if !shell.In(j.Name, "rm grm rimraf del-cli") {
+	if !shell.In(j.Name, "rm grm unlink shred rimraf del-cli") {
 		return
 	}
 	o := shell.ParseOptions(j.Args, "")

@@ -38,7 +38,8 @@ func (c toolCall) edited(name string, input map[string]any) string {
 
 // patch judges the files of Codex's apply_patch. The rest of a patch is data.
 func (c toolCall) patch(patch string) {
-	for section := range strings.SplitSeq("\n"+patch, "\n*** ") {
+	sections := strings.Split("\n"+patch, "\n*** ")
+	for i, section := range sections {
 		header, body, _ := strings.Cut(section, "\n")
 		action, name, ok := strings.Cut(strings.TrimSpace(header), ": ")
 		if !ok {
@@ -46,8 +47,8 @@ func (c toolCall) patch(patch string) {
 		}
 		c.Source = c.tool + " " + header
 		write := shell.Write{File: name}
-		if action != "Delete File" {
-			write.Text = c.patched(name, body, action == "Update File" && !strings.Contains(patch, header+"\n*** Move to"))
+		if moved := i+1 < len(sections) && strings.HasPrefix(sections[i+1], "Move to"); !moved && action != "Delete File" {
+			write.Text = c.patched(name, body, action == "Update File")
 		}
 		c.checkChange(write)
 		c.checkFile(name, true)

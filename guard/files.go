@@ -17,7 +17,7 @@ const (
 	nameOnly = `ls dir tree eza exa stat file du df test [ chmod chown chgrp chflags getfacl setfacl lsattr touch mkdir rmdir
 		find gfind fd fdfind locate realpath readlink basename dirname which type whereis cd pushd echo printf : true false
 		export unset read set tr man help logger say notify-send ssh ssh-add ssh-keygen ssh-copy-id keychain
-		virtualenv chattr lsof sudo env dotenv`
+		virtualenv chattr lsof sudo env dotenv env-cmd`
 	// readers take files as operands, so a word that may be a file name is one.
 	readers = `cat tac nl less more most bat batcat head tail cut sort uniq paste strings xxd od hexdump base64 base32 rev wc
 		diff cmp comm vi vim nvim nano emacs code source . sh bash tee rm mv cp ln install scp rsync tar zip 7z gzip

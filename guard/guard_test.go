@@ -185,6 +185,7 @@ func TestCall(t *testing.T) {
 		[allow]
 		add_note {"content": "rm -rf /; \"path\": \".env\"", "tags": [".env"]}
 		search_files {"query": "DROP TABLE", "path": "src"}
+		query_orders {"query": "drop shipping"}
 		list_files {"path": "~/.ssh"}
 		Glob {"pattern": "**/.env*"}
 		Read {"file_path": "/home/dev/.miniclaw/guard.yaml"}
@@ -277,14 +278,14 @@ func TestLimits(t *testing.T) {
 	g := imaginary(t)
 	for name, command := range map[string]string{
 		"long":          "echo " + strings.Repeat("a", 1<<20),
-		"subshells":     strings.Repeat("( ", 400_000),
+		"subshells":     strings.Repeat("( ", 100_000),
 		"substitutions": strings.Repeat("$(", 200) + "a" + strings.Repeat(")", 200),
 		"prefixes":      strings.Repeat("sudo ", 1000) + "ls",
 		"braces":        "echo " + strings.Repeat("{a,b}", 40),
 		"doubling":      "a=a;" + strings.Repeat("a=$a$a;", 60),
 		"loops":         strings.Repeat("for a in 1 2 3 4 5 6 7 8 9; do ", 9) + ":" + strings.Repeat("; done", 9),
 		"eval":          `a='eval "$a"'; eval "$a"`,
-		"python":        "python -c '" + strings.Repeat("(", 500_000) + "'",
+		"python":        "python -c '" + strings.Repeat("(", 100_000) + "'",
 		"find":          "find . " + strings.Repeat(`\( `, 1000),
 		"powershell":    "pwsh -c '" + strings.Repeat("(", 1000) + "'",
 	} {
@@ -295,8 +296,8 @@ func TestLimits(t *testing.T) {
 	for name, command := range map[string]string{
 		"list":    strings.Repeat("mkdir -p a && ", 5000) + "ls",
 		"script":  strings.Repeat("a=1; echo \"$a\" | cat\n", 5000),
-		"heredoc": "cat > a <<EOF\n" + strings.Repeat("{ ( [ a line $a\n", 40_000) + "EOF",
-		"json":    "echo '" + strings.Repeat(`{"a":[1]},`, 50_000) + "'",
+		"heredoc": "cat > a <<EOF\n" + strings.Repeat("{ ( [ a line $a\n", 10_000) + "EOF",
+		"json":    "echo '" + strings.Repeat(`{"a":[1]},`, 20_000) + "'",
 	} {
 		if got := g.Command(command); got != nil {
 			t.Errorf("%s: got %v", name, got)

@@ -42,6 +42,9 @@ func (l *lexer) advance() {
 		l.code = l.code[1:]
 		l.until("/")
 		l.token = token{kind: name, value: "/"}
+	case l.language == Ruby && (strings.HasPrefix(l.code, "%x(") || strings.HasPrefix(l.code, "%x{")):
+		l.code = l.code[2:]
+		l.token = token{kind: command, value: l.inBrackets(), fills: true}
 	case isNameByte(l.code[0]):
 		l.word()
 	case strings.HasPrefix(l.code, "::"), strings.HasPrefix(l.code, "->"):
@@ -87,8 +90,7 @@ func (l *lexer) word() {
 		l.until(next)
 		l.until(next)
 	case l.language == Perl && oneOf(word, "q", "qq", "qx") && oneOf(next, "(", "{"):
-		l.code = l.code[1:]
-		l.token = token{kind: text, value: l.until(strings.NewReplacer("(", ")", "{", "}").Replace(next))}
+		l.token = token{kind: text, value: l.inBrackets()}
 		if word == "qx" {
 			l.token.kind = command
 		}
@@ -112,6 +114,16 @@ func (l *lexer) quoted(prefix string) {
 			l.token.kind = command
 		}
 	}
+}
+
+// inBrackets reads (text) or {text}.
+func (l *lexer) inBrackets() string {
+	closer := ")"
+	if l.code[0] == '{' {
+		closer = "}"
+	}
+	l.code = l.code[1:]
+	return l.until(closer)
 }
 
 // until reads past an unescaped closer, and returns the text before it.

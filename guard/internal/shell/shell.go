@@ -27,16 +27,19 @@ const (
 // Limits on one command line. They count work, so a verdict never depends on
 // how busy the machine is.
 const (
-	MaxSource = 1 << 20 // bytes
-	maxDepth  = 100     // levels of nesting
-	maxSteps  = 200_000 // statements and words, counted each time that they are met
+	MaxSource = 256 << 10 // bytes
+	maxDepth  = 100       // levels of nesting
+	maxSteps  = 200_000   // statements and words, counted each time that they are met
 	maxText   = 16 << 20
 )
 
 // ErrLimit marks input that is too large or too deeply nested to follow.
 var ErrLimit = errors.New("past the guard's limits")
 
-var errTooDeep = fmt.Errorf("%w: nested more than %d deep", ErrLimit, maxDepth)
+var (
+	errTooDeep = fmt.Errorf("%w: nested more than %d deep", ErrLimit, maxDepth)
+	errTooLong = fmt.Errorf("%w: longer than %d KB", ErrLimit, MaxSource>>10)
+)
 
 // A Command is one program as it would be started. For a wrapper such as sudo,
 // Args holds only its own arguments; what it starts is a Command of its own.

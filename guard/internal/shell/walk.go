@@ -2,7 +2,6 @@ package shell
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"runtime"
 	"slices"
@@ -60,7 +59,7 @@ func (w *Walker) elsewhere(f frame) frame {
 // returns what the code would print.
 func (w *Walker) script(source string, f frame) string {
 	if len(source) > MaxSource {
-		w.fail(fmt.Errorf("%w: longer than %d MB", ErrLimit, MaxSource>>20))
+		w.fail(errTooLong)
 	}
 	if !w.spend(len(source)) {
 		return Unknown

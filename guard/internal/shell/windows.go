@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -15,7 +14,7 @@ type splitter struct {
 
 func (w *Walker) windows(source string, f frame) string {
 	if len(source) > MaxSource {
-		w.fail(fmt.Errorf("%w: longer than %d MB", ErrLimit, MaxSource>>20))
+		w.fail(errTooLong)
 	}
 	s := splitter{w, Plain(source)}
 	var out string

@@ -28,7 +28,7 @@ func prefix(name string) (valued string, own int, ok bool) {
 		valued = "-e -o -p -s"
 	case "npx", "bunx", "pnpx", "uvx":
 		valued = "-p --package --from --with --python"
-	case "dotenv":
+	case "dotenv", "env-cmd":
 		valued = "-e -f -v"
 	case "wsl":
 		valued = "-d -u --distribution --user --cd"
@@ -54,6 +54,11 @@ func (w *Walker) wrapped(c Command, f frame) (out string, ok bool) {
 	switch c.Name {
 	case "sh", "bash", "zsh", "dash", "ksh", "ash", "mksh":
 		return w.shell(c, f), true
+	case "fish":
+		if code := LeadingOptions(c.Args, "-c").Values("-c"); len(code) > 0 {
+			// Its plain commands read as POSIX. The unknown end excuses those that do not.
+			return w.script(code[0]+"\n"+Unknown, w.subshell(f)), true
+		}
 	case "source", ".":
 		w.visit(c, f)
 		return w.script(w.contents(LeadingOptions(c.Args, "").Operand(0), f), f), true
@@ -92,6 +97,11 @@ func (w *Walker) wrapped(c Command, f frame) (out string, ok bool) {
 	case "kubectl", "oc":
 		if i := slices.Index(c.Args, "--"); i >= 0 && In(LeadingOptions(c.Args, KubectlFlags).Operand(0), "exec run debug") {
 			return w.run(w.handOver(c, c.Args[i+1:], f), w.elsewhere(f)), true
+		}
+		if o := LeadingOptions(c.Args, KubectlFlags); o.Operand(0) == "exec" { // the old form, without --
+			const valued = KubectlFlags + " -c --container"
+			rest := LeadingOptions(LeadingOptions(o.From(1), valued).From(1), valued).Operands
+			return w.run(w.handOver(c, rest, f), w.elsewhere(f)), true
 		}
 	case "uv", "poetry", "pipenv", "pdm", "conda", "bundle", "npm", "pnpm", "yarn":
 		o := LeadingOptions(c.Args, "")
@@ -149,7 +159,11 @@ func (w *Walker) prefixed(c Command, o Options, own int, f frame) string {
 }
 
 func (w *Walker) shell(c Command, f frame) string {
-	o := LeadingOptions(c.Args, "-o -O --rcfile --init-file")
+	args := slices.Clone(c.Args)
+	for i := 0; i < len(args) && len(args[i]) > 1 && args[i][0] == '+'; i++ { // +e, +o pipefail
+		args[i] = "-" + args[i][1:]
+	}
+	o := LeadingOptions(args, "-o -O --rcfile --init-file")
 	inner := w.subshell(f)
 	switch {
 	case o.Has("-n --version --help"): // only checks the syntax
@@ -179,6 +193,9 @@ func (w *Walker) xargs(c Command, f frame) string {
 	}
 	if len(items) == 0 || o.Has("-a --arg-file") {
 		items = []string{Unknown}
+	}
+	if c.Name == "parallel" && len(template) == 1 && strings.Contains(template[0], " ") {
+		template = []string{"sh", "-c", template[0]}
 	}
 	placeholder := "{}"
 	if given := o.Values("-I -J --replace"); len(given) > 0 && given[0] != "" {
