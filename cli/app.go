@@ -77,6 +77,7 @@ func (h *host) rootCommand() *cobra.Command {
 		h.answerCommand("reject", "Refuse a waiting call", false),
 		h.exportCommand(),
 		h.importCommand(),
+		h.tokenCommand(),
 	)
 	return root
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/params"
 	"github.com/miniclaw/miniclaw/internal/terminal"
 )
 
@@ -137,14 +138,14 @@ func (h *host) completeCall(command *cobra.Command, args []string, typed string)
 	if !ok || command.Name() == "tools" {
 		return nil, directive
 	}
-	if key, _, chosen := strings.Cut(typed, "="); chosen && tool.InputSchema.Properties[key] != nil {
-		for _, choice := range choicesOf(tool.InputSchema.Properties[key]) {
-			options = append(options, key+"="+choice)
+	for _, p := range params.Of(tool.InputSchema) {
+		if strings.HasPrefix(typed, p.Name+"=") {
+			for i, choice := range p.Choices {
+				p.Choices[i] = p.Name + "=" + choice
+			}
+			return p.Choices, directive
 		}
-		return options, directive
-	}
-	for _, name := range parameterNames(tool.InputSchema) {
-		options = append(options, cobra.CompletionWithDesc(name+"=", terminal.Line(tool.InputSchema.Properties[name].Description)))
+		options = append(options, cobra.CompletionWithDesc(p.Name+"=", terminal.Line(p.Description)))
 	}
 	return options, directive | cobra.ShellCompDirectiveNoSpace
 }

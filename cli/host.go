@@ -69,6 +69,7 @@ type host struct {
 	roots       *roots.Set
 	registry    *miniclaw.Registry
 	owner       miniclaw.Caller
+	memberTools []string // what a token may use unless it names others
 	resources   []mcpserver.Resource
 	prompts     []mcpserver.Prompt
 	dormant     []miniclaw.Tool // known by name and category, but not listed until they are set up

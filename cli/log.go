@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -33,7 +34,7 @@ func (h *host) logCommand() *cobra.Command {
 			}
 			var rows [][]string
 			for _, e := range entries {
-				rows = append(rows, []string{e.Time.In(h.owner.Location()).Format(time.DateTime), e.Via, e.Tool, string(e.Outcome), undoColumn(e), e.Args})
+				rows = append(rows, []string{e.Time.In(h.owner.Location()).Format(time.DateTime), strings.TrimSpace(e.Member + " " + e.Via), e.Tool, string(e.Outcome), undoColumn(e), e.Args})
 			}
 			return h.printTable([]string{"TIME", "CALLER", "TOOL", "OUTCOME", "UNDO", "ARGUMENTS"}, rows, "No call is in the log.")
 		}),
@@ -57,7 +58,7 @@ func undoColumn(e store.Entry) string {
 	switch {
 	case e.Undone:
 		return "undone"
-	case e.Change == 0:
+	case e.Change == 0 || e.Owner != "": // a member's change is theirs to undo
 		return ""
 	}
 	return strconv.FormatInt(e.Change, 10)

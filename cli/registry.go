@@ -24,10 +24,11 @@ func (h *host) openRegistry() error {
 	})
 	for _, add := range []func() error{
 		h.addTodosAndNotes,
-		h.addFiles,
-		h.addWeCom,
 		func() error { return h.registry.Add(slices.Concat(calc.Tools(), clock.Tools())...) },
 		h.addWeather,
+		h.shareWithMembers, // the tools above; those below are the owner's until granted
+		h.addFiles,
+		h.addWeCom,
 		func() error { return h.registry.Add(h.app.Tools...) },
 	} {
 		if err := add(); err != nil {

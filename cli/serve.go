@@ -8,15 +8,20 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/miniclaw/miniclaw/internal/terminal"
+	"github.com/miniclaw/miniclaw/internal/web"
 	"github.com/miniclaw/miniclaw/mcpserver"
 )
 
 func (h *host) serveCommand() *cobra.Command {
+	var overHTTP httpFlags
 	command := &cobra.Command{
 		Use:   "serve",
-		Short: "Serve the tools over MCP",
+		Short: "Serve the tools over MCP, on stdio or HTTP",
 		Args:  cobra.NoArgs,
 		RunE: h.run(func(ctx context.Context, _ []string) error {
+			if overHTTP.address != (web.Address{}) {
+				return h.serveHTTP(ctx, overHTTP)
+			}
 			if terminal.Is(h.stdin) {
 				h.notef("Speaking MCP on stdin and stdout, for a client to start. To try a tool, run `%s call get_time`.", h.app.Name)
 			}
@@ -27,6 +32,7 @@ func (h *host) serveCommand() *cobra.Command {
 		}),
 	}
 	command.Flags().BoolVar(&h.owner.ReadOnly, "read-only", false, "offer only the tools that change nothing")
+	overHTTP.register(command)
 	return command
 }
 

@@ -1,16 +1,17 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/spf13/cobra"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/params"
 	"github.com/miniclaw/miniclaw/internal/suggest"
 	"github.com/miniclaw/miniclaw/internal/terminal"
 	"github.com/miniclaw/miniclaw/mcpserver"
@@ -98,36 +99,17 @@ func formatTools(tools []miniclaw.Tool, format string) any {
 func describeTool(tool miniclaw.Tool) string {
 	text := fmt.Sprintf("%s (%s, %s)\n%s\n", tool.Name, tool.Category, tool.Effect, tool.Description)
 	rows := [][]string{{"PARAMETER", "TYPE", "NEEDED", "DESCRIPTION"}}
-	for _, name := range parameterNames(tool.InputSchema) {
-		property, need := tool.InputSchema.Properties[name], "optional"
-		if property.Default != nil {
-			need = "default " + string(property.Default)
-		} else if slices.Contains(tool.InputSchema.Required, name) {
+	for _, p := range params.Of(tool.InputSchema) {
+		need := "optional"
+		if p.Required {
 			need = "required"
+		} else if p.Default != "" {
+			need = "default " + p.Default
 		}
-		kind := property.Type
-		if property.Enum != nil {
-			kind = strings.Join(choicesOf(property), "|")
-		}
-		rows = append(rows, []string{name, kind, need, property.Description})
+		rows = append(rows, []string{p.Name, cmp.Or(strings.Join(p.Choices, "|"), p.Type), need, p.Description})
 	}
 	if len(rows) == 1 {
 		return text
 	}
 	return text + "\n" + terminal.Table(rows, 0)
-}
-
-// parameterNames returns them in the order of their declaration, where it is known.
-func parameterNames(schema *jsonschema.Schema) []string {
-	if len(schema.PropertyOrder) == len(schema.Properties) {
-		return schema.PropertyOrder
-	}
-	return slices.Sorted(maps.Keys(schema.Properties))
-}
-
-func choicesOf(schema *jsonschema.Schema) (choices []string) {
-	for _, value := range schema.Enum {
-		choices = append(choices, fmt.Sprint(value))
-	}
-	return choices
 }

@@ -13,7 +13,7 @@ import (
 )
 
 func (h *host) collections() []store.Collection {
-	return []store.Collection{todo.Collection(h.owner.Now()), note.Collection()}
+	return []store.Collection{store.MemberCollection(), todo.Collection(h.owner.Now()), note.Collection()}
 }
 
 func (h *host) exportCommand() *cobra.Command {

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/fold"
 	"github.com/miniclaw/miniclaw/internal/page"
 )
 
@@ -64,7 +65,7 @@ func splitTags(given []string) []string {
 	return tags
 }
 
-func foldTag(tag string) string { return strings.TrimPrefix(fold(tag), "#") }
+func foldTag(tag string) string { return strings.TrimPrefix(fold.String(tag), "#") }
 
 func (n *note) edit(f fields) error {
 	if f.Content != nil {
@@ -134,6 +135,22 @@ func (n *note) from(ctx context.Context, offset int) (whole, error) {
 		w.NextOffset = offset + partLength
 	}
 	return w, nil
+}
+
+// locate returns about where in text the folded word begins: at most a few
+// characters early, and 0 if it is not there.
+func locate(text, word string) int {
+	if word == "" {
+		return 0
+	}
+	start := 0
+	for left := strings.Index(fold.String(text), word); left > 0 && start < len(text); {
+		piece, _ := cut(text[start:], 8)
+		if left -= len(fold.String(piece)); left >= 0 {
+			start += len(piece)
+		}
+	}
+	return start
 }
 
 // cut splits text after that many characters.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/miniclaw/miniclaw/internal/fold"
 	"github.com/miniclaw/miniclaw/store"
 )
 
@@ -69,17 +70,12 @@ func (s *gramSet) sorted() []gram {
 	return slices.Compact(s.grams)
 }
 
-// searchable returns the folded text that keywords are looked for in.
-func (n *note) searchable() string {
-	if len(n.Tags) == 0 {
-		return fold(n.Content)
-	}
-	return fold(n.Content + " " + strings.Join(n.Tags, " "))
-}
+// searchable returns the text that keywords are looked for in.
+func (n *note) searchable() string { return n.Content + " " + strings.Join(n.Tags, " ") }
 
 func (n *note) grams(owner string) []gram {
 	set := newGramSet(owner)
-	for word := range strings.FieldsSeq(n.searchable()) {
+	for word := range strings.FieldsSeq(fold.String(n.searchable())) {
 		set.addWord([]byte(word), true)
 	}
 	for _, tag := range n.Tags {
@@ -92,7 +88,7 @@ func (n *note) grams(owner string) []gram {
 type query struct{ words, tags []string }
 
 func newQuery(keyword, tag string) query {
-	q := query{words: strings.Fields(fold(keyword)), tags: splitTags([]string{tag})}
+	q := query{words: fold.Words(keyword), tags: splitTags([]string{tag})}
 	for i, tag := range q.tags {
 		q.tags[i] = foldTag(tag)
 	}
@@ -125,11 +121,7 @@ func (q query) matches(n *note) bool {
 			return false
 		}
 	}
-	if len(q.words) == 0 {
-		return true
-	}
-	text := n.searchable()
-	return !slices.ContainsFunc(q.words, func(word string) bool { return !strings.Contains(text, word) })
+	return fold.HasAll(n.searchable(), q.words)
 }
 
 // find yields the matching notes, newest first.

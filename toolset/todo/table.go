@@ -48,10 +48,9 @@ func remove(tx *store.Tx, t *todo) error {
 	return err
 }
 
-// inOrder yields more todos than a page can hold, straight from an index.
-func inOrder(tx *store.Tx, status string, now time.Time, offset int) iter.Seq2[todo, error] {
-	const mostInPage = 1000
-	where, args := "", []any{tx.Owner, mostInPage, offset}
+// inOrder yields todos straight from an index.
+func inOrder(tx *store.Tx, status string, now time.Time, limit int64, offset int) iter.Seq2[todo, error] {
+	where, args := "", []any{tx.Owner, limit, offset}
 	switch status {
 	case "pending", "done":
 		where, args = `AND done = $4`, append(args, status == "done")

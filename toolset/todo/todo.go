@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math"
 	"strings"
 	"time"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/fold"
 	"github.com/miniclaw/miniclaw/internal/page"
 	"github.com/miniclaw/miniclaw/internal/zone"
 	"github.com/miniclaw/miniclaw/store"
@@ -61,7 +63,8 @@ func (l list) add(ctx context.Context, args addArgs) (view, error) {
 }
 
 type listArgs struct {
-	Status string `json:"status" enum:"pending,done,overdue,all" default:"pending" description:"pending (the default) includes overdue"`
+	Status  string `json:"status" enum:"pending,done,overdue,all" default:"pending" description:"pending (the default) includes overdue"`
+	Keyword string `json:"keyword,omitempty" maxLength:"1000" description:"Only tasks with these words"`
 	page.Request
 }
 
@@ -73,15 +76,23 @@ type listing struct {
 func (l list) list(ctx context.Context, args listArgs) (listing, error) {
 	now := miniclaw.CallerFrom(ctx).Now()
 	return store.Read(ctx, l.store, func(tx *store.Tx) (out listing, err error) {
-		out.Todos, out.Next, err = page.Fill(args.Request, views(inOrder(tx, args.Status, now, args.Offset), now))
+		out.Todos, out.Next, err = page.Fill(args.Request, args.views(tx, now))
 		return out, err
 	})
 }
 
-func views(todos iter.Seq2[todo, error], now time.Time) iter.Seq2[view, error] {
+func (args listArgs) views(tx *store.Tx, now time.Time) iter.Seq2[view, error] {
+	const mostInPage = 1000
+	words, limit, offset, skip := fold.Words(args.Keyword), int64(mostInPage), args.Offset, 0
+	if len(words) > 0 { // the database cannot tell which rows count
+		limit, offset, skip = math.MaxInt64, 0, args.Offset
+	}
 	return func(yield func(view, error) bool) {
-		for t, err := range todos {
-			if !yield(t.view(now), err) {
+		for t, err := range inOrder(tx, args.Status, now, limit, offset) {
+			if err == nil && !fold.HasAll(t.Content, words) {
+				continue
+			}
+			if skip--; (skip < 0 || err != nil) && !yield(t.view(now), err) {
 				return
 			}
 		}

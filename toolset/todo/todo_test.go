@@ -77,6 +77,7 @@ func TestOrderAndFilters(t *testing.T) {
 				t.Errorf("%q: got %s, want %s", status, got, want)
 			}
 		}
+		contains(t, gate.OK(t, "list_todos", `{"keyword":"Ｅ"}`), `{"todos":[{"id":2,"content":"e","priority":"medium","status":"pending"}]}`)
 		contains(t, gate.Fails(t, "list_todos", `{"status":"donee"}`), "pending, done, overdue, all")
 		contains(t, gate.As(in(t, "UTC")).OK(t, "list_todos", `{"status":"overdue"}`), `"deadline":"2025-03-20","weekday":"Thursday","timezone":"Asia/Shanghai"`)
 		if got := listed(t, gate.As(miniclaw.Caller{Owner: "other"}), "all"); got != "" {

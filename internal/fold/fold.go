@@ -1,6 +1,8 @@
-package note
+// Package fold makes text comparable for searches.
+package fold
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -8,9 +10,9 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// fold returns text as searches compare it: without case, width or accents.
-// The index is built from it, so changing it takes a migration.
-func fold(text string) string {
+// String returns text as searches compare it: without case, width or accents.
+// The notes' index is built from it, so changing it takes a migration.
+func String(text string) string {
 	var folded strings.Builder
 	folded.Grow(len(text))
 	var previous rune
@@ -55,18 +57,14 @@ func plainLetters(r rune) string {
 	return ""
 }
 
-// locate returns about where in text the folded word begins: at most a few
-// characters early, and 0 if it is not there.
-func locate(text, word string) int {
-	if word == "" {
-		return 0
+// Words returns the folded words of a search.
+func Words(keyword string) []string { return strings.Fields(String(keyword)) }
+
+// HasAll reports whether each of the folded words is somewhere in text.
+func HasAll(text string, words []string) bool {
+	if len(words) == 0 {
+		return true
 	}
-	start := 0
-	for left := strings.Index(fold(text), word); left > 0 && start < len(text); {
-		piece, _ := cut(text[start:], 8)
-		if left -= len(fold(piece)); left >= 0 {
-			start += len(piece)
-		}
-	}
-	return start
+	text = String(text)
+	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
 }
