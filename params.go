@@ -58,7 +58,7 @@ func (p *params) survey(s *jsonschema.Schema, path string) error {
 }
 
 func hasRareKeyword(s *jsonschema.Schema) bool {
-	return s.Pattern != "" || s.Const != nil || s.MultipleOf != nil || s.UniqueItems || s.Contains != nil ||
+	return s.Pattern != "" || s.Ref != "" || s.Const != nil || s.MultipleOf != nil || s.UniqueItems || s.Contains != nil ||
 		s.MinProperties != nil || s.MaxProperties != nil || s.PropertyNames != nil || s.Not != nil || s.If != nil ||
 		len(s.AllOf)+len(s.AnyOf)+len(s.OneOf)+len(s.PrefixItems)+len(s.PatternProperties)+
 			len(s.DependentRequired)+len(s.DependentSchemas) > 0

@@ -12,8 +12,10 @@ import (
 // Masked stands where a secret was.
 const Masked = "[secret hidden]"
 
-// shortestInResults keeps a password such as "postgres" from garbling data.
-const shortestInResults = 12
+const (
+	shortestSecret    = 4  // a placeholder key such as "x" would garble every message
+	shortestInResults = 12 // a password such as "postgres" would garble data
+)
 
 // Secrets is a set of values that must not reach a model or a log. It is safe
 // for concurrent use. The zero value is an empty set, and a nil one masks nothing.
@@ -28,14 +30,18 @@ type spelling struct {
 }
 
 // Add puts values in the set, each also as a URL and as JSON would spell it.
+// A value of under four bytes is no secret, and is left out.
 func (s *Secrets) Add(values ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, value := range values {
+		if len(value) < shortestSecret {
+			continue
+		}
 		quoted, _ := encodeJSON(value) // a string always encodes
 		userinfo := url.User(value).String()
 		for _, text := range []string{value, url.QueryEscape(value), url.PathEscape(value), userinfo, string(quoted[1 : len(quoted)-1])} {
-			if next := (spelling{text, len(value) >= shortestInResults}); text != "" && !slices.Contains(s.spellings, next) {
+			if next := (spelling{text, len(value) >= shortestInResults}); !slices.Contains(s.spellings, next) {
 				s.spellings = append(s.spellings, next)
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"net/http"
 
@@ -76,16 +75,16 @@ func (s *Server) Handler(ctx context.Context, options HTTPOptions) http.Handler 
 }
 
 func readBody(w http.ResponseWriter, r *http.Request) (body []byte, ok bool) {
-	var err error
-	if r.ContentLength <= largestBody {
-		body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, largestBody))
-	}
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge || r.ContentLength > largestBody {
-		http.Error(w, "the request is over 4 MiB", http.StatusRequestEntityTooLarge)
-		return nil, false
-	}
-	if err != nil {
+	body, err := io.ReadAll(io.LimitReader(r.Body, largestBody+1))
+	switch {
+	case err != nil:
 		http.Error(w, "the request did not arrive whole and in time", http.StatusRequestTimeout)
+	case len(body) > largestBody:
+		// A client that is cut off while it sends would see a reset, and no reason.
+		_, _ = io.CopyN(io.Discard, r.Body, 16*largestBody)
+		http.Error(w, "the request is over 4 MiB", http.StatusRequestEntityTooLarge)
+	default:
+		return body, true
 	}
-	return body, err == nil
+	return nil, false
 }

@@ -52,6 +52,9 @@ func (s *Server) callTool(ctx context.Context, caller miniclaw.Caller, call *mcp
 	req.Answer = answerOf(call.Params.RequestState, reply)
 
 	result := s.registry.Call(ctx, req)
+	if state := call.Params.RequestState; result.Outcome == miniclaw.Waiting && state != "" && state != result.Approval.ID {
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "the answer is not for this call, or came too late; make the call again"}
+	}
 	if result.Outcome == miniclaw.Waiting && !asked && canAsk(call) {
 		question := questionOf(result.Approval)
 		if call.ProtocolVersion() >= firstRetryingRevision {
