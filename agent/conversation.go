@@ -1,0 +1,98 @@
+package agent
+
+import (
+	"slices"
+
+	"github.com/miniclaw/miniclaw"
+)
+
+// A Conversation is a history that runs add to. The zero value is empty, and
+// it survives a round trip through JSON.
+type Conversation struct {
+	Messages []Message `json:"messages"`
+}
+
+// Answer returns the text that the model ended with, or "" if it has not ended.
+func (c *Conversation) Answer() string {
+	if last := c.last(); last.Role == Assistant && len(last.Calls) == 0 {
+		return last.Text
+	}
+	return ""
+}
+
+func (c *Conversation) add(message Message) { c.Messages = append(c.Messages, message) }
+
+func (c *Conversation) addResult(call Call, result miniclaw.Result) {
+	c.add(Message{Role: Tool, CallID: call.ID, Text: result.Text, Outcome: result.Outcome, Images: result.Images})
+}
+
+func (c *Conversation) last() Message {
+	if len(c.Messages) == 0 {
+		return Message{}
+	}
+	return c.Messages[len(c.Messages)-1]
+}
+
+// answered counts the results that the history ends with.
+func (c *Conversation) answered() (count int) {
+	for count < len(c.Messages) && c.Messages[len(c.Messages)-1-count].Role == Tool {
+		count++
+	}
+	return count
+}
+
+// latestTurn returns the last message that is not a result.
+func (c *Conversation) latestTurn() Message {
+	if i := len(c.Messages) - 1 - c.answered(); i >= 0 {
+		return c.Messages[i]
+	}
+	return Message{}
+}
+
+// abandonCalls answers the calls that a crash left open. A change starts only
+// when the calls before it have their results, so none but the first can have begun.
+func (c *Conversation) abandonCalls() {
+	calls, first := c.latestTurn().Calls, c.answered()
+	for i := first; i < len(calls); i++ {
+		result := notRun(calls[i])
+		if i == first && calls[i].Fault == "" {
+			result = miniclaw.Result{Outcome: miniclaw.Interrupted, Text: calls[i].Name + " was interrupted and may have run; check before repeating it"}
+		}
+		c.addResult(calls[i], result)
+	}
+}
+
+func notRun(call Call) miniclaw.Result {
+	return miniclaw.Result{Outcome: miniclaw.Refused, Text: call.Name + " was not run: the turn was interrupted before it"}
+}
+
+// shortened drops the older half of the earlier exchanges or, if there are
+// none, of the turns since the user's message. It returns nil if neither is left.
+func shortened(messages []Message) []Message {
+	var exchanges, turns []int
+	for i, message := range messages {
+		switch message.Role {
+		case User:
+			exchanges, turns = append(exchanges, i), nil
+		case Assistant:
+			turns = append(turns, i)
+		}
+	}
+	switch {
+	case len(exchanges) > 1:
+		return withoutNative(messages[exchanges[len(exchanges)/2]:])
+	case len(turns) > 1:
+		return withoutNative(slices.Concat(messages[:turns[0]], messages[turns[len(turns)/2]:]))
+	}
+	return nil
+}
+
+// withoutNative drops signed reasoning, which holds only after the very
+// messages that it was written after.
+func withoutNative(messages []Message) []Message {
+	messages = slices.Clone(messages)
+	for i := range messages {
+		messages[i].Native = Native{}
+	}
+	return messages
+}
