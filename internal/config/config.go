@@ -31,7 +31,8 @@ type File struct {
 	root ast.Node
 }
 
-// Load reads the file at path into settings, a pointer to a struct with yaml tags.
+// Load reads the file at path into settings, a pointer to a struct with yaml
+// tags. Its fields are scalars, durations, structs, slices, maps, [Value] and [Params].
 func Load(path string, settings any) (*File, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
@@ -41,7 +42,7 @@ func Load(path string, settings any) (*File, error) {
 	if f.Text, err = readText(path); err != nil {
 		return f, err
 	}
-	parsed, err := parser.ParseBytes([]byte(f.Text), 0)
+	parsed, err := parser.ParseBytes([]byte(keepBackslashes(f.Text)), 0)
 	if err != nil {
 		return f, f.yamlError(err)
 	}
@@ -57,10 +58,8 @@ func Load(path string, settings any) (*File, error) {
 	if f.root == nil {
 		return f, nil
 	}
-	if err := f.check(f.root, reflect.TypeOf(settings), "the config"); err != nil {
-		return f, err
-	}
-	return f, f.yamlError(yaml.NodeToValue(f.root, settings))
+	d := &decoder{file: f, anchors: map[string]ast.Node{}, fields: map[reflect.Type]map[string]reflect.StructField{}}
+	return f, d.decode(f.root, reflect.ValueOf(settings).Elem(), "the config")
 }
 
 func readText(path string) (string, error) {
@@ -82,9 +81,12 @@ func readText(path string) (string, error) {
 }
 
 // Abs returns a path from the config as an absolute one. A relative path starts
-// at the config's own folder.
+// at the config's own folder. Either slash parts folders, on every system.
 func (f *File) Abs(path string) (string, error) {
-	path, err := home.Expand(path)
+	if strings.ContainsFunc(path, func(r rune) bool { return r < ' ' }) {
+		return "", fmt.Errorf("%q holds a control character; put a path with backslashes in 'single quotes'", path)
+	}
+	path, err := home.Expand(filepath.FromSlash(strings.ReplaceAll(path, `\`, "/")))
 	if err != nil || filepath.IsAbs(path) {
 		return path, err
 	}
@@ -138,7 +140,12 @@ func (f *File) Locate(err error) error {
 
 func (f *File) yamlError(err error) error {
 	if e, ok := errors.AsType[yaml.Error](err); ok && e.GetToken() != nil {
-		return f.errorAt(e.GetToken(), errors.New(e.GetMessage()))
+		message := e.GetMessage()
+		if lines := strings.Split(f.Text, "\n"); !strings.Contains(message, "already defined") &&
+			strings.Contains(lines[min(max(e.GetToken().Position.Line, 1), len(lines))-1], "{{") {
+			message += "; text that holds {{ }} may need quotes around it"
+		}
+		return f.errorAt(e.GetToken(), errors.New(message))
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.Path, err)

@@ -2,18 +2,23 @@ package config
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"iter"
+	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/goccy/go-yaml/ast"
+
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/atomicfile"
 )
 
 // SecretsFile is the file in miniclaw's home that holds stored values, as one
@@ -47,6 +52,39 @@ func LoadVars(dir string, secrets *miniclaw.Secrets) (*Vars, error) {
 		v.protectPassword(value)
 	}
 	return v, nil
+}
+
+// Stored reports whether `secret set` has kept a value for name.
+func (v *Vars) Stored(name string) bool { return v.stored[name] != "" }
+
+// StoreVar keeps a value in dir, where only this user can read it.
+func StoreVar(ctx context.Context, dir, name, value string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	unlock, err := atomicfile.Lock(ctx, root)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	v, err := LoadVars(dir, &miniclaw.Secrets{})
+	if err != nil {
+		return err
+	}
+	stored := map[string]string{}
+	maps.Copy(stored, v.stored)
+	stored[name] = value
+	data, _ := json.MarshalIndent(stored, "", "  ") // strings always encode
+	path := filepath.Join(dir, SecretsFile)
+	if err := os.Chmod(path, 0o600); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return atomicfile.Write(path, append(data, '\n'), 0o600)
 }
 
 // Get returns the value of a variable, or "" if it is not set.
@@ -144,4 +182,17 @@ func (v *Vars) protectPassword(text string) {
 		_, password, _ := strings.Cut(rest[:at], ":")
 		v.secrets.Add(password)
 	}
+}
+
+// Variables returns the names of the variables that the file's settings use.
+// One that only a comment mentions is not among them.
+func (f *File) Variables() []string {
+	if f.root == nil {
+		return nil
+	}
+	var text strings.Builder
+	for _, node := range ast.Filter(ast.StringType, f.root) {
+		text.WriteString(node.GetToken().Value + "\n")
+	}
+	return References(text.String())
 }
