@@ -92,7 +92,7 @@ func shortened(messages []Message) []Message {
 func withoutNative(messages []Message) []Message {
 	messages = slices.Clone(messages)
 	for i := range messages {
-		messages[i].Native = Native{}
+		messages[i].Native.Parts = nil
 	}
 	return messages
 }

@@ -78,7 +78,7 @@ type Message struct {
 // reasoning among them. Only the model that wrote them is sent them again.
 type Native struct {
 	Model string            `json:"model"`
-	Parts []json.RawMessage `json:"parts"`
+	Parts []json.RawMessage `json:"parts,omitempty"`
 }
 
 // A Call is a model's wish to run a tool.

@@ -31,6 +31,11 @@ type settings struct {
 	Timezone string   `yaml:"timezone" description:"IANA time zone, such as Asia/Shanghai; the machine's if left out"`
 	Ask      []string `yaml:"ask" description:"Patterns of the tools that need a person's yes"`
 
+	Model        string `yaml:"model" description:"The model, as PROVIDER/NAME"`
+	BaseURL      string `yaml:"base_url" description:"Another address for that model's provider, such as a relay"`
+	APIKey       string `yaml:"api_key" description:"The key of that model's provider, best given as ${NAME}"`
+	Instructions string `yaml:"instructions" description:"Text added to the assistant's system prompt"`
+
 	Files   file.Config    `yaml:"files" description:"The folders that the tools may use"`
 	Weather weather.Config `yaml:"weather" description:"Another host, or a paid plan, for Open-Meteo"`
 }
