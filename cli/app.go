@@ -70,6 +70,7 @@ func (h *host) rootCommand() *cobra.Command {
 		h.serveCommand(),
 		h.toolsCommand(),
 		h.callCommand(),
+		h.chatCommand(),
 		h.guardCommand(),
 		h.logCommand(),
 		h.undoCommand(),

@@ -1,0 +1,7 @@
+//go:build !windows
+
+package lineedit
+
+import "os"
+
+func enableEscapes(*os.File) {}

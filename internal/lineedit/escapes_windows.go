@@ -1,0 +1,16 @@
+package lineedit
+
+import (
+	"os"
+
+	"golang.org/x/sys/windows"
+)
+
+// enableEscapes has the console obey escape sequences, which the older one
+// prints unless it is asked.
+func enableEscapes(out *os.File) {
+	var mode uint32
+	if console := windows.Handle(out.Fd()); windows.GetConsoleMode(console, &mode) == nil {
+		_ = windows.SetConsoleMode(console, mode|windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING) // every supported Windows can
+	}
+}
