@@ -47,13 +47,13 @@ func New(options Options) agent.Model {
 		}
 	}
 	// NewClient would send what it finds in the environment to any address.
-	return &model{name: options.Model, maxTokens: cmp.Or(options.MaxTokens, 16_384), client: &sdk.Client{Options: forSDK}}
+	return &model{name: options.Model, maxTokens: cmp.Or(options.MaxTokens, 16_384), forSDK: forSDK}
 }
 
 type model struct {
 	name      string
 	maxTokens int
-	client    *sdk.Client
+	forSDK    []option.RequestOption
 }
 
 type block = sdk.ContentBlockParamUnion
@@ -76,7 +76,8 @@ func (m *model) Reply(ctx context.Context, req agent.Request, stream func(agent.
 		*blocks[len(blocks)-1].GetCacheControl() = cached
 	}
 	var res *http.Response
-	if err := m.client.Post(ctx, "v1/messages", params, &res); err != nil {
+	client := sdk.Client{Options: m.forSDK}
+	if err := client.Post(ctx, "v1/messages", params, &res); err != nil {
 		return agent.Reply{}, err
 	}
 	return readMessage(res, m.name, stream)

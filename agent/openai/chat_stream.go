@@ -80,17 +80,16 @@ type openCall struct {
 	args  []byte
 }
 
-// owns reports whether f continues c. Neither ids nor indexes can be trusted
-// alone: each may be absent, repeated or the same for all calls.
-func (c *openCall) owns(f fragment) bool {
-	switch {
-	case f.Index != nil && c.index != nil && *f.Index != *c.index:
-		return f.ID != "" && f.ID == c.ID && f.Function.Name == ""
-	case f.ID != "" && c.ID != "" && f.ID != c.ID:
-		return false
-	}
-	// A name and new arguments after whole ones begin another call.
-	return f.Function.Name == "" || f.Function.Arguments == "" && f.Function.Name == cmp.Or(c.Name, f.Function.Name) || !c.whole()
+// isAt reports whether f is addressed to c. Neither ids nor indexes can be
+// trusted alone: each may be absent, repeated or the same for all calls.
+func (c *openCall) isAt(f fragment) bool {
+	return (f.Index == nil || c.index == nil || *f.Index == *c.index) && (f.ID == "" || c.ID == "" || f.ID == c.ID)
+}
+
+// endsBefore reports whether f, though addressed to c, begins another call.
+func (c *openCall) endsBefore(f fragment) bool {
+	name := f.Function.Name
+	return name != "" && (name != cmp.Or(c.Name, name) || f.Function.Arguments != "" && c.whole())
 }
 
 func (c *openCall) whole() bool {
@@ -100,12 +99,12 @@ func (c *openCall) whole() bool {
 func addFragment(calls []*openCall, f fragment) []*openCall {
 	var call *openCall
 	for _, earlier := range slices.Backward(calls) {
-		if earlier.owns(f) {
+		if earlier.isAt(f) {
 			call = earlier
 			break
 		}
 	}
-	if call == nil {
+	if call == nil || call.endsBefore(f) {
 		call = &openCall{index: f.Index}
 		calls = append(calls, call)
 	}
