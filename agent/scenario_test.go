@@ -46,7 +46,7 @@ type scene struct {
 func newScene(t *testing.T, model agent.Model) *scene {
 	s := &scene{t: t}
 	type item struct {
-		Item string `json:"item"`
+		Item string `json:"item" maxLength:"40000"`
 	}
 	tool := func(name string, effect miniclaw.Effect, do func(context.Context) string) miniclaw.Tool {
 		tool := miniclaw.NewTool(name, name, func(ctx context.Context, _ struct{}) (string, error) { return do(ctx), nil })
@@ -174,8 +174,8 @@ func TestCallsAndReasoningComeBack(t *testing.T) {
 				s.t.Errorf("%s was sent", setting)
 			}
 		}
-		if !strings.Contains(last.Body, `"properties":{"item":{"type":"string"}}`) {
-			s.t.Errorf("no schema in %s", last.Body)
+		if !strings.Contains(last.Body, `"properties":{"item":{"type":"string"`) || strings.Contains(last.Body, "40000") == (last.Path == "/chat/completions") {
+			s.t.Errorf("wrong schema in %s", last.Body)
 		}
 	})
 }

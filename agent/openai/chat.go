@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
 
@@ -34,7 +36,9 @@ func (c *chat) Reply(ctx context.Context, req agent.Request, stream func(agent.E
 	params.SetExtraFields(map[string]any{"stream": true})
 	for _, tool := range req.Tools {
 		function := sdk.FunctionDefinitionParam{Name: tool.Name, Description: sdk.String(tool.Description)}
-		function.SetExtraFields(map[string]any{"parameters": tool.InputSchema})
+		schema := tool.InputSchema.CloneSchemas()
+		dropLargeBounds(schema)
+		function.SetExtraFields(map[string]any{"parameters": schema})
 		params.Tools = append(params.Tools, sdk.ChatCompletionFunctionTool(function))
 	}
 	var res *http.Response
@@ -42,6 +46,23 @@ func (c *chat) Reply(ctx context.Context, req agent.Request, stream func(agent.E
 		return agent.Reply{}, err
 	}
 	return readChat(res, c.name, stream)
+}
+
+// dropLargeBounds spares llama.cpp, which spells a bound out in its grammar and
+// gives up on all tools if one is large. The gate still enforces it.
+func dropLargeBounds(schema *jsonschema.Schema) {
+	if schema == nil {
+		return
+	}
+	for _, bound := range []**int{&schema.MaxLength, &schema.MaxItems} {
+		if *bound != nil && **bound >= 1000 {
+			*bound = nil
+		}
+	}
+	for _, part := range slices.Concat(slices.Collect(maps.Values(schema.Properties)), schema.AnyOf, schema.OneOf, schema.AllOf) {
+		dropLargeBounds(part)
+	}
+	dropLargeBounds(schema.Items)
 }
 
 func (c *chat) messages(req agent.Request) (messages []sdk.ChatCompletionMessageParamUnion) {
