@@ -22,7 +22,7 @@ type Approval struct {
 	Via     string    `json:"via"`
 	Tool    string    `json:"tool"`
 	Args    string    `json:"args"` // JSON, whole, with secrets masked
-	Expires time.Time `json:"expires"`
+	Expires time.Time `json:"expires,omitzero"`
 
 	Fingerprint string `json:"-"` // equal for the same caller, tool and arguments
 	Answered    bool   `json:"-"`
@@ -47,6 +47,9 @@ type Approvals interface {
 	// Answer records a reply, or returns [ErrNoApproval].
 	Answer(ctx context.Context, answer Answer) (Approval, error)
 }
+
+// Asks reports whether every call of tool needs a person's yes.
+func (r *Registry) Asks(tool Tool) bool { return r.Match(r.options.Ask, tool) }
 
 // checkApproval never blocks: each way in asks in its own manner and calls again.
 func (r *Registry) checkApproval(ctx context.Context, call *Call, answer Answer) Result {

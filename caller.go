@@ -15,14 +15,16 @@ type Caller struct {
 	ReadOnly bool           // only tools whose effect is Read are allowed
 	Zone     *time.Location // the machine's if nil
 
-	narrowed [][]string
+	// Limits are further lists of patterns, each of which a tool must match too.
+	// They hold what a way in offers, where Tools holds what its user may do.
+	Limits [][]string
 }
 
 // Narrow returns a caller who may use only the tools that c may use and that
 // also match one of the patterns. With no patterns it returns c.
 func (c Caller) Narrow(patterns ...string) Caller {
 	if len(patterns) > 0 {
-		c.narrowed = append(slices.Clip(c.narrowed), patterns)
+		c.Limits = append(slices.Clip(c.Limits), patterns)
 	}
 	return c
 }

@@ -70,7 +70,7 @@ func (r *Registry) admit(ctx context.Context, call *Call, req Request) (refusal 
 		if ctx.Err() != nil {
 			return failure(Refused, "%s was cancelled before it started", call.Tool.Name)
 		}
-		if req.Ask || r.Match(r.options.Ask, *call.Tool) {
+		if req.Ask || r.Asks(*call.Tool) {
 			if outer != nil {
 				return failure(Refused, "%s needs a person's approval, which a tool cannot wait for; call it directly", call.Tool.Name)
 			}

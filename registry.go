@@ -163,7 +163,7 @@ func (r *Registry) allows(caller Caller, tool *Tool) bool {
 }
 
 func (r *Registry) selects(caller Caller, tool *Tool) bool {
-	for _, patterns := range caller.narrowed {
+	for _, patterns := range caller.Limits {
 		if !r.Match(patterns, *tool) {
 			return false
 		}

@@ -10,10 +10,12 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/terminal"
+	"github.com/miniclaw/miniclaw/store"
+	"github.com/miniclaw/miniclaw/workflow"
 )
 
 func (h *host) answerCommand(verb, short string, yes bool) *cobra.Command {
-	var asJSON bool
+	var asJSON, repeat, skip bool
 	command := &cobra.Command{
 		Use:   verb + " [ID]",
 		Short: short,
@@ -22,6 +24,15 @@ func (h *host) answerCommand(verb, short string, yes bool) *cobra.Command {
 		RunE: h.run(func(ctx context.Context, args []string) error {
 			if len(args) == 0 {
 				return h.listApprovals(ctx, asJSON)
+			}
+			if strings.HasPrefix(args[0], workflow.RunPrefix) {
+				action := workflow.Action(verb)
+				setIf(repeat, &action, workflow.Repeat)
+				setIf(skip, &action, workflow.Skip)
+				return h.decide(ctx, args[0], action, asJSON)
+			}
+			if repeat || skip {
+				return usagef("--repeat and --skip are for a run's id")
 			}
 			approval, err := h.store.Approvals().Answer(ctx, miniclaw.Answer{ID: args[0], Yes: yes})
 			switch {
@@ -33,6 +44,11 @@ func (h *host) answerCommand(verb, short string, yes bool) *cobra.Command {
 			return h.printText(fmt.Sprintf("Rejected %s %s.", approval.Tool, approval.Args))
 		}),
 	}
+	if yes {
+		command.Flags().BoolVar(&repeat, "repeat", false, "do again a run's step that may have happened")
+		command.Flags().BoolVar(&skip, "skip", false, "go on without a run's step that may have happened")
+		command.MarkFlagsMutuallyExclusive("repeat", "skip")
+	}
 	jsonFlag(command, &asJSON)
 	return command
 }
@@ -42,6 +58,16 @@ func (h *host) listApprovals(ctx context.Context, asJSON bool) error {
 	if err != nil {
 		return err
 	}
+	const mostRuns = 1000
+	runs, err := h.store.Runs(ctx, "", store.RunWaiting, mostRuns)
+	if err != nil {
+		return err
+	}
+	for _, run := range runs {
+		if run.Pause.Kind != workflow.Sleep {
+			waiting = append(waiting, miniclaw.Approval{ID: run.ID, Owner: run.Owner, Via: "workflow", Tool: run.Workflow, Args: run.Pause.Text, Expires: run.Pause.Until})
+		}
+	}
 	if asJSON {
 		return h.printJSON(waiting)
 	}
@@ -49,7 +75,7 @@ func (h *host) listApprovals(ctx context.Context, asJSON bool) error {
 	for _, a := range waiting {
 		rows = append(rows, []string{a.ID, a.Via, a.Tool, a.Args})
 	}
-	return h.printTable([]string{"ID", "VIA", "TOOL", "ARGUMENTS"}, rows, "Nothing is waiting.")
+	return h.printTable([]string{"ID", "VIA", "TOOL", "ASKS"}, rows, "Nothing is waiting.")
 }
 
 // asking makes a call and, if it needs an approval and a person is at the

@@ -23,6 +23,7 @@ import (
 	"github.com/miniclaw/miniclaw/store"
 	"github.com/miniclaw/miniclaw/toolset/file"
 	"github.com/miniclaw/miniclaw/toolset/weather"
+	"github.com/miniclaw/miniclaw/workflow"
 )
 
 // settings is miniclaw.yaml. Each package owns the struct of its own section.
@@ -36,8 +37,9 @@ type settings struct {
 	APIKey       string `yaml:"api_key" description:"The key of that model's provider, best given as ${NAME}"`
 	Instructions string `yaml:"instructions" description:"Text added to the assistant's system prompt"`
 
-	Files   file.Config    `yaml:"files" description:"The folders that the tools may use"`
-	Weather weather.Config `yaml:"weather" description:"Another host, or a paid plan, for Open-Meteo"`
+	Files   file.Config     `yaml:"files" description:"The folders that the tools may use"`
+	Flows   workflow.Config `yaml:",inline"`
+	Weather weather.Config  `yaml:"weather" description:"Another host, or a paid plan, for Open-Meteo"`
 }
 
 // commonFlags are the flags that every command takes.
@@ -75,6 +77,9 @@ type host struct {
 	registry    *miniclaw.Registry
 	owner       miniclaw.Caller
 	memberTools []string // what a token may use unless it names others
+	keyedTools  []string // those that make a change once for each key
+	engine      *workflow.Engine
+	onStep      func(runID string, step workflow.Checkpoint) // set by a command that follows a run
 	resources   []mcpserver.Resource
 	prompts     []mcpserver.Prompt
 	dormant     []miniclaw.Tool // known by name and category, but not listed until they are set up

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -59,6 +60,13 @@ func (h *host) serveHTTP(ctx context.Context, flags httpFlags) error {
 	} else {
 		h.notef("Console: %s/signin?code=%s (works once, for 15 minutes)", listener.URL, code)
 	}
+	var worker sync.WaitGroup
+	defer worker.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	if !h.owner.ReadOnly { // such a server changes nothing, by a schedule either
+		worker.Go(func() { h.work(ctx) })
+	}
 	return listener.Serve(ctx, web.Site{
 		Access: access, Rate: flags.rate,
 		MCP: h.mcpServer().Handler(ctx, mcpserver.HTTPOptions{BehindProxy: true, Caller: func(r *http.Request) (miniclaw.Caller, bool) {
@@ -67,7 +75,7 @@ func (h *host) serveHTTP(ctx context.Context, flags httpFlags) error {
 			}
 			return miniclaw.Caller{}, false
 		}}),
-		Console: console.New(console.Options{Registry: h.registry, Store: h.store, Access: access, Activity: h.activity, Secrets: h.secrets}),
+		Console: console.New(console.Options{Registry: h.registry, Store: h.store, Access: access, Activity: h.activity, Secrets: h.secrets, Engine: h.engine}),
 	})
 }
 

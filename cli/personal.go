@@ -19,7 +19,11 @@ func (h *host) addTodosAndNotes() error {
 	h.prompts = append(h.prompts, mcpserver.Prompt{
 		Name: "daily_review", Description: "Go over today's todos and the latest notes", Tool: "list_todos", Text: h.dailyReview,
 	})
-	return h.registry.Add(slices.Concat(todo.Tools(h.store), note.Tools(h.store))...)
+	tools := slices.Concat(todo.Tools(h.store, todo.Options{Undeliverable: h.whyNoReminder}), note.Tools(h.store))
+	for _, tool := range tools {
+		h.keyedTools = append(h.keyedTools, tool.Name)
+	}
+	return h.registry.Add(tools...)
 }
 
 func (h *host) dailyReview(ctx context.Context, caller miniclaw.Caller, _ map[string]string) (string, error) {

@@ -14,22 +14,26 @@ import (
 	"github.com/miniclaw/miniclaw/toolset/clock"
 )
 
-func (h *host) openRegistry() error {
-	h.registry = miniclaw.NewRegistry(miniclaw.Options{
+func (h *host) newRegistry() *miniclaw.Registry {
+	return miniclaw.NewRegistry(miniclaw.Options{
 		Name:      h.app.Name,
 		Hooks:     []miniclaw.Hook{guardHook(guard.Load("")), h.store.Audit()},
 		Ask:       h.settings.Ask,
 		Approvals: h.store.Approvals(),
 		Secrets:   h.secrets,
 	})
+}
+
+func (h *host) openRegistry() error {
+	h.registry = h.newRegistry()
 	for _, add := range []func() error{
 		h.addTodosAndNotes,
 		func() error { return h.registry.Add(slices.Concat(calc.Tools(), clock.Tools())...) },
 		h.addWeather,
 		h.shareWithMembers, // the tools above; those below are the owner's until granted
-		h.addFiles,
-		h.addWeCom,
+		h.addRootedTools,
 		func() error { return h.registry.Add(h.app.Tools...) },
+		h.addWorkflows,
 	} {
 		if err := add(); err != nil {
 			return err
@@ -40,14 +44,30 @@ func (h *host) openRegistry() error {
 			return config.At(err, "ask", strconv.Itoa(i))
 		}
 	}
-	h.owner.Tools = h.flags.tools
+	h.owner = h.owner.Narrow(h.flags.tools...)
 	return h.checkPatternFlag("--tools", h.flags.tools)
 }
 
+// addRootedTools adds the toolsets that take paths.
+func (h *host) addRootedTools() error {
+	for _, add := range []func() error{h.addFiles, h.addWeCom} {
+		if err := add(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// isElsewhere reports whether a name or pattern is of another server, whose
+// tools are not known until it has started.
+func (h *host) isElsewhere(name string) bool {
+	server, ok := strings.CutPrefix(name, "mcp__")
+	return ok && !strings.HasPrefix(server+"__", h.app.Name+"__")
+}
+
 // checkPattern catches a slip that would otherwise protect, or offer, nothing.
-// Other servers' tools are not known until they have started.
 func (h *host) checkPattern(pattern string) error {
-	if server, ok := strings.CutPrefix(pattern, "mcp__"); ok && !strings.HasPrefix(server+"__", h.app.Name+"__") {
+	if h.isElsewhere(pattern) {
 		return nil
 	}
 	var names []string

@@ -15,6 +15,7 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/zone"
 	"github.com/miniclaw/miniclaw/store"
+	"github.com/miniclaw/miniclaw/workflow"
 )
 
 // shareWithMembers makes the tools added so far a token's default. It takes
@@ -33,10 +34,13 @@ func (h *host) rightsOf(member store.Member) miniclaw.Caller {
 	if location, err := zone.Load(member.Timezone); err == nil {
 		caller.Zone = location
 	}
-	if len(member.Tools) == 0 {
-		return caller.Narrow(h.memberTools...)
+	if caller.Tools = member.Tools; len(member.Tools) == 0 {
+		caller.Tools = h.memberTools
 	}
-	return caller.Narrow(member.Tools...)
+	if len(h.registry.List(caller, workflow.Category)) > 0 { // whoever can start a run can ask after it
+		caller.Tools = append(slices.Clip(caller.Tools), workflow.StatusTool)
+	}
+	return caller
 }
 
 func (h *host) tokenCommand() *cobra.Command {

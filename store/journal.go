@@ -30,11 +30,13 @@ type Undoer func(ctx context.Context, reversed Change) error
 // ErrChangedSince stops an undo that would overwrite a later change.
 var ErrChangedSince = errors.New("it has been changed again since; undo the later change first")
 
-// OnUndo sets the undoer of one kind of change.
+// OnUndo sets the undoer of one kind of change, unless it has one.
 func (s *Store) OnUndo(kind string, undo Undoer) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.undoers[kind] = undo
+	if s.undoers[kind] == nil {
+		s.undoers[kind] = undo
+	}
 }
 
 // Record journals and audits a change in the transaction that makes it.

@@ -17,12 +17,19 @@ import (
 
 const postgresConnections = 16
 
-func openPostgres(source string) (*sql.DB, error) {
+func postgresConfig(source string) (*pgx.ConnConfig, error) {
 	config, err := pgx.ParseConfig(source)
+	if err == nil {
+		config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 5*time.Second)
+	}
+	return config, err
+}
+
+func openPostgres(source string) (*sql.DB, error) {
+	config, err := postgresConfig(source)
 	if err != nil {
 		return nil, err
 	}
-	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 5*time.Second)
 	db := stdlib.OpenDB(*config)
 	db.SetMaxOpenConns(postgresConnections)
 	db.SetMaxIdleConns(postgresConnections)

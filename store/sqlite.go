@@ -13,7 +13,10 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-func openSQLite(path string) (*sql.DB, error) {
+// FULL syncs each commit, so that an acknowledged change survives a power cut.
+func openSQLite(path string) (*sql.DB, error) { return connectSQLite(path, "_synchronous=FULL") }
+
+func connectSQLite(path, options string) (*sql.DB, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -21,10 +24,9 @@ func openSQLite(path string) (*sql.DB, error) {
 	if err := createPrivate(path); err != nil {
 		return nil, err
 	}
-	// FULL syncs each commit, so that an acknowledged change survives a power cut.
 	source := url.URL{
 		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: "_txlock=immediate&_journal_mode=WAL&_synchronous=FULL&_pragma=journal_size_limit(16777216)",
+		RawQuery: "_txlock=immediate&_journal_mode=WAL&_pragma=journal_size_limit(16777216)&" + options,
 	}
 	db, err := sql.Open("sqlite", source.String())
 	if err != nil {

@@ -21,6 +21,7 @@ type activityPage struct {
 	Outcomes []miniclaw.Outcome
 	Chart    chart
 	Waiting  []miniclaw.Approval
+	Runs     []shownRun // those that wait for a person
 	Calls    []loggedCall
 }
 
@@ -50,6 +51,9 @@ func (c *console) activity(v *visit) error {
 		page.Calls = append(page.Calls, loggedCall{e, at.Format(layout), milliseconds(e.Took), canUndo})
 	}
 	if page.Waiting, err = c.Store.Approvals().Waiting(ctx, owner); err != nil {
+		return err
+	}
+	if page.Runs, err = c.askingRuns(v); err != nil {
 		return err
 	}
 	tallies, err := c.Store.Tallies(ctx, owner, 30*time.Minute, 48)

@@ -10,6 +10,7 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/web"
 	"github.com/miniclaw/miniclaw/store"
+	"github.com/miniclaw/miniclaw/workflow"
 )
 
 const largestForm = 16 << 20 // the longest note, percent-encoded
@@ -20,6 +21,7 @@ type Options struct {
 	Store    *store.Store
 	Access   *web.Access
 	Secrets  *miniclaw.Secrets
+	Engine   *workflow.Engine
 	// Activity returns the log, newest first, with the guard's denials.
 	Activity func(context.Context, store.LogQuery) ([]store.Entry, error)
 }
@@ -57,6 +59,9 @@ func (c *console) routes() map[string]func(*visit) error {
 		"POST /todos":        c.todos,
 		"GET /notes":         c.notes,
 		"POST /notes":        c.notes,
+		"GET /runs":          c.runs,
+		"GET /runs/{id}":     c.run,
+		"POST /runs/{id}":    c.decide,
 		"POST /signout":      c.signOut,
 		"/":                  func(*visit) error { return problem{http.StatusNotFound, "There is no such page."} },
 	}

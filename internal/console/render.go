@@ -79,6 +79,7 @@ func (c *console) tabs(v *visit) (tabs []link) {
 	}{
 		{"Tools", "/", true},
 		{"Activity", "/activity", true},
+		{"Runs", "/runs", true},
 		{"Todos", "/todos", c.may(v, "list_todos")},
 		{"Notes", "/notes", c.may(v, "search_notes")},
 	} {

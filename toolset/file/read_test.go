@@ -25,21 +25,24 @@ type fixture struct {
 	*miniclawtest.Gate
 	t       *testing.T
 	dir     string
+	source  string
 	journal *store.Store
 }
 
 // setUp makes a folder that is the write root, with the output in its out/.
 func setUp(t *testing.T, files map[string]string) fixture {
 	dir, _ := filepath.EvalSymlinks(t.TempDir())
-	f := fixture{t: t, dir: dir, journal: store.Open(filepath.Join(t.TempDir(), "miniclaw.db"))}
-	t.Cleanup(func() { f.journal.Close() })
+	f := fixture{t: t, dir: dir, source: filepath.Join(t.TempDir(), "miniclaw.db")}
 	for name, content := range files {
 		f.put(name, content)
 	}
 	return f.with(roots.Options{Read: []string{dir}, Write: []string{dir}, Output: filepath.Join(dir, "out")})
 }
 
+// with starts the tools anew, on the same store.
 func (f fixture) with(options roots.Options) fixture {
+	f.journal = store.Open(f.source)
+	f.t.Cleanup(func() { f.journal.Close() })
 	secrets := new(miniclaw.Secrets)
 	secrets.Add(secret)
 	f.Gate = &miniclawtest.Gate{Registry: miniclaw.NewRegistry(miniclaw.Options{Secrets: secrets})}

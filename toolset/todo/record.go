@@ -23,6 +23,7 @@ type todo struct {
 	Content  string `json:"content"`
 	Priority string `json:"priority,omitempty"`
 	Deadline wall   `json:"deadline,omitempty"`
+	RemindAt wall   `json:"remind_at,omitempty"`
 	Zone     string `json:"timezone,omitempty"` // where it was made; its wall times are in this zone
 
 	Repeat string `json:"repeat,omitempty"`
@@ -63,6 +64,14 @@ func (t *todo) edit(f fields, now time.Time) (err error) {
 			return fmt.Errorf("deadline: %w", err)
 		}
 	}
+	if f.RemindAt != nil {
+		if t.RemindAt, err = parseWall(*f.RemindAt, now, t.location()); err != nil {
+			return fmt.Errorf("remind_at: %w", err)
+		}
+		if len(t.RemindAt) == len(time.DateOnly) {
+			t.RemindAt += " 09:00"
+		}
+	}
 	if f.Repeat != nil {
 		return t.startSeries(*f.Repeat, now)
 	}
@@ -82,20 +91,21 @@ type view struct {
 	Status   string `json:"status"`
 	Deadline string `json:"deadline,omitempty"`
 	Weekday  string `json:"weekday,omitempty"`
-	Timezone string `json:"timezone,omitempty"` // of the deadline, unless it is the caller's
+	Timezone string `json:"timezone,omitempty"` // of its times, unless it is the caller's
 	Repeat   string `json:"repeat,omitempty"`
+	RemindAt string `json:"remind_at,omitempty"`
 }
 
 func (t *todo) view(now time.Time) view {
-	v := view{ID: t.ID, Content: t.Content, Priority: t.Priority, Status: "pending", Deadline: string(t.Deadline), Repeat: t.Repeat}
+	v := view{ID: t.ID, Content: t.Content, Priority: t.Priority, Status: "pending", Deadline: string(t.Deadline), Repeat: t.Repeat, RemindAt: string(t.RemindAt)}
 	if t.Deadline != "" {
 		v.Weekday = t.Deadline.day().Weekday().String()
-		if t.Zone != zone.Name(now.Location()) {
-			v.Timezone = t.Zone
-		}
 		if !now.Before(t.Deadline.end(t.location())) {
 			v.Status = "overdue"
 		}
+	}
+	if t.Deadline+t.RemindAt != "" && t.Zone != zone.Name(now.Location()) {
+		v.Timezone = t.Zone
 	}
 	if t.Done {
 		v.Status = "done"

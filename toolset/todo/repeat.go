@@ -40,6 +40,9 @@ func (t *todo) following(now time.Time) (*todo, error) {
 	if next.Deadline = next.Slot; !next.Deadline.valid() {
 		return nil, errors.New("the next occurrence would be after the year 9999; set repeat to none first")
 	}
+	if t.RemindAt != "" { // as many days ahead of its deadline as this one's was
+		next.RemindAt = t.RemindAt.on(t.RemindAt.day().Add(next.Slot.day().Sub(t.Slot.day())))
+	}
 	return &next, nil
 }
 

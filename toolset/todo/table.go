@@ -13,7 +13,7 @@ type edit = store.Edit[todo]
 
 var table = store.Table[todo]{Kind: "todo", Find: find, Insert: insert, Delete: remove}
 
-const columns = `id, uid, content, priority, deadline, zone, repeat, series, slot, created, done, completed`
+const columns = `id, uid, content, priority, deadline, zone, repeat, series, slot, created, done, completed, remind_at`
 
 func scan(row store.Row) (todo, error) { return scanWith(row) }
 
@@ -21,9 +21,9 @@ func scan(row store.Row) (todo, error) { return scanWith(row) }
 func scanWith(row store.Row, more ...any) (t todo, err error) {
 	var priority int
 	var created, completed int64
-	var deadline, series, slot string
-	err = row.Scan(append([]any{&t.ID, &t.UID, &t.Content, &priority, &deadline, &t.Zone, &t.Repeat, &series, &slot, &created, &t.Done, &completed}, more...)...)
-	t.Deadline, t.Series, t.Slot = wall(deadline), wall(series), wall(slot)
+	var deadline, series, slot, remindAt string
+	err = row.Scan(append([]any{&t.ID, &t.UID, &t.Content, &priority, &deadline, &t.Zone, &t.Repeat, &series, &slot, &created, &t.Done, &completed, &remindAt}, more...)...)
+	t.Deadline, t.Series, t.Slot, t.RemindAt = wall(deadline), wall(series), wall(slot), wall(remindAt)
 	t.Priority, t.Created, t.Completed = priorities[priority], time.UnixMicro(created).UTC(), time.UnixMicro(completed).UTC()
 	return t, err
 }
@@ -33,13 +33,16 @@ func find(tx *store.Tx, id int64) (*todo, error) {
 }
 
 func insert(tx *store.Tx, t *todo) error {
-	due := int64(math.MaxInt64)
+	due, remind := int64(math.MaxInt64), int64(0)
+	if t.RemindAt != "" {
+		remind = t.RemindAt.end(t.location()).UnixMicro()
+	}
 	if t.Deadline != "" {
 		due = t.Deadline.end(t.location()).UnixMicro()
 	}
-	_, err := tx.Exec(`INSERT INTO todos (`+columns+`, owner, due) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`,
+	_, err := tx.Exec(`INSERT INTO todos (`+columns+`, owner, due, remind) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)`,
 		t.ID, t.UID, t.Content, slices.Index(priorities, t.Priority), string(t.Deadline), t.Zone, t.Repeat, string(t.Series), string(t.Slot),
-		t.Created.UnixMicro(), t.Done, t.Completed.UnixMicro(), tx.Owner, due)
+		t.Created.UnixMicro(), t.Done, t.Completed.UnixMicro(), string(t.RemindAt), tx.Owner, due, remind)
 	return err
 }
 

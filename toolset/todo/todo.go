@@ -17,10 +17,17 @@ import (
 	"github.com/miniclaw/miniclaw/store"
 )
 
+// Options configure the todo tools.
+type Options struct {
+	// Undeliverable, if not nil, says why a reminder that the caller sets now
+	// would not reach them, or returns "".
+	Undeliverable func(context.Context) string
+}
+
 // Tools returns the todo tools, and lets s undo their changes.
-func Tools(s *store.Store) []miniclaw.Tool {
+func Tools(s *store.Store, options Options) []miniclaw.Tool {
 	table.EnableUndo(s)
-	l := list{s}
+	l := list{s, options}
 	describe := func(title string, effect miniclaw.Effect, tool miniclaw.Tool) miniclaw.Tool {
 		tool.Title, tool.Category, tool.Effect = title, "todo", effect
 		return tool
@@ -39,26 +46,44 @@ func Tools(s *store.Store) []miniclaw.Tool {
 	}
 }
 
-type list struct{ store *store.Store }
+type list struct {
+	store *store.Store
+	Options
+}
+
+// A saved todo comes with a warning if its reminder cannot be delivered.
+type saved struct {
+	view
+	Warning string `json:"warning,omitempty"`
+}
+
+func (l list) warning(ctx context.Context, remindAt *string) string {
+	if remindAt == nil || *remindAt == "" || l.Undeliverable == nil {
+		return ""
+	}
+	return l.Undeliverable(ctx)
+}
 
 type addArgs struct {
 	Content  string `json:"content" description:"The task, in the user's words"`
 	Priority string `json:"priority" enum:"high,medium,low" default:"medium" description:"medium unless the user says otherwise"`
 	Deadline string `json:"deadline,omitempty" description:"Date and optional time, copied as the user said it: 下周五, tomorrow 9am, завтра, 2030-03-04 15:00"`
 	Repeat   string `json:"repeat,omitempty" enum:"none,daily,weekdays,weekly,monthly,yearly" description:"Only for a recurring task; counted from the deadline"`
+	RemindAt string `json:"remind_at,omitempty" description:"Only if the user asks for a reminder: when, as they said it"`
 }
 
-func (l list) add(ctx context.Context, args addArgs) (view, error) {
+func (l list) add(ctx context.Context, args addArgs) (saved, error) {
 	now := miniclaw.CallerFrom(ctx).Now()
 	t := &todo{UID: store.NewUID(), Zone: zone.Name(now.Location()), Created: stamp(now)}
-	if err := t.edit(fields{&args.Content, &args.Priority, &args.Deadline, &args.Repeat}, now); err != nil {
-		return view{}, err
+	if err := t.edit(fields{&args.Content, &args.Priority, &args.Deadline, &args.Repeat, &args.RemindAt}, now); err != nil {
+		return saved{}, err
 	}
-	return store.Write(ctx, l.store, func(tx *store.Tx) (_ view, err error) {
+	warning := l.warning(ctx, &args.RemindAt)
+	return store.Write(ctx, l.store, func(tx *store.Tx) (_ saved, err error) {
 		if t.ID, err = tx.NextID(table.Kind, 0); err != nil {
-			return view{}, err
+			return saved{}, err
 		}
-		return t.view(now), table.Apply(tx, t.summary("added"), edit{ID: t.ID, After: t})
+		return saved{t.view(now), warning}, table.Apply(tx, t.summary("added"), edit{ID: t.ID, After: t})
 	})
 }
 
@@ -142,6 +167,7 @@ type fields struct {
 	Priority *string `json:"priority" enum:"high,medium,low"`
 	Deadline *string `json:"deadline" description:"New date and optional time, as the user said it; empty for none. A repeating task moves this once only"`
 	Repeat   *string `json:"repeat" enum:"none,daily,weekdays,weekly,monthly,yearly" description:"Restarts the repeats from the deadline"`
+	RemindAt *string `json:"remind_at" description:"When to remind the user; empty for never"`
 }
 
 type updateArgs struct {
@@ -149,24 +175,25 @@ type updateArgs struct {
 	fields
 }
 
-func (l list) update(ctx context.Context, args updateArgs) (view, error) {
+func (l list) update(ctx context.Context, args updateArgs) (saved, error) {
 	if args.fields == (fields{}) {
-		return view{}, errors.New("nothing to change; give content, priority, deadline or repeat")
+		return saved{}, errors.New("nothing to change; give content, priority, deadline, repeat or remind_at")
 	}
 	if args.Content != nil && strings.Contains(*args.Content, miniclaw.Masked) {
-		return view{}, fmt.Errorf("content holds %s, which would replace the secret that it stands for", miniclaw.Masked)
+		return saved{}, fmt.Errorf("content holds %s, which would replace the secret that it stands for", miniclaw.Masked)
 	}
 	now := miniclaw.CallerFrom(ctx).Now()
-	return store.Write(ctx, l.store, func(tx *store.Tx) (view, error) {
+	warning := l.warning(ctx, args.RemindAt)
+	return store.Write(ctx, l.store, func(tx *store.Tx) (saved, error) {
 		before, err := table.Get(tx, args.ID)
 		if err != nil {
-			return view{}, err
+			return saved{}, err
 		}
 		after := *before
 		if err := after.edit(args.fields, now); err != nil {
-			return view{}, err
+			return saved{}, err
 		}
-		return after.view(now), table.Apply(tx, after.summary("changed"), edit{ID: args.ID, Before: before, After: &after})
+		return saved{after.view(now), warning}, table.Apply(tx, after.summary("changed"), edit{ID: args.ID, Before: before, After: &after})
 	})
 }
 

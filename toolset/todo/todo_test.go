@@ -11,8 +11,11 @@ import (
 	"github.com/miniclaw/miniclaw/internal/storetest"
 	"github.com/miniclaw/miniclaw/internal/zone"
 	"github.com/miniclaw/miniclaw/miniclawtest"
+	"github.com/miniclaw/miniclaw/store"
 	"github.com/miniclaw/miniclaw/toolset/todo"
 )
+
+func tools(s *store.Store) []miniclaw.Tool { return todo.Tools(s, todo.Options{}) }
 
 func in(t *testing.T, name string) miniclaw.Caller {
 	location, err := zone.Load(name)
@@ -32,7 +35,7 @@ func at(t *testing.T, zoneName, wall string, test func(*testing.T, storetest.Gat
 				t.Fatal(err)
 			}
 			time.Sleep(time.Until(now))
-			test(t, storetest.Open(t, source, todo.Tools).As(caller))
+			test(t, storetest.Open(t, source, tools).As(caller))
 		})
 	})
 }
@@ -136,7 +139,7 @@ func TestRepeats(t *testing.T) {
 
 func TestPagesCoverEveryTodoOnce(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, source string) {
-		gate := storetest.Open(t, source, todo.Tools)
+		gate := storetest.Open(t, source, tools)
 		for range 60 {
 			gate.OK(t, "add_todo", `{"content":"`+strings.Repeat("字", 400)+`"}`)
 		}
@@ -153,5 +156,30 @@ func TestPagesCoverEveryTodoOnce(t *testing.T) {
 		if seen != 60 || pages != 3 {
 			t.Errorf("%d todos in %d pages", seen, pages)
 		}
+	})
+}
+
+func TestReminders(t *testing.T) {
+	at(t, "Europe/Berlin", "2025-03-27 12:00", func(t *testing.T, gate storetest.Gate) {
+		fire := func(after time.Duration) (texts string) {
+			time.Sleep(after)
+			if err := todo.Remind(t.Context(), gate.Store, func(_, _, text string) error { texts += text; return nil }); err != nil {
+				t.Fatal(err)
+			}
+			return texts
+		}
+		gate.OK(t, "add_todo", `{"content":"pills","deadline":"2025-03-29","repeat":"weekly","remind_at":"明天"}`)
+		gate.OK(t, "add_todo", `{"content":"done in time","remind_at":"in 1 hour"}`)
+		gate.OK(t, "complete_todo", `{"todo_id":2}`)
+		if got := fire(20*time.Hour + 59*time.Minute); got != "" {
+			t.Errorf("early: %s", got)
+		}
+		contains(t, fire(time.Minute), "Reminder: pills (todo 1, due 2025-03-29)")
+		gate.OK(t, "update_todo", `{"todo_id":1,"priority":"high"}`)
+		gate.Undo(t, 0)
+		if got := fire(time.Minute); got != "" {
+			t.Errorf("again: %s", got)
+		}
+		contains(t, gate.OK(t, "complete_todo", `{"todo_id":1}`), `"remind_at":"2025-04-04 09:00"`)
 	})
 }

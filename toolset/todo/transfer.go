@@ -53,6 +53,9 @@ func (l line) checked(now time.Time) (*todo, error) {
 	if !l.Deadline.valid() { // an exported one is kept, even in an hour that a clock change skips
 		f.Deadline = new(string(l.Deadline))
 	}
+	if !l.RemindAt.valid() || len(l.RemindAt) == len(time.DateOnly) {
+		f.RemindAt = new(string(l.RemindAt))
+	}
 	if err := t.edit(f, now.In(location)); err != nil || t.Repeat == "" {
 		return &t, err
 	}

@@ -1,0 +1,104 @@
+package console
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/store"
+	"github.com/miniclaw/miniclaw/workflow"
+)
+
+const shownRuns = 100
+
+type shownRun struct {
+	store.Run
+	When    string
+	Actions []workflow.Action
+}
+
+// Asks reports whether the run waits for a person, or has failed.
+func (r shownRun) Asks() bool { return len(r.Actions) > 1 }
+
+func (v *visit) show(run store.Run) shownRun {
+	return shownRun{run, run.Created.In(v.caller.Location()).Format("Jan 2 15:04"), workflow.Actions(run)}
+}
+
+func (c *console) listRuns(v *visit, status store.RunStatus) (shown []shownRun, err error) {
+	runs, err := c.Store.Runs(v.r.Context(), v.caller.Owner, status, shownRuns)
+	for _, run := range runs {
+		shown = append(shown, v.show(run))
+	}
+	return shown, err
+}
+
+func (c *console) askingRuns(v *visit) ([]shownRun, error) {
+	waiting, err := c.listRuns(v, store.RunWaiting)
+	return slices.DeleteFunc(waiting, func(r shownRun) bool { return !r.Asks() }), err
+}
+
+func (c *console) runs(v *visit) (err error) {
+	var page struct {
+		Workflows    []miniclaw.Tool
+		Asking, Runs []shownRun
+	}
+	page.Workflows = slices.DeleteFunc(c.Registry.List(v.caller, workflow.Category), func(t miniclaw.Tool) bool { return t.Name == workflow.StatusTool })
+	if page.Asking, err = c.askingRuns(v); err != nil {
+		return err
+	}
+	if page.Runs, err = c.listRuns(v, ""); err != nil {
+		return err
+	}
+	c.render(v, http.StatusOK, "runs", "Runs", page)
+	return nil
+}
+
+type shownStep struct {
+	workflow.Checkpoint
+	When, Took string
+}
+
+func (c *console) run(v *visit) error {
+	run, err := c.Store.Run(v.r.Context(), v.caller.Owner, v.r.PathValue("id"))
+	if err != nil {
+		return runProblem(err)
+	}
+	history, err := c.Engine.History(v.r.Context(), run)
+	if err != nil {
+		return err
+	}
+	page := struct {
+		Run   shownRun
+		Steps []shownStep
+	}{Run: v.show(run)}
+	for _, step := range history {
+		page.Steps = append(page.Steps, shownStep{step, step.Started.In(v.caller.Location()).Format(time.TimeOnly), milliseconds(step.Took)})
+	}
+	c.render(v, http.StatusOK, "run", run.Workflow, page)
+	return nil
+}
+
+func (c *console) decide(v *visit) error {
+	if v.caller.ReadOnly {
+		return problem{http.StatusForbidden, "This token may only read."}
+	}
+	run, err := c.Engine.Decide(v.r.Context(), workflow.Decision{
+		Owner: v.caller.Owner, Run: v.r.PathValue("id"), Action: workflow.Action(v.r.PostForm.Get("action")), Pause: v.r.PostForm.Get("pause"), Here: true,
+	})
+	if err != nil {
+		return runProblem(err)
+	}
+	return v.redirect("/runs/" + run.ID)
+}
+
+func runProblem(err error) error {
+	switch {
+	case errors.Is(err, store.ErrNoRun):
+		return problem{http.StatusNotFound, "There is no such run."}
+	case errors.Is(err, workflow.ErrWrongState):
+		return problem{http.StatusConflict, "The run has moved on since that page was shown."}
+	}
+	return err
+}

@@ -1,0 +1,204 @@
+package workflow
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/dbos-inc/dbos-transact-golang/dbos"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/store"
+)
+
+// A spec is all that a run was started with. It is stored with the run, so that
+// no later change to the config reaches it.
+type spec struct {
+	Steps    []Step          `json:"steps"`
+	Params   json.RawMessage `json:"params"`
+	Setting  json.RawMessage `json:"setting,omitempty"`
+	Limits   [][]string      `json:"limits,omitempty"` // of the way in that started it
+	ReadOnly bool            `json:"read_only,omitempty"`
+	Quiet    bool            `json:"quiet,omitempty"` // its waits are not announced
+}
+
+// An activeRun is a run that this process has claimed.
+type activeRun struct {
+	store.Run
+	spec
+	gate    *miniclaw.Registry
+	settled chan struct{} // closed when it has ended, paused or been let go
+}
+
+// A job is the input of one DBOS workflow: a whole run or, where items run side
+// by side, one of them.
+type job struct {
+	Run  string `json:"run"`
+	Task *task  `json:"task,omitempty"`
+}
+
+type outcome struct {
+	value json.RawMessage
+	err   error
+}
+
+// A pause is the error with which a run stops to wait.
+type pause struct{ store.Pause }
+
+func (p pause) Error() string { return p.Text }
+
+var errStopping = errors.New("the process is ending")
+
+// drive runs a claimed run in the background, until it ends or pauses.
+func (e *Engine) drive(run store.Run) {
+	active := &activeRun{Run: run, settled: make(chan struct{})}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.stopping.Err() != nil {
+		return // a worker takes it over, as after a crash
+	}
+	e.active[run.ID] = active
+	e.drivers.Go(func() {
+		var ended outcome
+		if ended.err = json.Unmarshal(run.Spec, &active.spec); ended.err == nil {
+			active.gate, ended.err = e.options.Gate(e.stopping, active.Setting)
+		}
+		if ended.err == nil {
+			ended = e.execute(run.ID, job{Run: run.ID})
+		}
+		e.settle(active, ended)
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		if close(active.settled); e.active[run.ID] == active {
+			delete(e.active, run.ID)
+		}
+	})
+}
+
+// execute starts or resumes the DBOS workflow with that id in this process, and
+// waits until it ends or pauses.
+func (e *Engine) execute(id string, j job) outcome {
+	ended := make(chan outcome, 1)
+	e.mu.Lock()
+	e.waiters[id] = ended
+	e.mu.Unlock()
+	defer func() {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		delete(e.waiters, id)
+	}()
+
+	found, err := dbos.ListWorkflows(e.dbos, dbos.WithFilterWorkflowIDs(id), dbos.WithFilterLoadInput(false), dbos.WithFilterLoadOutput(false))
+	switch {
+	case err != nil:
+	case len(found) == 0:
+		_, err = dbos.RunWorkflow(e.dbos, e.interpret, j, dbos.WithWorkflowID(id))
+	case found[0].Status == dbos.WorkflowStatusSuccess || found[0].Status == dbos.WorkflowStatusError:
+		handle, err := dbos.RetrieveWorkflow[string](e.dbos, id)
+		if err != nil {
+			return outcome{err: err}
+		}
+		value, err := handle.GetResult()
+		return outcome{json.RawMessage(value), err}
+	default:
+		_, err = dbos.ResumeWorkflow[string](e.dbos, id, dbos.WithResumeQueue(e.process))
+	}
+	if err != nil {
+		return outcome{err: err}
+	}
+	// A run that is cancelled while it is in the queue never reports back.
+	check := time.NewTicker(5 * time.Second)
+	defer check.Stop()
+	for {
+		select {
+		case result := <-ended:
+			return result
+		case <-check.C:
+			if run, err := e.options.Store.Run(e.stopping, "", j.Run); err == nil && !e.holds(run) {
+				return outcome{err: store.ErrRunLost}
+			}
+		}
+	}
+}
+
+func (e *Engine) holds(run store.Run) bool {
+	return run.Status == store.RunRunning && run.Process == e.process
+}
+
+// interpret is the one function that DBOS knows. Its value is JSON in a string,
+// since DBOS would round big numbers in anything else.
+func (e *Engine) interpret(ctx dbos.Context, j job) (string, error) {
+	id, err := dbos.GetWorkflowID(ctx)
+	if err != nil {
+		return "", err
+	}
+	e.mu.Lock()
+	run, waiter := e.active[j.Run], e.waiters[id]
+	e.mu.Unlock()
+	ended := outcome{err: store.ErrRunLost}
+	if run != nil {
+		ended = (&execution{engine: e, run: run, ctx: ctx}).do(j)
+	}
+	// A workflow that returned an error could never be resumed; a cancelled one can.
+	if ended.err != nil && !errors.Is(ended.err, dbos.ErrConflictingWorkflowID) {
+		if err := dbos.CancelWorkflow(e.dbos, id); err != nil {
+			ended.err = err
+		}
+	}
+	select {
+	case waiter <- ended:
+	default: // nobody is waiting any more
+	}
+	return string(ended.value), ended.err
+}
+
+// settle records how a run stands, unless it has been cancelled or taken over.
+func (e *Engine) settle(active *activeRun, ended outcome) {
+	err := e.patiently(func(ctx context.Context) error {
+		_, err := e.options.Store.UpdateRun(ctx, "", active.ID, func(run *store.Run) error {
+			if !e.holds(*run) {
+				return store.ErrRunLost
+			}
+			p, paused := errors.AsType[pause](ended.err)
+			switch run.Process = ""; {
+			case ended.err == nil:
+				run.Status, run.Result = store.RunDone, ended.value
+			case paused && p.Kind != Failure:
+				run.Status, run.Pause, run.Announce = store.RunWaiting, &p.Pause, p.Kind != Sleep && !active.Quiet
+			case paused:
+				run.Status, run.Pause = store.RunFailed, &p.Pause
+			case e.stopping.Err() == nil:
+				run.Status, run.Pause = store.RunFailed, &store.Pause{Kind: Failure, Text: e.options.Secrets.Mask(ended.err.Error())}
+			}
+			return nil
+		})
+		return err
+	})
+	if err != nil && !errors.Is(err, store.ErrRunLost) {
+		slog.Error("a run's state was not saved; a worker will take it over", "run", active.ID, "error", err)
+	}
+}
+
+// patiently waits out a store that is down, as DBOS does for its own tables.
+func (e *Engine) patiently(do func(context.Context) error) error {
+	for {
+		ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+		err := do(ctx)
+		cancel()
+		if err == nil || errors.Is(err, store.ErrRunLost) || errors.Is(err, store.ErrNoRun) || errors.Is(err, ErrNoRights) {
+			return err
+		}
+		select {
+		case <-e.stopping.Done():
+			return fmt.Errorf("%w: %w", errStopping, err)
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+// ErrNoRights is wrapped by the error of [Options.Rights] for someone who may no
+// longer do anything. After any other error it is asked again.
+var ErrNoRights = errors.New("the run's owner has no access")
