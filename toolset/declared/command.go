@@ -1,0 +1,202 @@
+package declared
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/guard"
+	"github.com/miniclaw/miniclaw/internal/config"
+	"github.com/miniclaw/miniclaw/internal/process"
+	"github.com/miniclaw/miniclaw/internal/template"
+	"github.com/miniclaw/miniclaw/roots"
+)
+
+type command struct {
+	set      *Set
+	params   *jsonschema.Schema
+	argv     []template.Template
+	env      map[string]template.Template
+	stdin    template.Template
+	dir      string
+	guard    func() *guard.Guard
+	mustFind bool
+}
+
+func (s *Set) newCommand(t *Tool, c *compiler) (_ action, err error) {
+	cmd := &command{set: s, params: c.params, env: map[string]template.Template{}, mustFind: t.NotFound != ""}
+	for i, text := range t.Command {
+		arg, err := c.compile(text)
+		if err != nil {
+			return nil, config.At(err, "command", strconv.Itoa(i))
+		}
+		cmd.argv = append(cmd.argv, arg)
+	}
+	if err := cmd.checkShape(); err != nil {
+		return nil, config.At(err, "command")
+	}
+	for name, text := range t.Env {
+		if cmd.env[name], err = c.compile(text); err != nil {
+			return nil, config.At(err, "env", name)
+		}
+	}
+	if cmd.stdin, err = c.compile(t.Stdin); err != nil {
+		return nil, config.At(err, "stdin")
+	}
+	if cmd.dir, err = s.options.File.Abs(c.expand(t.Dir)); err != nil {
+		return nil, config.At(err, "dir")
+	}
+	cmd.guard = sync.OnceValue(func() *guard.Guard { return guard.Load(cmd.dir) })
+	return cmd, nil
+}
+
+// program is looked for at each call, so that it may be installed later.
+func (c *command) program() (string, error) {
+	path, err := process.Find(c.argv[0][0].Text, c.set.options.File.Abs)
+	return path, cmp.Or(err, refuseBatchFile(path))
+}
+
+func (c *command) check(context.Context) error {
+	_, missingDir := os.Stat(c.dir)
+	_, err := c.program()
+	return cmp.Or(err, missingDir)
+}
+
+// confine replaces each path among args by its full name inside the roots.
+func (c *command) confine(ctx context.Context, value any, schema *jsonschema.Schema) (_ any, err error) {
+	if schema == nil {
+		return value, nil
+	}
+	switch v := value.(type) {
+	case string:
+		if schema.Format == "path" {
+			path, err := c.set.options.Roots.Resolve(ctx, v, roots.Read)
+			if err != nil {
+				return nil, err
+			}
+			return path.String(), nil
+		}
+	case []any:
+		if schema.Format != "path" {
+			schema = schema.Items
+		}
+		for i := 0; i < len(v) && err == nil; i++ {
+			v[i], err = c.confine(ctx, v[i], schema)
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			if v[key], err = c.confine(ctx, v[key], schema.Properties[key]); err != nil {
+				return nil, fmt.Errorf("%s: %w", key, err)
+			}
+		}
+	}
+	return value, err
+}
+
+func (c *command) fillArgv(args arguments) (argv []string, err error) {
+	optionsEnded := false
+	for _, arg := range c.argv {
+		names := arg.Values()
+		for _, text := range args.each(arg, nil) {
+			valueLeads := names != nil && (arg[0].IsValue || strings.Trim(arg[0].Text, "-") == "")
+			isOption := strings.HasPrefix(text, "-") || runtime.GOOS == "windows" && strings.HasPrefix(text, "/")
+			if valueLeads && isOption && !optionsEnded {
+				return nil, fmt.Errorf("%s may not begin with %s, since the program would take it for an option", names[0], text[:1])
+			}
+			optionsEnded = optionsEnded || names == nil && text == "--"
+			argv = append(argv, text)
+		}
+	}
+	return argv, nil
+}
+
+func (c *command) run(ctx context.Context, args arguments) (miniclaw.Result, error) {
+	if _, err := c.confine(ctx, map[string]any(args), c.params); err != nil {
+		return miniclaw.Result{}, err
+	}
+	argv, err := c.fillArgv(args)
+	if err != nil {
+		return miniclaw.Result{}, err
+	}
+	if denial := c.guard().Argv(argv); denial != nil {
+		return miniclaw.Result{}, denial
+	}
+	path, err := c.program()
+	if err != nil {
+		return miniclaw.Result{}, err
+	}
+	var stdout head
+	var stderr process.Tail
+	stdin, _ := args.fill(c.stdin, nil)
+	child := exec.Command(path, argv[1:]...)
+	child.Dir, child.Env = c.dir, process.Environ()
+	child.Stdin, child.Stdout, child.Stderr = strings.NewReader(stdin), &stdout, &stderr
+	for name, t := range c.env {
+		if value, complete := args.fill(t, nil); complete {
+			child.Env = append(child.Env, name+"="+value)
+		}
+	}
+	err = c.wait(ctx, child)
+	secrets := miniclaw.SecretsFrom(ctx)
+	output, complaint := strings.ToValidUTF8(string(stdout.data), "\uFFFD"), stderr.Excerpt(secrets.Mask)
+	silent := strings.TrimSpace(output) == ""
+	switch {
+	case silent && c.mustFind && (err == nil || complaint == "" && child.ProcessState.ExitCode() == 1): // 1 is grep's "no match"
+		return miniclaw.Result{}, errNotFound
+	case err != nil:
+		return miniclaw.Result{}, errors.New(strings.TrimSpace(fmt.Sprintf("%s failed: %v\n%s\n%s", argv[0], err, complaint, clip(secrets.Mask(output), 2000))))
+	case silent:
+		return miniclaw.Result{Text: cmp.Or(complaint, "Done; the command printed nothing.")}, nil
+	case stdout.total > len(stdout.data):
+		notice := fmt.Sprintf("\n[cut: the command printed %d bytes; ask for less]", stdout.total)
+		return miniclaw.Result{Text: clip(secrets.MaskResult(output), resultRoom) + notice, Partial: true}, nil
+	}
+	return outputResult(output), nil
+}
+
+// wait runs child, and leaves none of its descendants behind.
+func (c *command) wait(ctx context.Context, child *exec.Cmd) error {
+	c.set.running.RLock()
+	defer c.set.running.RUnlock()
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	child.WaitDelay = 250 * time.Millisecond // for a descendant that keeps the output open
+	kill, err := process.Start(child)
+	if err != nil {
+		return err
+	}
+	defer kill()
+	defer context.AfterFunc(ctx, kill)()
+	if err := child.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
+		return err
+	}
+	return nil
+}
+
+// A head keeps more of what is written to it than a result can hold, and counts the rest.
+type head struct {
+	data  []byte
+	total int
+}
+
+func (h *head) Write(p []byte) (int, error) {
+	const kept = 2 * utf8.UTFMax * miniclaw.MaxResult
+	h.data = append(h.data, p[:min(len(p), kept-len(h.data))]...)
+	h.total += len(p)
+	return len(p), nil
+}

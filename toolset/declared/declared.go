@@ -1,0 +1,170 @@
+// Package declared makes tools of SQL queries, HTTP requests and commands that
+// are written in the config. In all of them {{name}} is a value: it is bound or
+// escaped for its place, and never expanded again.
+package declared
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/config"
+	"github.com/miniclaw/miniclaw/roots"
+)
+
+// Config is the sources and tools sections of the config.
+type Config struct {
+	Sources map[string]string `yaml:"sources" description:"Databases by name: sqlite:FILE, postgres://… or mysql://…"`
+	Tools   map[string]Tool   `yaml:"tools" description:"Your own tools by name, each with one of sql, http and command"`
+}
+
+// A Tool is one declaration. It has one of SQL, HTTP and Command.
+type Tool struct {
+	Title       string          `yaml:"title" description:"A name for people"`
+	Description string          `yaml:"description" description:"For the model: what the tool does and when to use it"`
+	Category    string          `yaml:"category" description:"A group to select tools by; custom if left out"`
+	Effect      miniclaw.Effect `yaml:"effect" enum:"read,write,irreversible" description:"read for SQL and GET, and otherwise irreversible, if left out"`
+	Timeout     time.Duration   `yaml:"timeout" description:"The deadline of a call; 30s if left out"`
+	Params      config.Params   `yaml:"params" description:"JSON Schema keywords by name; required unless it has a default or optional: true"`
+	NotFound    string          `yaml:"not_found" description:"The error for no rows, a 404 or no output"`
+
+	SQL  *SQL  `yaml:"sql" description:"A query with bound values"`
+	HTTP *HTTP `yaml:"http" description:"A request with escaped values"`
+
+	Command []string          `yaml:"command" description:"A program and its arguments, run with no shell"`
+	Env     map[string]string `yaml:"env" description:"Variables for the command, beside a few such as PATH and HOME"`
+	Stdin   string            `yaml:"stdin" description:"The command's standard input"`
+	Dir     string            `yaml:"dir" description:"Where the command runs; the config's folder if left out"`
+}
+
+// Options say what the declarations are read against.
+type Options struct {
+	File  *config.File // where relative paths start
+	Vars  *config.Vars // for ${NAME}
+	Roots *roots.Set   // confines parameters with format: path
+}
+
+// A Set is the declared tools, with the connections that they share.
+type Set struct {
+	options Options
+	sources map[string]*source
+	tools   []miniclaw.Tool
+	checks  map[string]func(context.Context) error
+	running sync.RWMutex // each running command holds it for reading
+}
+
+// New checks the declarations, and connects to nothing. An error is marked
+// with the keys that lead to it. An unset variable fails only the calls that need it.
+func New(declared Config, options Options) (*Set, error) {
+	s := &Set{options: options, sources: map[string]*source{}, checks: map[string]func(context.Context) error{}}
+	for _, name := range slices.Sorted(maps.Keys(declared.Sources)) {
+		var err error
+		if s.sources[name], err = newSource(name, declared.Sources[name], options); err != nil {
+			return nil, config.At(err, "sources", name)
+		}
+	}
+	s.tools = make([]miniclaw.Tool, 0, len(declared.Tools))
+	for _, name := range slices.Sorted(maps.Keys(declared.Tools)) {
+		tool, err := s.build(name, declared.Tools[name])
+		if err != nil {
+			return nil, config.At(err, "tools", name)
+		}
+		s.tools = append(s.tools, tool)
+	}
+	return s, nil
+}
+
+// Tools returns the tools, sorted by name.
+func (s *Set) Tools() []miniclaw.Tool { return s.tools }
+
+// CheckSource connects to the named source.
+func (s *Set) CheckSource(ctx context.Context, name string) error { return s.sources[name].ping(ctx) }
+
+// CheckTool says why calls of the named tool would fail, as far as that can be
+// known without making one.
+func (s *Set) CheckTool(ctx context.Context, name string) error { return s.checks[name](ctx) }
+
+// Close waits for cancelled commands to be killed, and drops the connections.
+func (s *Set) Close() error {
+	s.running.Lock()
+	defer s.running.Unlock()
+	for _, source := range s.sources {
+		source.close()
+	}
+	return nil
+}
+
+// An action is what one kind of tool does.
+type action interface {
+	// run returns errNotFound only if the tool has a not_found text.
+	run(ctx context.Context, args arguments) (miniclaw.Result, error)
+	check(ctx context.Context) error
+}
+
+var errNotFound = errors.New("not found")
+
+func (s *Set) build(name string, t Tool) (miniclaw.Tool, error) {
+	schema, err := t.Params.Schema()
+	if err != nil {
+		return miniclaw.Tool{}, config.At(err, "params")
+	}
+	c := &compiler{params: schema, vars: s.options.Vars}
+	act, err := s.actionOf(&t, c)
+	if err != nil {
+		return miniclaw.Tool{}, err
+	}
+	notFound, err := c.compile(t.NotFound)
+	if err != nil {
+		return miniclaw.Tool{}, config.At(err, "not_found")
+	}
+	unset := s.options.File.Locate(config.At(c.unset, "tools", name))
+	s.checks[name] = act.check
+	if unset != nil {
+		s.checks[name] = func(context.Context) error { return unset }
+	}
+	tool := miniclaw.NewRawTool(name, strings.TrimSpace(t.Description), schema, func(ctx context.Context, raw json.RawMessage) (miniclaw.Result, error) {
+		if unset != nil {
+			return miniclaw.Result{}, unset
+		}
+		args, err := decodeArguments(raw)
+		if err != nil {
+			return miniclaw.Result{}, err
+		}
+		result, err := act.run(ctx, args)
+		if errors.Is(err, errNotFound) {
+			text, _ := args.fill(notFound, nil)
+			err = errors.New(text)
+		}
+		return result, err
+	})
+	tool.Title, tool.Category, tool.Effect, tool.Timeout = t.Title, t.Category, t.Effect, t.Timeout
+	return tool, nil
+}
+
+// actionOf also gives t the default effect of its kind.
+func (s *Set) actionOf(t *Tool, c *compiler) (action, error) {
+	kinds := slices.DeleteFunc([]bool{t.SQL != nil, t.HTTP != nil, t.Command != nil}, func(has bool) bool { return !has })
+	switch {
+	case len(kinds) != 1:
+		return nil, errors.New("a tool needs exactly one of sql, http and command")
+	case strings.TrimSpace(t.Description) == "":
+		return nil, errors.New("a tool needs a description, by which the model chooses it")
+	case !slices.Contains([]miniclaw.Effect{"", miniclaw.Read, miniclaw.Write, miniclaw.Irreversible}, t.Effect):
+		return nil, config.At(fmt.Errorf("%q is not read, write or irreversible", t.Effect), "effect")
+	case t.Command != nil:
+		return s.newCommand(t, c)
+	case t.Env != nil || t.Stdin != "" || t.Dir != "":
+		return nil, errors.New("env, stdin and dir belong to a command")
+	case t.SQL != nil:
+		return s.newQuery(t, c)
+	}
+	act, err := newRequest(t, c)
+	return act, config.At(err, "http")
+}

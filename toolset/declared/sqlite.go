@@ -1,0 +1,139 @@
+package declared
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// A sqliteFile has a pool for reads, opened read-only, and another for writes.
+type sqliteFile struct {
+	path string
+
+	mu             sync.Mutex
+	opened         fs.FileInfo
+	reader, writer *sql.DB
+	statements     map[string]*sql.Stmt // of reads
+}
+
+// pools opens the file anew if another has taken its place, as an export does.
+func (f *sqliteFile) pools() (reader, writer *sql.DB, err error) {
+	info, err := os.Stat(f.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, fmt.Errorf("%s does not exist; create it, or correct the path in sources", f.path)
+	} else if err != nil {
+		return nil, nil, err
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.opened == nil || !os.SameFile(info, f.opened) {
+		f.closePools()
+		f.opened, f.statements = info, map[string]*sql.Stmt{}
+		f.reader, f.writer = f.open("mode=ro&_query_only=1", connections), f.open("mode=rw&_foreign_keys=1", 1)
+	}
+	return f.reader, f.writer, nil
+}
+
+func (f *sqliteFile) open(options string, size int) *sql.DB {
+	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(f.path), "/"), RawQuery: options + "&_busy_timeout=5000"}
+	db, _ := sql.Open("sqlite", address.String()) // the driver is linked in, and connects later
+	db.SetMaxOpenConns(size)
+	db.SetMaxIdleConns(size)
+	return db
+}
+
+func (f *sqliteFile) close() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.closePools()
+}
+
+func (f *sqliteFile) closePools() {
+	if f.opened != nil {
+		_, _ = f.reader.Close(), f.writer.Close() // every write is committed
+	}
+}
+
+// prepared returns a read's statement, which is parsed once.
+func (f *sqliteFile) prepared(ctx context.Context, text string) (*sql.Stmt, error) {
+	reader, _, err := f.pools()
+	if err != nil {
+		return nil, err
+	}
+	f.mu.Lock()
+	statements := f.statements
+	statement := statements[text]
+	f.mu.Unlock()
+	if statement == nil {
+		if statement, err = reader.PrepareContext(ctx, text); err == nil {
+			f.mu.Lock()
+			statements[text] = statement
+			f.mu.Unlock()
+		}
+	}
+	return statement, err
+}
+
+func (f *sqliteFile) ping(ctx context.Context) error {
+	_, err := f.prepared(ctx, "SELECT name FROM sqlite_schema")
+	return err
+}
+
+func (f *sqliteFile) prepare(ctx context.Context, q *query) error {
+	text, _ := q.bind(nil, bindSQLite)
+	_, err := f.prepared(ctx, "EXPLAIN "+text)
+	return err
+}
+
+func (f *sqliteFile) run(ctx context.Context, q *query, args arguments) (*table, error) {
+	text, bound := q.bind(args, bindSQLite)
+	if q.writes {
+		return f.write(ctx, q, text, bound)
+	}
+	statement, err := f.prepared(ctx, text)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := statement.QueryContext(ctx, bound...)
+	if e, ok := errors.AsType[*sqlite.Error](err); ok && e.Code() == sqlite3.SQLITE_READONLY {
+		return nil, fmt.Errorf("%w: %w", errReadOnly, err)
+	} else if err != nil {
+		return nil, err
+	}
+	return readRows(q, rows, func() {})
+}
+
+func (f *sqliteFile) write(ctx context.Context, q *query, text string, bound []any) (*table, error) {
+	_, writer, err := f.pools()
+	if err != nil {
+		return nil, err
+	}
+	conn, err := writer.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	return writeOn(ctx, conn, q, text, bound, "SELECT changes()")
+}
+
+func bindSQLite(s slot, value any, bound *[]any) string {
+	if number, ok := value.(json.Number); ok && s.kind == "number" && strings.ContainsAny(number.String(), ".eE") {
+		*bound = append(*bound, number.String())
+		return "(? + 0.0)" // the float that the same digits would be as a literal
+	}
+	if *bound = append(*bound, driverValue(value)); s.in != "" {
+		return " " + s.in + " (SELECT +value FROM json_each(?))"
+	}
+	return "?"
+}
