@@ -51,6 +51,7 @@ type Pause struct {
 	Key   string    `json:"key"`
 	Text  string    `json:"text"`
 	Until time.Time `json:"until,omitzero"`
+	Begun bool      `json:"begun,omitempty"` // the step failed after its change had begun
 }
 
 // ErrNoRun is wrapped by the error for an id that no run has.

@@ -49,23 +49,24 @@ func (x *execution) call(c call) (Checkpoint, error) {
 			return done, err
 		}
 		what := c.tool + " " + done.Input
+		var answer Action
 		switch {
 		case done.Outcome == miniclaw.Waiting:
 			_, err = x.await(store.Pause{Kind: Approval, Step: c.label, Key: key, Text: "Allow " + what + "?"})
 			c.approved = true
 		case done.Outcome == uncertain:
-			var answer Action
 			answer, err = x.await(store.Pause{Kind: Uncertain, Step: c.label, Key: key, Text: what + " may have happened: " + done.Output})
-			if answer == Skip {
-				return Checkpoint{Outcome: skipped, Output: "This call may have happened, and the user chose to go on without it. Do not repeat it."}, nil
-			}
 		case done.Outcome == miniclaw.OK || c.narrow != nil:
 			return done, nil
 		case done.Harmless && retries < c.step.Retry:
 			retries++
 			err = x.sleep(c.label, key, backoff(retries))
 		default:
-			retries, err = 0, x.fail(c.label, key, done.Output)
+			retries = 0
+			answer, err = x.await(store.Pause{Kind: Failure, Step: c.label, Key: key, Text: done.Output, Begun: !done.Harmless})
+		}
+		if answer == Skip {
+			return Checkpoint{Outcome: skipped, Output: "This call may have happened, and the user chose to go on without it. Do not repeat it."}, nil
 		}
 		if err != nil {
 			return done, err

@@ -46,6 +46,8 @@ func Actions(run store.Run) []Action {
 	switch {
 	case run.Status == store.RunRunning:
 		return []Action{Cancel}
+	case run.Status == store.RunFailed && run.Pause.Begun:
+		return []Action{Retry, Skip, Cancel}
 	case run.Status == store.RunFailed:
 		return []Action{Retry, Cancel}
 	case run.Status != store.RunWaiting:

@@ -155,6 +155,8 @@ func Describe(run store.Run) string {
 	switch {
 	case run.Status == store.RunFailed && p.Step == "":
 		return fmt.Sprintf("%s failed: %s\nTo try again: miniclaw runs retry %[1]s", run.ID, p.Text)
+	case run.Status == store.RunFailed && p.Begun:
+		return fmt.Sprintf("%s failed at %s: %s\nTo do that step again: miniclaw runs retry %[1]s. To go on without it: miniclaw approve %[1]s --skip", run.ID, p.Step, p.Text)
 	case run.Status == store.RunFailed:
 		return fmt.Sprintf("%s failed at %s: %s\nTo try again from there: miniclaw runs retry %[1]s", run.ID, p.Step, p.Text)
 	case run.Status != store.RunWaiting:

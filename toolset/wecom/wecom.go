@@ -132,7 +132,7 @@ func (t *Toolset) deliver(ctx context.Context, to target, messages ...message) (
 	// Ending before the gate's deadline keeps the account of what went out.
 	if deadline, ok := ctx.Deadline(); ok {
 		var cancel func()
-		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-time.Second))
+		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-min(time.Second, time.Until(deadline)/5)))
 		defer cancel()
 	}
 	select {
