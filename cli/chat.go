@@ -52,6 +52,7 @@ func (h *host) chat(ctx context.Context, options assistant.Options, prompt strin
 	if err != nil {
 		return err
 	}
+	h.awaitServers(ctx, h.owner, listPatience)
 	input := ""
 	if !terminal.Is(h.stdin) {
 		if input, err = h.readInput(); err != nil {

@@ -21,7 +21,9 @@ import (
 	"github.com/miniclaw/miniclaw/mcpserver"
 	"github.com/miniclaw/miniclaw/roots"
 	"github.com/miniclaw/miniclaw/store"
+	"github.com/miniclaw/miniclaw/toolset/declared"
 	"github.com/miniclaw/miniclaw/toolset/file"
+	"github.com/miniclaw/miniclaw/toolset/remote"
 	"github.com/miniclaw/miniclaw/toolset/weather"
 	"github.com/miniclaw/miniclaw/workflow"
 )
@@ -37,9 +39,11 @@ type settings struct {
 	APIKey       string `yaml:"api_key" description:"The key of that model's provider, best given as ${NAME}"`
 	Instructions string `yaml:"instructions" description:"Text added to the assistant's system prompt"`
 
-	Files   file.Config     `yaml:"files" description:"The folders that the tools may use"`
-	Flows   workflow.Config `yaml:",inline"`
-	Weather weather.Config  `yaml:"weather" description:"Another host, or a paid plan, for Open-Meteo"`
+	Files    file.Config              `yaml:"files" description:"The folders that the tools may use"`
+	Declared declared.Config          `yaml:",inline"`
+	Servers  map[string]remote.Server `yaml:"servers" description:"Other MCP servers by name; their tools appear as mcp__<server>__<tool>"`
+	Flows    workflow.Config          `yaml:",inline"`
+	Weather  weather.Config           `yaml:"weather" description:"Another host, or a paid plan, for Open-Meteo"`
 }
 
 // commonFlags are the flags that every command takes.
@@ -78,6 +82,8 @@ type host struct {
 	owner       miniclaw.Caller
 	memberTools []string // what a token may use unless it names others
 	keyedTools  []string // those that make a change once for each key
+	declared    *declared.Set
+	servers     *remote.Set
 	engine      *workflow.Engine
 	onStep      func(runID string, step workflow.Checkpoint) // set by a command that follows a run
 	resources   []mcpserver.Resource

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -64,6 +65,7 @@ func (h *host) serveHTTP(ctx context.Context, flags httpFlags) error {
 	defer worker.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	worker.Go(func() { h.awaitServers(ctx, h.owner, time.Minute) }) // for the console
 	if !h.owner.ReadOnly { // such a server changes nothing, by a schedule either
 		worker.Go(func() { h.work(ctx) })
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/miniclaw/miniclaw/internal/suggest"
 	"github.com/miniclaw/miniclaw/toolset/calc"
 	"github.com/miniclaw/miniclaw/toolset/clock"
+	"github.com/miniclaw/miniclaw/toolset/remote"
 )
 
 func (h *host) newRegistry() *miniclaw.Registry {
@@ -33,6 +34,7 @@ func (h *host) openRegistry() error {
 		h.shareWithMembers, // the tools above; those below are the owner's until granted
 		h.addRootedTools,
 		func() error { return h.registry.Add(h.app.Tools...) },
+		h.addServers,
 		h.addWorkflows,
 	} {
 		if err := add(); err != nil {
@@ -50,7 +52,7 @@ func (h *host) openRegistry() error {
 
 // addRootedTools adds the toolsets that take paths.
 func (h *host) addRootedTools() error {
-	for _, add := range []func() error{h.addFiles, h.addWeCom} {
+	for _, add := range []func() error{h.addFiles, h.addWeCom, h.addDeclared} {
 		if err := add(); err != nil {
 			return err
 		}
@@ -62,7 +64,7 @@ func (h *host) addRootedTools() error {
 // tools are not known until it has started.
 func (h *host) isElsewhere(name string) bool {
 	server, ok := strings.CutPrefix(name, "mcp__")
-	return ok && !strings.HasPrefix(server+"__", h.app.Name+"__")
+	return ok && !strings.HasPrefix(server+"__", h.app.Name+"__") || name == remote.Category && h.settings.Servers != nil
 }
 
 // checkPattern catches a slip that would otherwise protect, or offer, nothing.

@@ -43,6 +43,7 @@ func (h *host) mcpServer() *mcpserver.Server {
 		Caller:       h.caller("stdio"),
 		Resources:    h.resources,
 		Prompts:      h.prompts,
+		AwaitTools:   h.awaitTools,
 	})
 }
 

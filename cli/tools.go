@@ -15,6 +15,7 @@ import (
 	"github.com/miniclaw/miniclaw/internal/suggest"
 	"github.com/miniclaw/miniclaw/internal/terminal"
 	"github.com/miniclaw/miniclaw/mcpserver"
+	"github.com/miniclaw/miniclaw/toolset/remote"
 )
 
 var toolFormats = []string{"table", "json", "mcp", "openai", "anthropic"}
@@ -27,14 +28,14 @@ func (h *host) toolsCommand() *cobra.Command {
 		Short:             "List the tools, or describe one",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: h.completeCall,
-		RunE: h.run(func(_ context.Context, args []string) error {
+		RunE: h.run(func(ctx context.Context, args []string) error {
 			if asJSON && format == "table" {
 				format = "json"
 			}
 			if !slices.Contains(toolFormats, format) {
 				return usagef("unknown format %q%s", format, suggest.Hint(format, toolFormats))
 			}
-			tools, err := h.chooseTools(category, args)
+			tools, err := h.chooseTools(ctx, category, args)
 			switch {
 			case err != nil:
 				return err
@@ -57,7 +58,14 @@ func (h *host) toolsCommand() *cobra.Command {
 	return command
 }
 
-func (h *host) chooseTools(category string, names []string) ([]miniclaw.Tool, error) {
+func (h *host) chooseTools(ctx context.Context, category string, names []string) ([]miniclaw.Tool, error) {
+	if len(names) > 0 {
+		if err := h.awaitTools(ctx, h.owner, names[0]); err != nil {
+			return nil, err
+		}
+	} else if category == "" || category == remote.Category {
+		h.awaitServers(ctx, h.owner, 3*listPatience) // this listing is never brought up to date
+	}
 	tools := h.registry.List(h.owner, category)
 	if len(tools) == 0 && category != "" {
 		return nil, fmt.Errorf("no tool is in category %q%s", category, suggest.Hint(category, h.registry.Categories(h.owner)))

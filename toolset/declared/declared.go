@@ -115,6 +115,9 @@ func (s *Set) build(name string, t Tool) (miniclaw.Tool, error) {
 	if err != nil {
 		return miniclaw.Tool{}, config.At(err, "params")
 	}
+	if strings.HasPrefix(name, "mcp__") {
+		return miniclaw.Tool{}, errors.New("names that begin with mcp__ are kept for other servers' tools")
+	}
 	c := &compiler{params: schema, vars: s.options.Vars}
 	act, err := s.actionOf(&t, c)
 	if err != nil {
