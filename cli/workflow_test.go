@@ -252,7 +252,9 @@ workflows:
 	}
 	awaitStatus := func(token, id, status string) {
 		t.Helper()
-		eventually(t, func() bool { return strings.Contains(server.call(token, "get_run", `{"run_id":"`+id+`"}`).body, status) })
+		eventually(t, func() bool {
+			return strings.Contains(server.call(token, "get_run", `{"run_id":"`+id+`"}`).body, status)
+		})
 	}
 
 	id := start(alice, "private")

@@ -25,7 +25,7 @@ func (h *host) addWorkflows() error {
 	gates := &runGates{h: h, bySetting: map[string]*miniclaw.Registry{}}
 	h.engine = workflow.New(workflow.Options{
 		Store: h.store, Scope: cmp.Or(h.settings.Flows.Name, h.file.Path), Secrets: h.secrets,
-		Setting: gates.setting, Gate: gates.gate, Rights: h.rightsNow, Model: h.model,
+		Setting: gates.setting, Gate: gates.gate, Rights: h.rightsNow, Await: h.awaitTools, Model: h.model,
 		Keyed: func(tool string) bool { return slices.Contains(h.keyedTools, tool) },
 		OnStep: func(runID string, step workflow.Checkpoint) {
 			if h.onStep != nil {
@@ -107,16 +107,28 @@ func (h *host) withRoots(files file.Config) (*miniclaw.Registry, error) {
 	other.flags.files, other.settings.Files = files, file.Config{}
 	other.resources, other.prompts, other.dormant, other.closers = nil, nil, nil, nil
 	other.registry = h.newRegistry()
-	err := other.addRootedTools()
-	h.onClose(func() error { other.close(); return nil })
-	for _, tool := range h.registry.List(miniclaw.Caller{}, "") {
-		_, replaced := other.registry.Get(miniclaw.Caller{}, tool.Name)
-		withheld := slices.ContainsFunc(other.dormant, func(t miniclaw.Tool) bool { return t.Name == tool.Name })
-		if !replaced && !withheld {
-			err = cmp.Or(err, other.registry.Add(tool))
+	if err := other.addRootedTools(); err != nil {
+		return nil, err
+	}
+	rooted := slices.Concat(other.registry.List(miniclaw.Caller{}, ""), other.dormant)
+	var mu sync.Mutex
+	var shared []string
+	share := func() { // again whenever another server's tools come or go
+		mu.Lock()
+		defer mu.Unlock()
+		tools := slices.DeleteFunc(h.registry.List(miniclaw.Caller{}, ""), func(tool miniclaw.Tool) bool {
+			return slices.ContainsFunc(rooted, func(own miniclaw.Tool) bool { return own.Name == tool.Name })
+		})
+		_ = other.registry.Replace(shared, tools...) // another registry has accepted them
+		shared = nil
+		for _, tool := range tools {
+			shared = append(shared, tool.Name)
 		}
 	}
-	return other.registry, err
+	stop := h.registry.OnChange(share)
+	share()
+	h.onClose(func() error { stop(); other.close(); return nil })
+	return other.registry, nil
 }
 
 func (h *host) workerCommand() *cobra.Command {

@@ -81,21 +81,11 @@ func backoff(retry int) time.Duration {
 // attempt is the inside of a checkpoint, so after a crash it may run again.
 func (x *execution) attempt(c call, key string, kept *Checkpoint) {
 	e, gate := x.engine, x.run.gate
-	caller, err := x.rights()
-	if err != nil {
-		kept.Outcome, kept.Output, kept.Harmless = miniclaw.Refused, err.Error(), true
-		return
+	caller, obstacle := x.rights()
+	if obstacle == nil {
+		obstacle = e.options.Await(context.Background(), caller, c.tool)
 	}
-	if c.narrow != nil {
-		caller = c.narrow(caller)
-	}
-	// The gate's own approvals expire, and are not the run's to wait for.
-	tool, allowed := gate.Get(caller, c.tool)
-	if allowed && gate.Asks(tool) && !c.approved {
-		kept.Outcome = miniclaw.Waiting
-		return
-	}
-	// Asking the whole registry keeps a begun change from being forgotten just
+	// This comes before any refusal, so that a begun change is not forgotten just
 	// because the right to make it has gone since.
 	tool, known := gate.Get(miniclaw.Caller{}, c.tool)
 	kept.Harmless = known && (tool.Effect == miniclaw.Read || e.options.Keyed(c.tool))
@@ -112,6 +102,18 @@ func (x *execution) attempt(c call, key string, kept *Checkpoint) {
 			kept.Outcome, kept.Output = uncertain, "the process ended while it was running"
 			return
 		}
+	}
+	if obstacle != nil {
+		kept.Outcome, kept.Output, kept.Harmless = miniclaw.Refused, obstacle.Error(), true
+		return
+	}
+	if c.narrow != nil {
+		caller = c.narrow(caller)
+	}
+	// The gate's own approvals expire, and are not the run's to wait for.
+	if _, allowed := gate.Get(caller, c.tool); allowed && gate.Asks(tool) && !c.approved {
+		kept.Outcome = miniclaw.Waiting
+		return
 	}
 
 	ctx, cancel := c.step.deadline()
