@@ -25,6 +25,10 @@ func suites() []suite {
 		{"store", func() {}, measureStore},
 		{"guard", installGuards, measureGuard},
 		{"files", installFilesystem, measureFiles},
+		{"http", installServers, measureHTTP},
+		{"postgres", func() {}, measurePostgres},
+		{"workflow", installWorkflows, measureWorkflows},
+		{"soak", func() {}, measureSoak},
 	}
 }
 
@@ -55,6 +59,7 @@ func main() {
 		log.Print("no network namespace can be made here, so the peers run without one")
 	}
 	defer removeScratch()
+	defer stopPostgres()
 	for _, s := range chosen {
 		s.measure()
 	}
