@@ -63,6 +63,9 @@ func (h *host) chat(ctx context.Context, options assistant.Options, prompt strin
 	if prompt == "" && (asJSON || !terminal.Is(h.stdin)) {
 		return usagef("give a prompt, as an argument or on stdin")
 	}
+	if err := h.awaitTools(ctx, options.Caller, ""); err != nil {
+		return err
+	}
 	switch {
 	case prompt == "":
 		return session.Interact(ctx)

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"strings"
-
 	"github.com/miniclaw/miniclaw/agent"
 	"github.com/miniclaw/miniclaw/internal/config"
 	"github.com/miniclaw/miniclaw/internal/provider"
@@ -27,9 +25,8 @@ func (h *host) chooseModel(name, baseURL string) (_ provider.Choice, err error) 
 		return value
 	}
 	configured := provider.Config{Model: expand("model", h.settings.Model)}
-	owner, _, _ := strings.Cut(configured.Model, "/")
 	// An unset variable is an error only for the provider that needs it.
-	if wanted, _, _ := strings.Cut(name, "/"); wanted == "" || owner == "" || strings.EqualFold(wanted, owner) {
+	if name == "" || configured.Model == "" || provider.Of(name) == provider.Of(configured.Model) {
 		configured.BaseURL, configured.APIKey = expand("base_url", h.settings.BaseURL), expand("api_key", h.settings.APIKey)
 	}
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/home"
+	"github.com/miniclaw/miniclaw/internal/provider"
 	"github.com/miniclaw/miniclaw/internal/suggest"
 	"github.com/miniclaw/miniclaw/internal/terminal"
 )
@@ -85,7 +86,7 @@ func (s *Session) addFolder(typed string) error {
 func (s *Session) switchModel(name string) error {
 	if name != "" {
 		baseURL := "" // --base-url was given for one provider, and must not get another's key
-		if wanted, _, _ := strings.Cut(name, "/"); strings.EqualFold(wanted, s.choice.Provider) {
+		if provider.Of(name) == s.choice.Provider {
 			baseURL = s.options.BaseURL
 		}
 		if err := s.use(name, baseURL); err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"strings"
 
 	"github.com/clipperhouse/displaywidth"
@@ -21,6 +22,10 @@ func (s *Session) Interact(ctx context.Context) error {
 	if s.editor == nil {
 		return errors.New("without a prompt, chat needs a terminal on stdin and stderr")
 	}
+	// A second Ctrl-C may come between a turn's end and the next prompt.
+	stray := make(chan os.Signal, 1)
+	signal.Notify(stray, os.Interrupt)
+	defer signal.Stop(stray)
 	s.notef("%s, %d tools. /help lists the commands; Ctrl-D leaves.", s.choice, len(s.options.Registry.List(s.options.Caller, "")))
 	var typed []string
 	for _, message := range s.history.Messages {

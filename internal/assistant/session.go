@@ -63,8 +63,8 @@ type topic struct {
 	used    agent.Usage
 }
 
-// A record is a conversation in the store. It holds the address too, so that
-// what was said to a local model is never continued with a remote one by mistake.
+// A record is a conversation in the store. It holds --base-url too, so that
+// what was said to a local model is not continued with a remote one by mistake.
 type record struct {
 	Model   string `json:"model"`
 	BaseURL string `json:"base_url,omitempty"`
@@ -123,26 +123,30 @@ func (s *Session) exchange(ctx context.Context, prompt string, show func(agent.E
 			return s.call(ctx, req, interrupt), nil
 		},
 	}
-	prompt, s.news = s.news+prompt, ""
-	for event, failure := range loop.Run(ctx, &s.history, prompt) {
+	before, replied := s.history, false
+	for event, failure := range loop.Run(ctx, &s.history, s.news+prompt) {
 		if err = failure; err == nil {
-			used = used.Plus(event.Usage)
+			used, replied = used.Plus(event.Usage), replied || event.Kind == agent.UsageEvent
 			s.screen.Lock()
 			show(event)
 			s.screen.Unlock()
 		}
 	}
-	if err != nil && ctx.Err() != nil {
-		// Left open, the request would be carried out along with the next one.
+	// Left open, the request would be carried out, or refused, along with the next one.
+	switch {
+	case err != nil && ctx.Err() != nil:
 		s.history.Messages = append(s.history.Messages, agent.Message{Role: agent.Assistant, Text: "(The user interrupted this turn.)"})
 		err = context.Cause(ctx)
+	case !replied:
+		s.history = before
+		return used, err
 	}
-	s.used = s.used.Plus(used)
+	s.used, s.news = s.used.Plus(used), ""
 	s.save(ctx)
 	return used, err
 }
 
-// interruptible returns a context that the first signal ends. A second one ends the program.
+// interruptible returns a context that the first signal ends. It catches no second one.
 func interruptible(ctx context.Context) (_ context.Context, interrupt, stop func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	signals := make(chan os.Signal, 1)

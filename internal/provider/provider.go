@@ -67,6 +67,13 @@ type Choice struct {
 // String returns the name that chooses c again.
 func (c Choice) String() string { return c.Provider + "/" + c.Model }
 
+// Of returns the provider that a model's name begins with, spelled one way:
+// Llama.cpp/x and llamacpp/y have the same.
+func Of(name string) string {
+	prefix, _, _ := strings.Cut(name, "/")
+	return strings.ToLower(strings.ReplaceAll(prefix, ".", ""))
+}
+
 // Choose finds the named model or, if name is empty, the configured one or that
 // of the only provider with a key. BaseURL, if not empty, overrides all others.
 // Lookup returns the value of a variable.
@@ -75,12 +82,12 @@ func Choose(name, baseURL string, config Config, lookup func(string) string) (Ch
 	if err != nil {
 		return Choice{}, err
 	}
-	configured, _, _ := strings.Cut(config.Model, "/")
+	configured := Of(config.Model)
 	if configured == "" && config.APIKey != "" && config.BaseURL == "" {
 		return Choice{}, errors.New("the config has api_key but no model, so it is unclear whose key that is; add model: PROVIDER/NAME")
 	}
 	// With no model in the config, its key belongs to its base URL.
-	if !strings.EqualFold(configured, p.name) && (configured != "" || baseURL != "") {
+	if configured != p.name && (configured != "" || baseURL != "") {
 		config = Config{}
 	}
 	if p.urlVar != "" {
@@ -121,7 +128,7 @@ func find(name string, lookup func(string) string) (_ provider, model string, _ 
 	prefix, model, _ := strings.Cut(name, "/")
 	var names []string
 	for _, p := range providers {
-		if names = append(names, p.name); !strings.EqualFold(p.name, strings.ReplaceAll(prefix, ".", "")) {
+		if names = append(names, p.name); p.name != Of(name) {
 			continue
 		}
 		if model = cmp.Or(model, p.model); model == "" {

@@ -65,7 +65,8 @@ func (c Client) Do(req *http.Request) (*http.Response, error) {
 func unreachable(host string, err error) error {
 	failure := &agent.ModelError{Message: fmt.Sprintf("no answer from %s: %v", host, err), Remedy: agent.Retry}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	if op, ok := errors.AsType[*net.OpError](err); untrusted || ok && (op.Op == "dial" || op.Op == "proxyconnect") && !op.Timeout() {
+	unwelcome := err.Error() == http.StatusText(http.StatusProxyAuthRequired) // all that net/http keeps of a proxy's refusal
+	if op, ok := errors.AsType[*net.OpError](err); untrusted || unwelcome || ok && (op.Op == "dial" || op.Op == "proxyconnect") && !op.Timeout() {
 		failure.Message += "; check the base URL and the proxy, and that the server is running"
 		failure.Remedy = agent.GiveUp
 	}

@@ -1,0 +1,64 @@
+package lineedit
+
+import (
+	"bufio"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/clipperhouse/displaywidth"
+)
+
+const left, right, up, down = "\x1b[D", "\x1b[C", "\x1b[A", "\x1b[B"
+
+func TestEditing(t *testing.T) {
+	for keys, want := range map[string]string{
+		"你好吗\x7f":         "你好|",
+		"你好" + left + "们": "你们|好",
+		"cafe\u0301\x7f":  "caf|",
+		"a👩\u200d👩\u200d👧🇨🇳" + left + "\x7f":             "a|🇨🇳",
+		"да нет\x01" + right + "\x1b[3~":                 "д| нет",
+		"да  нет \x17":                                   "да  |",
+		"a bc d\x1bb\x1bb\x1bf\x0b":                      "a bc|",
+		"one\ntwo" + left + "\x15":                       "one\n|o",
+		"ab\x1bOH\x1bOC":                                 "a|b",
+		"\x7f" + left + right + "\x1b[3~\x1b[15~\x07":    "|",
+		"draft" + up + up + up:                           "first|",
+		"draft" + up + "!" + down + down:                 "draft|",
+		"a\r\nb\rc":                                      "a\nb\nc|",
+		pasteStart + "a~\r\n\x03" + up + "\r" + pasteEnd: "a~\n\x03" + up + "\n|",
+	} {
+		l := &line{entries: []string{"first", "second", ""}, entry: 2}
+		for in := bufio.NewReader(strings.NewReader(keys)); ; {
+			key, pasted, err := readKey(in)
+			if err != nil {
+				break
+			}
+			l.before += pasted
+			l.press(key)
+		}
+		if got := l.before + "|" + l.after; got != want {
+			t.Errorf("%q gives %q, want %q", keys, got, want)
+		}
+	}
+}
+
+func TestWrappedRowsFitAndLoseNothing(t *testing.T) {
+	random, characters := rand.New(rand.NewPCG(6, 0)), []string{"a", " ", "я", "汉", "e\u0301", "👍🏽"}
+	for range 500 {
+		var text strings.Builder
+		for range random.IntN(60) {
+			text.WriteString(characters[random.IntN(len(characters))])
+		}
+		width := 4 + random.IntN(20)
+		rows := wrap(text.String(), width)
+		for i, row := range rows {
+			if used := displaywidth.String(row); used >= width || i < len(rows)-1 && used < width-2 {
+				t.Fatalf("row %d of %q takes %d of %d columns", i, rows, used, width)
+			}
+		}
+		if strings.Join(rows, "") != text.String() {
+			t.Fatalf("%q became %q", text.String(), rows)
+		}
+	}
+}
