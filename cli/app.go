@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -65,16 +66,26 @@ func (h *host) rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.SetHelpFunc(func(command *cobra.Command, _ []string) {
+		const noise = "[=true|false]" // what pflag puts after every switch
+		usage := strings.ReplaceAll(command.UsageString(), noise, strings.Repeat(" ", len(noise)))
+		fmt.Fprintf(h.stdout, "%s\n\n%s", strings.TrimSpace(cmp.Or(command.Long, command.Short)), usage)
+	})
 	h.flags.register(root)
 	root.AddCommand(
 		h.serveCommand(),
 		h.toolsCommand(),
 		h.callCommand(),
 		h.chatCommand(),
-		h.guardCommand(),
+		withHomeFlag(h.guardCommand()),
+		h.installCommand(),
+		h.uninstallCommand(),
+		h.initCommand(),
+		h.secretCommand(),
+		h.doctorCommand(),
 		h.runCommand(),
 		h.runsCommand(),
-		h.workerCommand(),
+		withHomeFlag(h.workerCommand()),
 		h.logCommand(),
 		h.undoCommand(),
 		h.answerCommand("approve", "Let a waiting call or run go on", true),

@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -125,7 +124,7 @@ func (h *host) readConfig() (err error) {
 	if h.vars, err = config.LoadVars(h.home, h.secrets); err != nil {
 		return err
 	}
-	named, err := home.Expand(cmp.Or(h.flags.config, os.Getenv("MINICLAW_CONFIG")))
+	named, err := home.Expand(h.namedConfig())
 	if err != nil {
 		return err
 	}

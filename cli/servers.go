@@ -18,7 +18,7 @@ const listPatience = 5 * time.Second
 // addServers starts nothing: a server starts when its tools are listed or called.
 func (h *host) addServers() (err error) {
 	h.servers, err = remote.New(h.settings.Servers, remote.Options{
-		File: h.file, Vars: h.vars, Secrets: h.secrets, Registry: h.registry, Version: h.app.Version,
+		File: h.file, Vars: h.vars, Secrets: h.secrets, Registry: h.registry, Name: h.app.Name, Version: h.app.Version,
 	})
 	if err == nil {
 		h.onClose(h.servers.Close)

@@ -9,5 +9,8 @@ import (
 )
 
 func main() {
+	if len(os.Args) == 3 && os.Args[1] == "--home" { // a hook's settings can set no variable
+		_ = os.Setenv("MINICLAW_HOME", os.Args[2]) // an argument is a valid value
+	}
 	os.Exit(guard.Hook(os.Stdin, os.Stdout, os.Stderr))
 }

@@ -44,7 +44,7 @@ func (s Server) expanded(vars *config.Vars) (_ Server, failure error) {
 // newer one, whereas a server that has only the newer one says so.
 func dial(ctx context.Context, entry Server, options Options, toolsChanged func(context.Context, *mcp.ToolListChangedRequest)) (l *link, err error) {
 	client := mcp.NewClient(
-		&mcp.Implementation{Name: options.Registry.Name(), Version: cmp.Or(options.Version, "dev")},
+		&mcp.Implementation{Name: options.Name, Version: cmp.Or(options.Version, "dev")},
 		&mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}, ToolListChangedHandler: toolsChanged},
 	)
 	for _, revision := range []string{"2025-11-25", ""} {

@@ -34,11 +34,11 @@ type Server struct {
 
 // Options say what the entries are read against, and where the tools go.
 type Options struct {
-	File     *config.File // where relative paths start
-	Vars     *config.Vars // for ${NAME}
-	Secrets  *miniclaw.Secrets
-	Registry *miniclaw.Registry
-	Version  string // ours, as the servers are told it
+	File          *config.File // where relative paths start
+	Vars          *config.Vars // for ${NAME}
+	Secrets       *miniclaw.Secrets
+	Registry      *miniclaw.Registry
+	Name, Version string // ours, as the servers are told them
 }
 
 // A Set is the other servers. It is safe for concurrent use.
@@ -52,7 +52,7 @@ func New(servers map[string]Server, options Options) (*Set, error) {
 	life, stop := context.WithCancel(context.Background())
 	s := &Set{servers: map[string]*server{}, stop: stop}
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
-		if err := servers[name].check(name, options.Registry.Name()); err != nil {
+		if err := servers[name].check(name, options.Name); err != nil {
 			stop()
 			return nil, config.At(err, "servers", name)
 		}
@@ -109,6 +109,20 @@ func (s *Set) Start(ctx context.Context, name string) error {
 	}
 	_, err := server.session(ctx)
 	return err
+}
+
+// Probe starts a server that is in no set, counts its tools and ends it. Nothing
+// in entry is expanded.
+func Probe(ctx context.Context, entry Server, options Options) (tools int, err error) {
+	link, err := dial(ctx, entry, options, nil)
+	if err != nil {
+		return 0, err
+	}
+	list, err := link.session.ListTools(ctx, nil)
+	if link.close(); err != nil {
+		return 0, link.explain(err)
+	}
+	return len(list.Tools), nil
 }
 
 // Close ends the servers, and all that they have started.

@@ -1,0 +1,235 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/miniclaw/miniclaw/internal/home"
+	"github.com/miniclaw/miniclaw/internal/install"
+	"github.com/miniclaw/miniclaw/internal/suggest"
+)
+
+// An installation is one run of install or uninstall.
+type installation struct {
+	*host
+	removes                             bool
+	name                                string
+	project, noGuard, guardOnly, dryRun bool
+}
+
+func (h *host) installCommand() *cobra.Command {
+	in := &installation{host: h}
+	command := in.command("install", "Connect a client, or start a worker at login", "worker", "json")
+	command.Example = "  " + h.app.Name + " install claude-desktop --root ~/luogu --output ~/blog\n" +
+		"  " + h.app.Name + " install codex --name orders --config shop.yaml --tools custom"
+	command.Flags().BoolVar(&h.owner.ReadOnly, "read-only", false, "offer only the tools that change nothing")
+	return command
+}
+
+func (h *host) uninstallCommand() *cobra.Command {
+	return (&installation{host: h, removes: true}).command("uninstall", "Take back what install did", "worker")
+}
+
+func (in *installation) command(verb, short string, otherTargets ...string) *cobra.Command {
+	var targets []string
+	for _, client := range (install.Machine{Getenv: os.Getenv}).Clients() {
+		targets = append(targets, client.Name)
+	}
+	targets = append(targets, otherTargets...)
+	command := &cobra.Command{
+		Use:       verb + " CLIENT",
+		Short:     short,
+		Long:      short + ". CLIENT is one of " + strings.Join(targets, ", ") + ".",
+		ValidArgs: targets,
+		RunE: plain(func(ctx context.Context, args []string) error {
+			switch {
+			case len(args) != 1:
+				return usagef("name one of %s", strings.Join(targets, ", "))
+			case !slices.Contains(targets, args[0]):
+				return usagef("unknown client %q%s", args[0], suggest.Hint(args[0], targets))
+			}
+			return in.run(ctx, args[0])
+		}),
+	}
+	flags := command.Flags()
+	flags.StringVar(&in.name, "name", in.app.Name, "the server's `NAME` in the client, to have several side by side")
+	flags.BoolVar(&in.project, "project", false, "use this folder's settings in place of the user's")
+	flags.BoolVar(&in.noGuard, "no-guard", false, "leave the hooks alone")
+	flags.BoolVar(&in.guardOnly, "guard-only", false, "leave the servers alone")
+	flags.BoolVar(&in.dryRun, "dry-run", false, "show what would change, and change nothing")
+	command.MarkFlagsMutuallyExclusive("no-guard", "guard-only")
+	return command
+}
+
+func (in *installation) run(ctx context.Context, target string) (err error) {
+	switch {
+	case !regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,31}$`).MatchString(in.name):
+		return usagef("--name takes up to 32 letters, digits, _ and -")
+	case (target == "worker" || target == "json") && (in.project || in.guardOnly), target == "worker" && in.owner.ReadOnly:
+		return usagef("%s takes no --project or --guard-only, and a worker no --read-only", target)
+	}
+	if in.home, err = home.Dir(); err != nil {
+		return err
+	}
+	if !in.removes && !in.guardOnly { // so that no client gets a server that cannot start
+		defer in.close()
+		if err := in.open(); err != nil {
+			return err
+		}
+	}
+	launch, err := in.launch()
+	if err != nil {
+		return err
+	}
+	if launch.isTemporary() && !in.removes {
+		return fmt.Errorf("`go run` will delete this copy of the program; build one that stays, with `go install` or `go build`, and run its `install %s`", target)
+	}
+	machine, err := thisMachine(in.project)
+	if err != nil {
+		return err
+	}
+	switch target {
+	case "json":
+		return in.printJSON(map[string]any{"mcpServers": map[string]any{in.name: launch.server(in.owner.ReadOnly)}})
+	case "worker":
+		in.preview("worker", launch.worker())
+		return in.worker(ctx, machine.Service(in.name+"-worker", launch.worker()))
+	}
+	clients := machine.Clients()
+	return in.client(clients[slices.IndexFunc(clients, func(c install.Client) bool { return c.Name == target })], launch)
+}
+
+func thisMachine(project bool) (m install.Machine, err error) {
+	m = install.Machine{OS: runtime.GOOS, Getenv: os.Getenv}
+	if m.Home, err = os.UserHomeDir(); err == nil && project {
+		m.Project, err = os.Getwd()
+	}
+	return m, err
+}
+
+func (in *installation) client(client install.Client, launch launch) error {
+	switch {
+	case client.ServerFile == "":
+		return usagef("%s has no settings for one project; leave out --project", client.Title)
+	case client.HookFile == "" && in.guardOnly:
+		return usagef("%s has no hooks for the guard", client.Title)
+	}
+	setup := install.Setup{Program: launch.program, Name: in.name, Server: launch.server(in.owner.ReadOnly), Guard: launch.guard()}
+	parts, next := []string{"the server " + in.name}, client.Next
+	if in.guardOnly {
+		setup.Name, parts = "", nil
+	}
+	if in.noGuard || client.HookFile == "" {
+		setup.Guard = nil
+	} else {
+		parts, next = append(parts, "the guard"), strings.TrimSpace(next+" "+client.NextForHook)
+	}
+	plan := client.Install
+	if in.removes {
+		plan = client.Uninstall
+	}
+	changes, err := plan(setup)
+	if err != nil {
+		return err
+	}
+	if setup.Name != "" {
+		in.preview("server", append([]string{setup.Server.Command}, setup.Server.Args...))
+	}
+	in.preview("guard", setup.Guard)
+	if err := in.apply(changes); err != nil || in.dryRun {
+		return err
+	}
+	if in.removes {
+		if hook, _ := client.Hook(launch.program); hook != nil && setup.Guard != nil {
+			in.notef("The guard stays while %s has another of our servers; --guard-only removes it.", client.Title)
+		}
+		if changes != nil {
+			in.notef("Restart %s. Your todos, notes and config stay in %s.", client.Title, in.home)
+		}
+		return nil
+	}
+	if !in.guardOnly {
+		in.noteGaps()
+	}
+	if in.project {
+		next += " If it asks whether to trust this project's settings, say yes."
+	}
+	return in.printText(fmt.Sprintf("%s has %s.\nNext: %s", client.Title, strings.Join(parts, " and "), next))
+}
+
+// noteGaps says what the program will lack when something else starts it.
+func (in *installation) noteGaps() {
+	for _, f := range slices.Concat(in.checkVariables(true), in.checkRoots(context.Background())) {
+		if f.Status != healthy {
+			in.notef("Note: %s", f.Detail)
+		}
+	}
+}
+
+func (in *installation) worker(ctx context.Context, service install.Service) error {
+	plan := service.Install
+	if in.removes {
+		plan = service.Uninstall
+	}
+	changes, err := plan()
+	if err != nil {
+		return err
+	}
+	if in.dryRun || in.removes && changes == nil {
+		return in.apply(changes)
+	}
+	for _, argv := range service.Stop {
+		_ = exec.CommandContext(ctx, argv[0], argv[1:]...).Run() // it need not be running
+	}
+	if err := in.apply(changes); err != nil || in.removes {
+		return err
+	}
+	for _, argv := range service.Start {
+		if said, err := exec.CommandContext(ctx, argv[0], argv[1:]...).CombinedOutput(); err != nil {
+			return fmt.Errorf("`%s` failed: %w\n%sMend that and install again, or start `%s worker` yourself", strings.Join(argv, " "), err, said, in.app.Name)
+		}
+	}
+	in.noteGaps()
+	return in.printText("The worker has been started, and will start at each login. Install it again after changing the config.")
+}
+
+// preview shows a command line, and never the settings around it, which may hold keys.
+func (in *installation) preview(part string, argv []string) {
+	if in.dryRun && !in.removes && argv != nil {
+		fmt.Fprintf(in.stdout, "The %s: %q\n", part, argv)
+	}
+}
+
+func (in *installation) apply(changes []install.Change) error {
+	if changes == nil {
+		return in.printText("Nothing to change.")
+	}
+	for _, change := range changes {
+		report := "Would change " + change.Path
+		if !in.dryRun {
+			backup, err := change.Apply(filepath.Join(in.home, "backups", "settings"))
+			if err != nil {
+				return err
+			}
+			if report = "Created " + change.Path; backup != "" {
+				report = "Changed " + change.Path + " (the old file is " + backup + ")"
+			}
+			if change.After == nil {
+				report = "Removed " + change.Path
+			}
+		}
+		if err := in.printText(report); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,121 @@
+package install
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// HomeVar names miniclaw's home. It is the only variable that an install writes.
+const HomeVar = "MINICLAW_HOME"
+
+// A Server is an entry in a client's settings.
+type Server struct {
+	Command string            `json:"command"`
+	Args    []string          `json:"args"`
+	Env     map[string]string `json:"env,omitempty"`
+}
+
+// A Setup is what to put in a client's settings, or to take out.
+type Setup struct {
+	Program Program
+	Name    string // of the server; "" to leave the servers alone
+	Server  Server
+	Guard   []string // the hook's program and arguments; nil to leave the hooks alone
+}
+
+// A Program is the names that our executable goes by, which tell our entries from others'.
+type Program []string
+
+func (p Program) is(path string) bool {
+	return slices.ContainsFunc(p, func(name string) bool { return baseName(name) == baseName(path) })
+}
+
+func baseName(path string) string {
+	return strings.TrimSuffix(strings.ToLower(path[strings.LastIndexAny(path, `/\`)+1:]), ".exe")
+}
+
+// Install returns the changes that register s. There are none if it is registered.
+func (c Client) Install(s Setup) ([]Change, error) {
+	var p plan
+	if s.Name != "" {
+		p.edit(c.ServerFile, func(d document) error { return c.addServer(d, s) })
+	}
+	if s.Guard != nil && c.HookFile != "" {
+		p.edit(c.HookFile, func(d document) error { return c.hooks.add(d, s) })
+	}
+	return p.changes()
+}
+
+// Uninstall returns the changes that take s out. The guard goes with the last
+// of our servers, or when it alone is asked for.
+func (c Client) Uninstall(s Setup) ([]Change, error) {
+	var p plan
+	last := true
+	if s.Name != "" {
+		p.edit(c.ServerFile, func(d document) error {
+			if err := c.checkOurs(d, s); err != nil {
+				return err
+			}
+			err := d.remove(c.serversKey, s.Name)
+			last = len(c.servers(d, s.Program)) == 0
+			return err
+		})
+	}
+	if s.Guard != nil && c.HookFile != "" && last {
+		p.edit(c.HookFile, func(d document) error { return c.hooks.remove(d, s.Program) })
+	}
+	return p.changes()
+}
+
+// Servers returns the client's entries that start program, by name.
+func (c Client) Servers(program Program) (map[string]Server, error) {
+	if c.ServerFile == "" {
+		return nil, nil
+	}
+	f, err := openSettings(c.ServerFile)
+	if err != nil {
+		return nil, err
+	}
+	return c.servers(f.document, program), nil
+}
+
+func (c Client) servers(d document, program Program) map[string]Server {
+	ours := map[string]Server{}
+	entries, _ := d.get(c.serversKey).(object)
+	for name, entry := range entries {
+		if s := decode[Server](entry); program.is(s.Command) && slices.Contains(s.Args, "serve") {
+			ours[name] = s
+		}
+	}
+	return ours
+}
+
+func (c Client) checkOurs(d document, s Setup) error {
+	if _, ours := c.servers(d, s.Program)[s.Name]; !ours && d.get(c.serversKey, s.Name) != nil {
+		return fmt.Errorf("its server %q is another program's; choose a name with --name", s.Name)
+	}
+	return nil
+}
+
+// addServer sets one key at a time, which keeps what the user added to the entry.
+func (c Client) addServer(d document, s Setup) error {
+	if err := c.checkOurs(d, s); err != nil {
+		return err
+	}
+	keys := object{"command": s.Server.Command, "args": s.Server.Args}
+	if c.typed {
+		keys["type"] = "stdio"
+	}
+	for _, key := range []string{"type", "command", "args"} {
+		if keys[key] != nil {
+			if err := d.set(keys[key], c.serversKey, s.Name, key); err != nil {
+				return err
+			}
+		}
+	}
+	if home := s.Server.Env[HomeVar]; home != "" {
+		return d.set(home, c.serversKey, s.Name, "env", HomeVar)
+	}
+	return d.remove(c.serversKey, s.Name, "env", HomeVar)
+}
