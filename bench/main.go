@@ -25,6 +25,7 @@ func suites() []suite {
 		{"store", func() {}, measureStore},
 		{"guard", installGuards, measureGuard},
 		{"files", installFilesystem, measureFiles},
+		{"chat", installAgents, measureChat},
 		{"http", installServers, measureHTTP},
 		{"postgres", func() {}, measurePostgres},
 		{"workflow", installWorkflows, measureWorkflows},
