@@ -16,6 +16,11 @@ func TestConsoleInABrowser(t *testing.T) {
 		t.Skip("needs chromium on the PATH")
 	}
 	m := newMachine(t)
-	m.write(".miniclaw/miniclaw.yaml", askConfig)
+	m.write(".miniclaw/miniclaw.yaml", askConfig+`workflows:
+  weekly_review:
+    steps:
+      - {id: todos, tool: list_todos}
+      - {id: check, approve: "Note that {{len(steps.todos.todos)}} todos are open?"}
+      - {id: note, tool: add_note, args: {content: "{{len(steps.todos.todos)}} todos are open"}}`)
 	m.run(nil, "node", script("console.mjs"), chromium, m.serveHTTP("0").link, cmp.Or(os.Getenv("SCREENSHOTS"), t.TempDir()))
 }

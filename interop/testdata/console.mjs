@@ -73,9 +73,18 @@ await sees("Allow delete_note?");
 await click("Yes, run it");
 await sees("No note matches");
 
+await open("Runs");
+await sees("No workflow has run yet");
+miniclaw("run", "weekly_review");
+await sees("Note that 2 todos are open?");
+await shot("runs");
+await click("Approve");
+await sees(`"excerpt":"2 todos are open"`);
+await shot("run");
+
 // Calls, denials and questions from other processes appear without a reload.
 await open("Activity");
-await click("Undo");
+await page.getByRole("row", { name: "delete_note" }).getByRole("button", { name: "Undo" }).click();
 await sees("undo delete_note");
 await click("Yes, run it");
 await sees("undone");
@@ -96,7 +105,7 @@ await page.getByLabel("Outcome").selectOption("refused");
 await page.getByText("add_todo").first().waitFor({ state: "detached" });
 
 await page.setViewportSize({ width: 375, height: 720 });
-for (const path of ["", "tools/add_todo", "activity", "todos", "notes"]) {
+for (const path of ["", "tools/add_todo", "activity", "todos", "notes", "runs"]) {
   await page.goto(`${origin}/${path}`);
   assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `/${path} is too wide for a phone`);
   await shot("phone-" + (path.replace("/", "-") || "tools"));

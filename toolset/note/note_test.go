@@ -103,7 +103,7 @@ func TestTags(t *testing.T) {
 
 func TestLongNotes(t *testing.T) {
 	eachStore(t, func(t *testing.T, gate storetest.Gate) {
-		content := strings.Repeat("ﬁ前\n", 10_000) + "the Nëedle is here" + strings.Repeat("后", 10_000)
+		content := strings.Repeat("ﬁ前\n", 10_000) + "the Nëedle is here" + strings.Repeat("后", 10_000) + strings.Repeat("\u2028", 20_000) + "."
 		gate.OK(t, "add_note", fmt.Sprintf(`{"content":%q}`, content))
 		if got := gate.OK(t, "search_notes", `{"keyword":"needle"}`); !strings.Contains(got, "the Nëedle is here") || len(got) > 1000 {
 			t.Errorf("excerpt: %s", got)

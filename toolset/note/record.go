@@ -22,9 +22,7 @@ const (
 
 	excerptLength = 200
 	excerptLead   = 40 // characters shown before the match
-	// partLength keeps a part under the gate's cap even if JSON escapes every
-	// character of it as two.
-	partLength = 16_000
+	partLength    = 16_000
 )
 
 // A note is one row. Its JSON is the form in exports and in the undo journal.
@@ -131,10 +129,16 @@ func (n *note) from(ctx context.Context, offset int) (whole, error) {
 	if text == "" {
 		return w, fmt.Errorf("note %d has only %d characters", n.ID, utf8.RuneCountInString(skipped))
 	}
-	if w.Content, text = cut(text, partLength); text != "" {
-		w.NextOffset = offset + partLength
+	// Escapes can make a part six times as long, and the gate's cut would lose its end.
+	for length := partLength; ; length /= 2 {
+		var rest string
+		if w.Content, rest = cut(text, length); rest != "" {
+			w.NextOffset = offset + length
+		}
+		if encoded, err := json.Marshal(w); err != nil || utf8.RuneCount(encoded) <= miniclaw.MaxResult {
+			return w, err
+		}
 	}
-	return w, nil
 }
 
 // locate returns about where in text the folded word begins: at most a few

@@ -1,0 +1,142 @@
+package cli
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/config"
+	"github.com/miniclaw/miniclaw/internal/params"
+)
+
+var update = flag.Bool("update", false, "rewrite the files that are generated from the code")
+
+// wantGenerated wants the file at path to hold text.
+func wantGenerated(t *testing.T, path, text string) {
+	t.Helper()
+	if *update {
+		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if have, _ := os.ReadFile(path); string(have) != text {
+		t.Errorf("%s is out of date; run go test ./cli -update", path)
+	}
+}
+
+type reference struct{ strings.Builder }
+
+func (r *reference) printf(format string, args ...any) { fmt.Fprintf(r, format, args...) }
+
+func (r *reference) row(cells ...string) {
+	for _, cell := range cells {
+		r.printf("| %s ", strings.NewReplacer("|", `\|`, "<", `\<`, "\n", " ").Replace(cell))
+	}
+	r.printf("|\n")
+}
+
+func (r *reference) table(header ...string) {
+	r.printf("\n")
+	r.row(header...)
+	r.printf("%s|\n", strings.Repeat("|---", len(header)))
+}
+
+func (r *reference) flags(flags *pflag.FlagSet) {
+	if flags.HasAvailableFlags() {
+		r.table("Flag", "Does")
+	}
+	flags.VisitAll(func(f *pflag.Flag) {
+		value, usage := pflag.UnquoteUsage(f)
+		if f.NoOptDefVal != "" {
+			value = ""
+		} else if !slices.Contains([]string{"", "[]", "0"}, f.DefValue) {
+			usage += " (default " + f.DefValue + ")"
+		}
+		r.row("`"+strings.TrimSpace("--"+f.Name+" "+value)+"`", usage)
+	})
+}
+
+func (r *reference) commands(parent *cobra.Command) {
+	for _, command := range parent.Commands() {
+		if command.Runnable() {
+			r.printf("\n### %s %s\n\n%s\n", parent.CommandPath(), command.Use, strings.TrimSpace(cmp.Or(command.Long, command.Short+".")))
+			r.flags(command.NonInheritedFlags())
+		}
+		r.commands(command)
+	}
+}
+
+func (r *reference) tool(tool miniclaw.Tool) {
+	description, _, _ := strings.Cut(tool.Description, " Works in: ")
+	r.printf("\n### %s\n\n%s Category `%s`, effect `%s`.\n", tool.Name, description, tool.Category, tool.Effect)
+	for i, p := range params.Of(tool.InputSchema) {
+		if i == 0 {
+			r.table("Parameter", "Type", "Default", "Is")
+		}
+		if p.Required {
+			p.Default = "required"
+		}
+		if p.Choices != nil {
+			p.Type = strings.Join(p.Choices, ", ")
+		}
+		r.row("`"+p.Name+"`", p.Type, p.Default, p.Description)
+	}
+}
+
+func (r *reference) keys(path string, schema map[string]any) {
+	if description, ok := schema["description"].(string); ok {
+		r.row("`"+path+"`", description)
+	}
+	properties, _ := schema["properties"].(map[string]any)
+	for _, name := range slices.Sorted(maps.Keys(properties)) {
+		r.keys(strings.TrimPrefix(path+"."+name, "."), properties[name].(map[string]any))
+	}
+	if each, ok := schema["additionalProperties"].(map[string]any); ok {
+		r.keys(path+".NAME", each)
+	}
+	if each, ok := schema["items"].(map[string]any); ok {
+		r.keys(path+"[]", each)
+	}
+}
+
+func TestTheReferenceIsCurrent(t *testing.T) {
+	home := t.TempDir()
+	for _, pair := range os.Environ() {
+		if name, _, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "WECOM_") || name == "MINICLAW_CONFIG" {
+			t.Setenv(name, "")
+		}
+	}
+	t.Setenv("MINICLAW_HOME", home)
+	t.Setenv("WECOM_WEBHOOK_URL", "http://127.0.0.1:1/send?key=0123-4567-89ab")
+	h := &host{app: App{Name: "miniclaw"}, stderr: io.Discard, secrets: &miniclaw.Secrets{}}
+	root := h.rootCommand()
+	h.flags.files.WriteRoots = []string{home}
+	defer h.close()
+	if err := h.open(); err != nil {
+		t.Fatal(err)
+	}
+
+	var r reference
+	r.printf("# Reference\n\n[Commands](#commands) · [Tools](#tools) · [Config](#config)\n\n<!-- Written by go test ./cli -update. -->\n")
+	r.printf("\n## Commands\n\nEvery command takes these:\n")
+	r.flags(root.PersistentFlags())
+	r.commands(root)
+	r.printf("\n## Tools\n\nWeCom's tools, and those that write files, are listed only once they are set up.\n")
+	for _, tool := range h.registry.List(miniclaw.Caller{}, "") {
+		r.tool(tool)
+	}
+	r.printf("\n## Config\n")
+	r.table("Key", "Is")
+	r.keys("", config.Schema(settings{}))
+	wantGenerated(t, "../docs/reference.md", r.String())
+}
