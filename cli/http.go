@@ -66,7 +66,7 @@ func (h *host) serveHTTP(ctx context.Context, flags httpFlags) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	worker.Go(func() { h.awaitServers(ctx, h.owner, time.Minute) }) // for the console
-	if !h.owner.ReadOnly { // such a server changes nothing, by a schedule either
+	if !h.owner.ReadOnly {                                          // such a server changes nothing, by a schedule either
 		worker.Go(func() { h.work(ctx) })
 	}
 	return listener.Serve(ctx, web.Site{
