@@ -25,10 +25,12 @@ func suites() []suite {
 		{"store", func() {}, measureStore},
 		{"guard", installGuards, measureGuard},
 		{"files", installFilesystem, measureFiles},
+		{"declared", installDatabases, measureDeclared},
 		{"chat", installAgents, measureChat},
 		{"http", installServers, measureHTTP},
 		{"postgres", func() {}, measurePostgres},
 		{"workflow", installWorkflows, measureWorkflows},
+		{"everything", func() {}, measureEverything},
 		{"soak", func() {}, measureSoak},
 	}
 }

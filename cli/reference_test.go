@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +18,7 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/config"
 	"github.com/miniclaw/miniclaw/internal/params"
+	"github.com/miniclaw/miniclaw/toolset/file"
 )
 
 var update = flag.Bool("update", false, "rewrite the files that are generated from the code")
@@ -77,8 +79,7 @@ func (r *reference) commands(parent *cobra.Command) {
 }
 
 func (r *reference) tool(tool miniclaw.Tool) {
-	description, _, _ := strings.Cut(tool.Description, " Works in: ")
-	r.printf("\n### %s\n\n%s Category `%s`, effect `%s`.\n", tool.Name, description, tool.Category, tool.Effect)
+	r.printf("\n### %s\n\n%s Category `%s`, effect `%s`.\n", tool.Name, tool.Description, tool.Category, tool.Effect)
 	for i, p := range params.Of(tool.InputSchema) {
 		if i == 0 {
 			r.table("Parameter", "Type", "Default", "Is")
@@ -110,17 +111,17 @@ func (r *reference) keys(path string, schema map[string]any) {
 }
 
 func TestTheReferenceIsCurrent(t *testing.T) {
-	home := t.TempDir()
 	for _, pair := range os.Environ() {
 		if name, _, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "WECOM_") || name == "MINICLAW_CONFIG" {
 			t.Setenv(name, "")
 		}
 	}
-	t.Setenv("MINICLAW_HOME", home)
+	t.Setenv("MINICLAW_HOME", t.TempDir())
 	t.Setenv("WECOM_WEBHOOK_URL", "http://127.0.0.1:1/send?key=0123-4567-89ab")
 	h := &host{app: App{Name: "miniclaw"}, stderr: io.Discard, secrets: &miniclaw.Secrets{}}
-	root := h.rootCommand()
-	h.flags.files.WriteRoots = []string{home}
+	root, _ := filepath.EvalSymlinks(t.TempDir())
+	commands := h.rootCommand()
+	h.flags.files = file.Config{Roots: []string{root}, WriteRoots: []string{root}, Output: root}
 	defer h.close()
 	if err := h.open(); err != nil {
 		t.Fatal(err)
@@ -129,8 +130,8 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 	var r reference
 	r.printf("# Reference\n\n[Commands](#commands) · [Tools](#tools) · [Config](#config)\n\n<!-- Written by go test ./cli -update. -->\n")
 	r.printf("\n## Commands\n\nEvery command takes these:\n")
-	r.flags(root.PersistentFlags())
-	r.commands(root)
+	r.flags(commands.PersistentFlags())
+	r.commands(commands)
 	r.printf("\n## Tools\n\nWeCom's tools, and those that write files, are listed only once they are set up.\n")
 	for _, tool := range h.registry.List(miniclaw.Caller{}, "") {
 		r.tool(tool)
@@ -138,5 +139,5 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 	r.printf("\n## Config\n")
 	r.table("Key", "Is")
 	r.keys("", config.Schema(settings{}))
-	wantGenerated(t, "../docs/reference.md", r.String())
+	wantGenerated(t, "../docs/reference.md", strings.ReplaceAll(r.String(), root, "ROOTS"))
 }

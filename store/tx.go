@@ -21,6 +21,7 @@ type Tx struct {
 	inner       *sql.Tx
 	writes      bool
 	prepared    map[string]*sql.Stmt
+	counters    map[counterKey]*counter
 	afterCommit []func()
 }
 
@@ -79,6 +80,9 @@ func (tx *Tx) finish(do func(*Tx) error) error {
 	defer func() { _ = tx.inner.Rollback() }() // does nothing after a commit
 	if err := do(tx); err != nil {
 		return err
+	}
+	if err := tx.saveCounters(); err != nil {
+		return tx.store.describe(err)
 	}
 	if err := tx.inner.Commit(); err != nil {
 		if tx.writes && tx.Postgres() {
@@ -206,14 +210,4 @@ func (tx *Tx) Get(query string, args ...any) Getter {
 		row, err := First(Query(tx, func(row Row) (bool, error) { return true, row.Scan(into...) }, query, args...))
 		return row != nil, err
 	}
-}
-
-// NextID returns an id of that kind that the owner has never had: wanted if it
-// is above all earlier ones, and otherwise the next in turn, from 1.
-func (tx *Tx) NextID(kind string, wanted int64) (id int64, err error) {
-	_, err = tx.Get(`
-		INSERT INTO counters VALUES ($1, $2, $3) ON CONFLICT (owner, kind)
-		DO UPDATE SET last = CASE WHEN excluded.last > counters.last THEN excluded.last ELSE counters.last + 1 END
-		RETURNING last`, tx.Owner, kind, max(wanted, 1)).Into(&id)
-	return id, err
 }

@@ -253,3 +253,27 @@ func TestResourcesAndPrompt(t *testing.T) {
 	}
 	wantAll(t, prompt.Messages[0].Content.(*mcp.TextContent).Text, "20 messages a minute")
 }
+
+func FuzzSplit(f *testing.F) {
+	f.Add("段落。 <@mei>\n\n```go\n" + strings.Repeat("code 汉\n", 20) + "```\n~~~~\nopen")
+	f.Fuzz(func(t *testing.T, content string) {
+		if !utf8.ValidString(content) { // the gate lets none through
+			return
+		}
+		const limit = 64
+		left := []rune(strings.Join(strings.Fields(content), ""))
+		for _, part := range split(content, limit) {
+			if len(part) > limit || !utf8.ValidString(part) {
+				t.Fatalf("bad part %q", part)
+			}
+			for _, r := range part {
+				if len(left) > 0 && r == left[0] {
+					left = left[1:]
+				}
+			}
+		}
+		if len(left) > 0 {
+			t.Errorf("%q was lost", string(left))
+		}
+	})
+}
