@@ -174,6 +174,8 @@ func (d *jsonDocument) remove(keys ...string) error {
 		next = items[i+1].before
 	} else if previous := items[max(i-1, 0)].value; removed.AfterExtra == nil { // else a trailing comma would appear
 		*items[i].before, previous.AfterExtra = slices.Concat(previous.AfterExtra, *items[i].before), nil
+	} else {
+		previous.AfterExtra = append(hujson.Extra{}, previous.AfterExtra...) // which keeps the trailing comma
 	}
 	if comments := bytes.TrimRight(*items[i].before, space); len(comments) > 0 {
 		if !bytes.HasPrefix(*next, []byte(d.eol)) {

@@ -45,10 +45,7 @@ func newMySQL(address string) (database, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := sql.OpenDB(connector)
-	db.SetMaxOpenConns(connections)
-	db.SetMaxIdleConns(connections)
-	return mysqlServer{db}, nil
+	return mysqlServer{pool(connector, connections)}, nil
 }
 
 func (m mysqlServer) ping(ctx context.Context) error { return m.db.PingContext(ctx) }

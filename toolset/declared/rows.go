@@ -3,6 +3,7 @@ package declared
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"encoding/json"
 	"fmt"
 	"math/big"
@@ -12,6 +13,13 @@ import (
 )
 
 // This file serves the two databases that are reached through database/sql.
+
+func pool(connector driver.Connector, size int) *sql.DB {
+	db := sql.OpenDB(connector)
+	db.SetMaxOpenConns(size)
+	db.SetMaxIdleConns(size)
+	return db
+}
 
 // readRows fills a table and closes rows. If they do not all fit, abandon runs
 // first; it is nil for a write, which has to run to its end.

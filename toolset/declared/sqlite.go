@@ -3,6 +3,7 @@ package declared
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -40,17 +41,36 @@ func (f *sqliteFile) pools() (reader, writer *sql.DB, err error) {
 	if f.opened == nil || !os.SameFile(info, f.opened) {
 		f.closePools()
 		f.opened, f.statements = info, map[string]*sql.Stmt{}
-		f.reader, f.writer = f.open("mode=ro&_query_only=1", connections), f.open("mode=rw&_foreign_keys=1", 1)
+		f.reader, f.writer = pool(oneFile{f.connector("mode=ro&_query_only=1")}, connections), pool(f.connector("mode=rw&_foreign_keys=1"), 1)
 	}
 	return f.reader, f.writer, nil
 }
 
-func (f *sqliteFile) open(options string, size int) *sql.DB {
+func (f *sqliteFile) connector(options string) driver.Connector {
 	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(f.path), "/"), RawQuery: options + "&_busy_timeout=5000"}
-	db, _ := sql.Open("sqlite", address.String()) // the driver is linked in, and connects later
-	db.SetMaxOpenConns(size)
-	db.SetMaxIdleConns(size)
-	return db
+	connector, _ := sqlite.NewConnector(address.String()) // the options are ours, and it connects later
+	return connector
+}
+
+// oneFile has SQLite refuse ATTACH and VACUUM INTO, which create files even on
+// a read-only connection.
+type oneFile struct{ driver.Connector }
+
+func (o oneFile) Connect(ctx context.Context) (driver.Conn, error) {
+	conn, err := o.Connector.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	err = conn.(sqlite.AuthorizerRegisterer).RegisterAuthorizer(func(action sqlite.AuthorizerActionCode, _, _, _, _ string) sqlite.AuthorizerReturnCode {
+		if action == sqlite.AuthAttach {
+			return sqlite.AuthorizerDeny
+		}
+		return sqlite.AuthorizerOK
+	})
+	if err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, nil
 }
 
 func (f *sqliteFile) close() {

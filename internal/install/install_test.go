@@ -1,0 +1,293 @@
+package install
+
+import (
+	"bytes"
+	"encoding/xml"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+var setup = Setup{
+	Program: Program{"miniclaw"}, Name: "miniclaw",
+	Server: Server{Command: `C:\Users\O'Neil 李\miniclaw.exe`, Args: []string{"serve", "--root", `D:\a "b" & c\`}, Env: map[string]string{HomeVar: "/data/x y"}},
+	Guard:  []string{`C:\Users\O'Neil 李\miniclaw-guard.exe`, "--home", "/data/x y"},
+}
+
+func newMachine(t *testing.T, system string) Machine {
+	return Machine{OS: system, Home: t.TempDir(), Getenv: func(string) string { return "" }}
+}
+
+func (m Machine) client(name string) Client {
+	return m.Clients()[slices.IndexFunc(m.Clients(), func(c Client) bool { return c.Name == name })]
+}
+
+// apply carries out a plan, and returns the number of files that it changed.
+func apply(t *testing.T, plan func(Setup) ([]Change, error), s Setup) int {
+	t.Helper()
+	changes, err := plan(s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, change := range changes {
+		backup, err := change.Apply(t.TempDir())
+		if err != nil {
+			t.Fatal(err)
+		}
+		if change.Before != nil && read(t, backup) != string(change.Before) {
+			t.Errorf("%s has no true backup", change.Path)
+		}
+	}
+	return len(changes)
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func write(t *testing.T, path, text string) {
+	t.Helper()
+	if err := writeFile(path, []byte(text)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantInstalled(t *testing.T, c Client, s Setup) {
+	t.Helper()
+	if servers, err := c.Servers(s.Program); err != nil || !reflect.DeepEqual(servers[s.Name], s.Server) {
+		t.Errorf("servers: %v, %v in:\n%s", servers, err, read(t, c.ServerFile))
+	}
+	if hook, err := c.Hook(s.Program); err != nil || (hook != nil) != (c.HookFile != "") {
+		t.Errorf("hook: %q, %v", hook, err)
+	}
+	if n := apply(t, c.Install, s); n != 0 {
+		t.Errorf("the second install changed %d files", n)
+	}
+}
+
+func TestEveryClientOnEverySystem(t *testing.T) {
+	for system, desktop := range map[string]string{"linux": ".config", "darwin": "Library/Application Support", "windows": "AppData/Roaming"} {
+		for place, want := range map[string]string{
+			"": desktop + "/Claude/claude_desktop_config.json .claude.json .claude/settings.json .cursor/mcp.json .cursor/hooks.json " +
+				".copilot/mcp-config.json .codex/config.toml .codex/hooks.json .gemini/settings.json",
+			"p": "p/.mcp.json p/.claude/settings.json p/.cursor/mcp.json p/.cursor/hooks.json " +
+				"p/.vscode/mcp.json p/.codex/config.toml p/.codex/hooks.json p/.gemini/settings.json",
+		} {
+			m := newMachine(t, system)
+			if place != "" {
+				m.Project = filepath.Join(m.Home, place)
+			}
+			var files []string
+			for _, c := range slices.DeleteFunc(m.Clients(), func(c Client) bool { return c.ServerFile == "" }) {
+				changes, _ := c.Install(setup)
+				for _, change := range changes {
+					files = append(files, filepath.ToSlash(change.Path[len(m.Home)+1:]))
+				}
+				apply(t, c.Install, setup)
+				wantInstalled(t, c, setup)
+				apply(t, c.Uninstall, setup)
+				for _, change := range changes {
+					if left := read(t, change.Path); strings.Contains(left, "miniclaw") {
+						t.Errorf("%s on %s left %s", c.Name, system, left)
+					}
+				}
+			}
+			if got := strings.Join(files, " "); got != want {
+				t.Errorf("%s:\n got %s\nwant %s", system, got, want)
+			}
+		}
+	}
+}
+
+func TestPackagedClaudeDesktop(t *testing.T) {
+	m := newMachine(t, "windows")
+	plain := m.claudeDesktopFile()
+	own := filepath.Join(m.Home, "AppData/Local/Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude/claude_desktop_config.json")
+	for _, step := range [][2]string{{own + ".other", own}, {plain, plain}, {own, own}} {
+		if write(t, step[0], "{}"); m.claudeDesktopFile() != step[1] {
+			t.Errorf("with %s: got %s", step[0], m.claudeDesktopFile())
+		}
+	}
+}
+
+const (
+	theirJSON = `// mine
+{
+	"big": 9007199254740993, /* exact */
+	"mcpServers": {
+		"other": {"command": "x", "env": {"KEY": "é"}} // theirs
+	},
+	"hooks": {
+		"BeforeTool": [
+			{"matcher": "a", "hooks": [{"command": "lint miniclaw-guard"}]},
+		],
+	},
+}
+`
+	theirTOML = `# mine
+model = "x" # the best
+notes = """
+[mcp_servers.miniclaw]
+"""
+
+[mcp_servers.other]
+command = "x"
+
+[projects."C:\\a"]
+trust_level = "trusted"
+`
+)
+
+func TestUninstallRestoresEveryByte(t *testing.T) {
+	for client, text := range map[string]string{"gemini": theirJSON, "codex": theirTOML, "claude-desktop": "{\n    \"a\": [1] // one\n}"} {
+		for _, text := range []string{text, "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n")} {
+			c := newMachine(t, "linux").client(client)
+			write(t, c.ServerFile, text)
+			apply(t, c.Install, setup)
+			wantInstalled(t, c, setup)
+			if now := read(t, c.ServerFile); strings.Contains(text, "\r") && strings.Count(now, "\r\n") != strings.Count(now, "\n") {
+				t.Errorf("mixed line ends in %q", now)
+			}
+			if apply(t, c.Uninstall, setup); read(t, c.ServerFile) != text {
+				t.Errorf("got\n%s\nwant\n%s", read(t, c.ServerFile), text)
+			}
+		}
+	}
+}
+
+func TestUpdateKeepsWhatTheUserAdded(t *testing.T) {
+	for _, test := range [][2]string{
+		{"gemini", `{"mcpServers":{"miniclaw":{"command":"miniclaw","args":["serve"],"env":{"KEPT":"1"} /* KEPT */}}}`},
+		{"gemini", `{"mcpServers":{},"mcpServers":null} // KEPT`},
+		{"gemini", `{"hooks":{"BeforeTool":[{"hooks":[{"command":"KEPT"},{"command":"\"/old dir/miniclaw\" guard","name":"KEPT"}]}]}}`},
+		{"codex", "[mcp_servers.miniclaw] # KEPT\ncommand = 'miniclaw' # KEPT\nargs = [\n 'serve',\n]\n[mcp_servers.miniclaw.env]\nKEPT = '1'"},
+		{"codex", "[mcp_servers.\"miniclaw\"]\ncommand = 'miniclaw'\nargs = ['serve']\nenv = {KEPT = '1'} # KEPT\n"},
+		{"codex", "[mcp_servers]\nminiclaw.command = 'miniclaw'\nminiclaw.args = ['serve']\nKEPT.command = 'x'\n"},
+		{"codex", "mcp_servers = {KEPT = {command = 'x'}}\n"},
+	} {
+		c := newMachine(t, "linux").client(test[0])
+		write(t, c.ServerFile, test[1])
+		apply(t, c.Install, setup)
+		now := read(t, c.ServerFile)
+		servers, _ := c.Servers(setup.Program)
+		got := servers[setup.Name]
+		if delete(got.Env, "KEPT"); !reflect.DeepEqual(got, setup.Server) || strings.Count(now, "KEPT") != strings.Count(test[1], "KEPT") || strings.Contains(now, "/old dir") {
+			t.Errorf("%s became\n%s", test[1], now)
+		}
+		if apply(t, c.Uninstall, setup); strings.Contains(read(t, c.ServerFile), "miniclaw") {
+			t.Errorf("%s was left as\n%s", test[1], read(t, c.ServerFile))
+		}
+		if _, err := c.Servers(setup.Program); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func TestOddFilesAreLeftAlone(t *testing.T) {
+	for _, test := range [][3]string{
+		{"gemini", `{"a": 1`, "line 1, column 8"},
+		{"gemini", `[]`, "not a JSON object"},
+		{"gemini", "\xff\xfe{\x00}\x00", "not UTF-8"},
+		{"gemini", `{"mcpServers": []}`, "mcpServers has an unexpected shape"},
+		{"gemini", `{"hooks": {"BeforeTool": {}}}`, "hooks.BeforeTool has an unexpected shape"},
+		{"gemini", `{"mcpServers": {"miniclaw": {"url": "http://127.0.0.1"}}}`, "another program's"},
+		{"codex", "a = 1\nb = \n", "line 2"},
+		{"codex", "mcp_servers = 1", "not a table"},
+	} {
+		c := newMachine(t, "linux").client(test[0])
+		write(t, c.ServerFile, test[1])
+		if changes, err := c.Install(setup); changes != nil || !strings.Contains(fmt.Sprint(err), test[2]) {
+			t.Errorf("%s: got %d changes and %v, want %s", test[1], len(changes), err, test[2])
+		}
+	}
+}
+
+func TestGuardGoesWithTheLastServer(t *testing.T) {
+	c, orders := newMachine(t, "linux").client("claude-code"), setup
+	orders.Name = "orders"
+	apply(t, c.Install, setup)
+	apply(t, c.Install, orders)
+	apply(t, c.Uninstall, setup)
+	wantInstalled(t, c, orders)
+	apply(t, c.Uninstall, orders)
+	if got := read(t, c.ServerFile) + read(t, c.HookFile); got != "{}\n{}\n" {
+		t.Errorf("left %q", got)
+	}
+}
+
+func TestNewerFileIsNotOverwritten(t *testing.T) {
+	c := newMachine(t, "linux").client("gemini")
+	changes, _ := c.Install(setup)
+	write(t, c.ServerFile, `{"new": 1}`)
+	if _, err := changes[0].Apply(t.TempDir()); err == nil || read(t, c.ServerFile) != `{"new": 1}` {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestHookQuoting(t *testing.T) {
+	words := []string{"a b", "it's", "$HOME;`x`&*", `\"`, "最短路"}
+	if got, want := (hookFormat{powerShell: true}).hookFor(words[:3]).Command, "& 'a b' 'it''s' '$HOME;`x`&*'; exit $LASTEXITCODE"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	if runtime.GOOS != "windows" {
+		out, err := exec.Command("sh", "-c", hookFormat{}.hookFor(append([]string{"printf", "%s|"}, words...)).Command).Output()
+		if string(out) != strings.Join(words, "|")+"|" {
+			t.Errorf("the shell read %s, %v", out, err)
+		}
+	}
+}
+
+func TestServices(t *testing.T) {
+	argv := []string{"/a b/miniclaw", "worker", "--root", `D:\50% <$x>\`}
+	for system, want := range map[string]string{
+		"linux":   `ExecStart="/a b/miniclaw" "worker" "--root" "D:\\50%% <$$x>\\"`,
+		"darwin":  `|/a b/miniclaw|worker|--root|D:\50% <$x>\|`,
+		"windows": `|--headless "/a b/miniclaw" "worker" "--root" "D:\50% <$x>\\"|`,
+	} {
+		service := newMachine(t, system).Service("miniclaw-worker", argv)
+		install, uninstall := func(Setup) ([]Change, error) { return service.Install() }, func(Setup) ([]Change, error) { return service.Uninstall() }
+		if first, second := apply(t, install, setup), apply(t, install, setup); first != 1 || second != 0 {
+			t.Errorf("%s: %d changes, and then %d", system, first, second)
+		}
+		got := read(t, service.path)
+		if system != "linux" {
+			got = xmlTexts(t, got)
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("%s: no %s in %s", system, want, got)
+		}
+		if apply(t, uninstall, setup); exists(service.path) {
+			t.Errorf("%s: the file is still there", system)
+		}
+	}
+}
+
+func xmlTexts(t *testing.T, text string) (texts string) {
+	text, _, _ = transform.String(unicode.BOMOverride(transform.Nop), text)
+	decoder := xml.NewDecoder(strings.NewReader(text))
+	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
+	for token, err := decoder.Token(); err != io.EOF; token, err = decoder.Token() {
+		if err != nil {
+			t.Fatal(err)
+		}
+		if data, ok := token.(xml.CharData); ok && len(bytes.TrimSpace(data)) > 0 {
+			texts += string(data) + "|"
+		}
+	}
+	return texts
+}

@@ -1,0 +1,138 @@
+package declared_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/config"
+	"github.com/miniclaw/miniclaw/miniclawtest"
+	"github.com/miniclaw/miniclaw/roots"
+	"github.com/miniclaw/miniclaw/toolset/declared"
+)
+
+// A fixture is a config's tools behind a gate. Its folder is also the only root.
+type fixture struct {
+	*miniclawtest.Gate
+	set *declared.Set
+	dir string
+}
+
+func tryLoad(t *testing.T, text string) (fixture, error) {
+	t.Helper()
+	dir, _ := filepath.EvalSymlinks(t.TempDir())
+	t.Setenv("MINICLAW_HOME", t.TempDir())
+	write(t, filepath.Join(dir, "miniclaw.yaml"), text)
+	var settings declared.Config
+	file, err := config.Load(filepath.Join(dir, "miniclaw.yaml"), &settings)
+	if err != nil {
+		return fixture{}, err
+	}
+	secrets := &miniclaw.Secrets{}
+	vars, _ := config.LoadVars(dir, secrets)
+	set, err := declared.New(settings, declared.Options{File: file, Vars: vars, Roots: roots.New(roots.Options{Read: []string{dir}})})
+	if err != nil {
+		return fixture{}, file.Locate(err)
+	}
+	t.Cleanup(func() { _ = set.Close() })
+	registry := miniclaw.NewRegistry(miniclaw.Options{Secrets: secrets})
+	return fixture{&miniclawtest.Gate{Registry: registry}, set, dir}, registry.Add(set.Tools()...)
+}
+
+func load(t *testing.T, format string, args ...any) fixture {
+	t.Helper()
+	f, err := tryLoad(t, fmt.Sprintf(format, args...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return f
+}
+
+func write(t *testing.T, path, text string) {
+	t.Helper()
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// gives wants a call to succeed with exactly this text.
+func (f fixture) gives(t *testing.T, tool, args, want string) {
+	t.Helper()
+	if result := f.Call(t, tool, args); result.Outcome != miniclaw.OK || result.Text != want {
+		t.Errorf("%s %s:\n got %s\nwant %s", tool, args, result.Text, want)
+	}
+}
+
+// refuses wants a call to fail with text that holds want.
+func (f fixture) refuses(t *testing.T, tool, args, want string) {
+	t.Helper()
+	if result := f.Call(t, tool, args); result.Outcome == miniclaw.OK || !strings.Contains(result.Text, want) {
+		t.Errorf("%s %s: got %s: %s; want a failure with %q", tool, args, result.Outcome, result.Text, want)
+	}
+}
+
+func TestConfigErrors(t *testing.T) {
+	for _, test := range [][2]string{
+		{`sql: {query: "SELECT {{idd}}"}`, `:6:11: tools.t.sql.query: {{idd}} is not in params; did you mean "id"`},
+		{`sql: {sorce: shop}`, `:6:11: unknown key "sorce"; did you mean "source"`},
+		{`sql: {source: shops, query: SELECT 1}`, `"shops" is not in sources; did you mean "shop"`},
+		{`sql: {query: "SELECT '{{id}}'"}`, "inside quotes"},
+		{`sql: {query: "SELECT 1; DROP TABLE x"}`, "one statement"},
+		{`sql: {query: ""}`, "give the SQL statement"},
+		{"sql: {query: SELECT 1}\n    effect: write", "cannot undo"},
+		{"sql: {query: SELECT 1}\n    effect: reads", `"reads" is not read`},
+		{"sql: {query: SELECT 1}\n    sql: {query: SELECT 2}", `:7:5: mapping key "sql" already defined`},
+		{"sql: {query: SELECT 1}\n    command: [ls]", "exactly one of"},
+		{"sql: {query: SELECT 1}\n    not_found: \"{{x}}\"", "not_found: {{x}} is not in params"},
+		{"sql: {query: SELECT 1}\n    timeout: 5", "such as 30s"},
+		{`http: {url: "https://{{id}}.example/"}`, "may not choose the host"},
+		{`http: {url: "https://a.example{{id}}"}`, "may not choose the host"},
+		{`http: {url: "{{id}}"}`, "no value may choose"},
+		{`http: {url: "file:///etc/hosts"}`, "http:// or https://"},
+		{`http: {url: "https://a.example/", headers: {host: "{{id}}"}}`, "may not choose the host"},
+		{`http: {url: "https://a.example/", method: PUTT}`, `did you mean "PUT"`},
+		{`http: {url: "https://a.example/", body: '{"id": "{{id}}"}'}`, "write the body as YAML"},
+		{`command: ["{{id}}"]`, "cannot hold a value"},
+		{`command: []`, "names the program"},
+		{`command: [run.BAT]`, "batch file"},
+		{`command: ['C:\npm\npx.cmd. ']`, "batch file"},
+		{`command: [sh, -c, "echo {{id}}"]`, "run as code"},
+		{`command: [python3, -c, "{{id}}"]`, "run as code"},
+	} {
+		_, err := tryLoad(t, "sources: {shop: 'sqlite:shop.db'}\ntools:\n  t:\n    description: d\n    params: {id: {type: string}}\n    "+test[0])
+		if err == nil || !strings.Contains(err.Error(), test[1]) {
+			t.Errorf("%s:\n got %v\nwant %s", test[0], err, test[1])
+		}
+	}
+}
+
+func TestDefaultEffects(t *testing.T) {
+	f := load(t, `
+sources: {shop: "sqlite:shop.db"}
+tools:
+  read_sql: {description: d, sql: {query: SELECT 1}}
+  read_get: {description: d, http: {url: "http://127.0.0.1/"}}
+  irreversible_post: {description: d, http: {url: "http://127.0.0.1/", body: {a: 1}}}
+  irreversible_delete: {description: d, http: {url: "http://127.0.0.1/", method: delete}}
+  irreversible_command: {description: d, command: [ls]}`)
+	for _, tool := range f.Registry.List(miniclaw.Caller{}, "custom") {
+		if !strings.HasPrefix(tool.Name, string(tool.Effect)) {
+			t.Errorf("%s is %s", tool.Name, tool.Effect)
+		}
+	}
+}
+
+func TestUnsetVariableFailsOnlyItsTool(t *testing.T) {
+	f := load(t, `
+sources: {shop: "${NO_SUCH_DATABASE}"}
+tools:
+  query: {description: d, sql: {query: SELECT 1}}
+  fetch: {description: d, http: {url: "${NO_SUCH_BASE}/a"}}
+  other: {description: d, command: [%q, args, hello]}`, self(t))
+	f.refuses(t, "query", `{}`, "NO_SUCH_DATABASE is not set")
+	f.refuses(t, "fetch", `{}`, "NO_SUCH_BASE is not set")
+	f.gives(t, "other", `{}`, `{"result":["hello"]}`)
+}

@@ -1,0 +1,135 @@
+package declared_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+)
+
+func serve(t *testing.T, handler http.HandlerFunc) string {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func echo(w http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body)
+	fmt.Fprintf(w, "%s %s %q %s", r.Method, r.RequestURI, r.Header["X-Note"], body)
+}
+
+func TestRequestEscapesValues(t *testing.T) {
+	f := load(t, `
+tools:
+  json:
+    description: d
+    params: &p
+      code: {type: string}
+      note: {type: string, optional: true}
+      ids: {type: array, items: {type: integer}, optional: true}
+    http:
+      url: "%[1]s/parcels/{{code}}?v=1&note={{note}}"
+      query: {id: "{{ids}}"}
+      headers: {X-Note: "{{note}}"}
+      body: {note: "{{note}}", ids: "{{ids}}", label: "for {{code}}", price: 19.90}
+  form:
+    description: d
+    params: *p
+    http: {url: "%[1]s/", headers: {Content-Type: application/x-www-form-urlencoded}, body: {code: "{{code}}", note: "{{note}}"}}`, serve(t, echo))
+	f.gives(t, "json", `{"code":"A/7?b"}`, `POST /parcels/A%2F7%3Fb?v=1 [] {"label":"for A/7?b","price":19.90}`)
+	f.gives(t, "json", `{"code":"{{note}}${HOME}","note":"5\" disk#","ids":[9007199254740993,2]}`,
+		`POST /parcels/%7B%7Bnote%7D%7D%24%7BHOME%7D?v=1&note=5%22%20disk%23&id=9007199254740993&id=2 ["5\" disk#"] `+
+			`{"note":"5\" disk#","ids":[9007199254740993,2],"label":"for {{note}}${HOME}","price":19.90}`)
+	f.gives(t, "form", `{"code":"a&b=c"}`, `POST / [] code=a%26b%3Dc`)
+	for _, code := range []string{"..", ".", "", "a/../../admin", `..\\x`} {
+		f.refuses(t, "json", `{"code":"`+code+`"}`, "would change the route")
+	}
+	f.refuses(t, "json", `{"code":"a","note":"x\r\nX-Admin: 1"}`, "line break")
+}
+
+func TestReplies(t *testing.T) {
+	t.Setenv("POST_TOKEN", "dummy-token-0123456789")
+	f := load(t, `
+tools:
+  get: {description: d, params: &p {p: {type: string}}, not_found: "No {{p}}.", http: {url: "%[1]s/{{p}}", headers: {X-Key: "${POST_TOKEN}"}}}
+  pick: {description: d, params: *p, http: {url: "%[1]s/{{p}}", select: [id, items.sku]}}`,
+		serve(t, func(w http.ResponseWriter, r *http.Request) {
+			switch r.URL.Path {
+			case "/order":
+				fmt.Fprint(w, `{"id": 9007199254740993, "items": [{"sku": "a", "cost": 1.10}], "noise": 1}`)
+			case "/other":
+				fmt.Fprint(w, `{"data": 1}`)
+			case "/gbk":
+				w.Header().Set("Content-Type", "text/plain; charset=gbk")
+				fmt.Fprint(w, "\xd7\xee\xb6\xcc\xc2\xb7")
+			case "/denied":
+				http.Error(w, "bad key "+r.Header.Get("X-Key")+strings.Repeat(" and more", 1000), http.StatusForbidden)
+			case "/endless":
+				for err := error(nil); err == nil; {
+					_, err = fmt.Fprint(w, strings.Repeat("x", 1<<16))
+				}
+			default:
+				http.NotFound(w, r)
+			}
+		}))
+	f.gives(t, "get", `{"p":"order"}`, `{"id":9007199254740993,"items":[{"sku":"a","cost":1.10}],"noise":1}`)
+	f.gives(t, "pick", `{"p":"order"}`, `{"id":9007199254740993,"items":[{"sku":"a"}]}`)
+	f.gives(t, "get", `{"p":"gbk"}`, "最短路")
+	f.refuses(t, "pick", `{"p":"other"}`, `none of the fields in select; it has ["data"]`)
+	f.refuses(t, "get", `{"p":"gone"}`, "No gone.")
+	f.refuses(t, "pick", `{"p":"gone"}`, "HTTP 404")
+	if text := f.Fails(t, "get", `{"p":"denied"}`); !strings.HasPrefix(text, "HTTP 403 Forbidden: bad key") || strings.Contains(text, "dummy-token") || len(text) > 400 {
+		t.Errorf("got %s", text)
+	}
+	if result := f.Call(t, "get", `{"p":"endless"}`); !result.Partial || !strings.HasSuffix(result.Text, "over 4 MiB; ask for less]") {
+		t.Errorf("got %s: %.100s", result.Outcome, result.Text)
+	}
+}
+
+func TestCredentialsStayWithTheirHost(t *testing.T) {
+	report := func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, "saw(%s%s%s)", r.Header.Get("Authorization"), r.Header.Get("X-Key"), r.Referer())
+	}
+	other := serve(t, report)
+	f := load(t, `
+tools:
+  get: {description: d, params: {p: {type: string}}, http: {url: "%[1]s/{{p}}?key=c", headers: {Authorization: a, X-Key: b}}}
+  post: {description: d, http: {url: "%[1]s/away", body: {key: d}}}`,
+		serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if to := map[string]string{"/away": other, "/near": "/report"}[r.URL.Path]; to != "" {
+				http.Redirect(w, r, to, http.StatusTemporaryRedirect)
+				return
+			}
+			r.Header.Del("Referer")
+			report(w, r)
+		}))
+	f.gives(t, "get", `{"p":"near"}`, "saw(ab)")
+	f.gives(t, "get", `{"p":"away"}`, "saw()")
+	f.refuses(t, "post", `{}`, "not sent on to another host")
+}
+
+func TestOnlyReadsAreRetried(t *testing.T) {
+	var requests atomic.Int32
+	f := load(t, `
+tools:
+  read: {description: d, http: {url: "%[1]s/busy"}}
+  post: {description: d, http: {url: "%[1]s/busy", method: POST}}
+  drop: {description: d, effect: irreversible, http: {url: "%[1]s/drop"}}`,
+		serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if n := requests.Add(1); r.URL.Path == "/drop" {
+				panic(http.ErrAbortHandler)
+			} else if n != 3 {
+				w.Header().Set("Retry-After", "0")
+				w.WriteHeader(http.StatusServiceUnavailable)
+			}
+		}))
+	f.gives(t, "read", `{}`, "HTTP 200 OK")
+	f.refuses(t, "post", `{}`, "HTTP 503")
+	f.refuses(t, "drop", `{}`, "may have happened")
+	if n := requests.Load(); n != 5 {
+		t.Errorf("%d requests, want 3 reads and each change once", n)
+	}
+}

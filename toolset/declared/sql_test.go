@@ -1,0 +1,273 @@
+package declared_test
+
+import (
+	"database/sql"
+	"fmt"
+	"io"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/storetest"
+	"github.com/miniclaw/miniclaw/store"
+)
+
+// A database is a new one that holds the table orders.
+type database struct {
+	kind, source string
+	db           *sql.DB
+}
+
+func (d database) exec(t *testing.T, statement string) {
+	t.Helper()
+	if _, err := d.db.Exec(statement); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func connect(t *testing.T, driver, address string) *sql.DB {
+	db, err := sql.Open(driver, address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = db.Close() })
+	return db
+}
+
+func newDatabase(t *testing.T, kind string) database {
+	d := database{kind: kind}
+	switch kind {
+	case "sqlite":
+		path := filepath.Join(t.TempDir(), "shop.db")
+		d.source, d.db = "sqlite:"+filepath.ToSlash(path), connect(t, "sqlite", path)
+	case "postgres":
+		d.source = storetest.Postgres(t)
+		d.db = connect(t, "pgx", d.source)
+	default:
+		u, err := url.Parse(os.Getenv("MINICLAW_TEST_MYSQL"))
+		if err != nil || u.Host == "" {
+			t.Skip("MINICLAW_TEST_MYSQL names no server")
+		}
+		name, server := "test_"+store.NewUID(), fmt.Sprintf("%s@tcp(%s)/", u.User, u.Host)
+		admin := database{db: connect(t, "mysql", server)}
+		admin.exec(t, "CREATE DATABASE "+name)
+		t.Cleanup(func() { admin.exec(t, "DROP DATABASE "+name) })
+		u.Path = "/" + name
+		d.source, d.db = u.String(), connect(t, "mysql", server+name)
+	}
+	d.exec(t, `CREATE TABLE orders (id BIGINT PRIMARY KEY, status VARCHAR(99), uid UUID, total DECIMAL(10,2), placed DATE, extra JSON)`)
+	d.exec(t, `INSERT INTO orders VALUES
+		(1, 'paid', '0b0e7c3e-5f1d-4c3a-9a57-3c2f6d1e8b11', 19.90, '2025-03-12', '{"gift": true, "n": 9007199254740993}'),
+		(2, '已发货', NULL, NULL, NULL, NULL),
+		(9007199254740992, 'neighbour', NULL, NULL, NULL, NULL),
+		(9007199254740993, 'big', NULL, NULL, NULL, NULL)`)
+	return d
+}
+
+func eachDatabase(t *testing.T, test func(*testing.T, database)) {
+	for _, kind := range []string{"sqlite", "postgres", "mysql"} {
+		t.Run(kind, func(t *testing.T) { test(t, newDatabase(t, kind)) })
+	}
+}
+
+// tool returns a fixture whose tool q has these params, query and further keys.
+func (d database) tool(t *testing.T, params, query string, more ...string) fixture {
+	t.Helper()
+	return load(t, "sources: {shop: %q}\ntools:\n  q:\n    description: d\n    params: {%s}\n    sql: {query: %q}\n    %s",
+		d.source, params, query, strings.Join(more, "\n    "))
+}
+
+func TestValuesAreExact(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d database) {
+		f := d.tool(t, "id: {type: integer}", "SELECT * FROM orders WHERE id = {{id}}")
+		extra, version := `{"gift":true,"n":9007199254740993}`, ""
+		if _ = d.db.QueryRow("SELECT version()").Scan(&version); strings.Contains(version, "MariaDB") { // whose JSON is a name for text
+			extra = `"{\"gift\": true, \"n\": 9007199254740993}"`
+		}
+		f.gives(t, "q", `{"id":1}`, `{"rows":[{"id":1,"status":"paid","uid":"0b0e7c3e-5f1d-4c3a-9a57-3c2f6d1e8b11","total":"19.90","placed":"2025-03-12","extra":`+extra+`}]}`)
+		f.gives(t, "q", `{"id":"2"}`, `{"rows":[{"id":2,"status":"已发货","uid":null,"total":null,"placed":null,"extra":null}]}`)
+		f.gives(t, "q", `{"id":9007199254740993}`, `{"rows":[{"id":"9007199254740993","status":"big","uid":null,"total":null,"placed":null,"extra":null}]}`)
+		f.gives(t, "q", `{"id":3}`, `{"rows":[]}`)
+
+		f = d.tool(t, "total: {type: number}, day: {type: string}, uid: {type: string}",
+			"SELECT a.id, b.id FROM orders a, orders b WHERE a.total = {{total}} AND a.placed = {{day}} AND a.uid = {{uid}} AND b.id = 2")
+		f.gives(t, "q", `{"total":19.9,"day":"2025-03-12","uid":"0b0e7c3e-5f1d-4c3a-9a57-3c2f6d1e8b11"}`, `{"rows":[{"id":1,"id_2":2}]}`)
+	})
+}
+
+func TestValuesAreBound(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d database) {
+		f := d.tool(t, "s: {type: string}", "SELECT id FROM orders WHERE status = {{s}}", `not_found: "No order is {{s}}."`)
+		f.gives(t, "q", `{"s":"已发货"}`, `{"rows":[{"id":2}]}`)
+		for _, value := range []string{`' OR '1'='1`, `{{s}}`, `${HOME}`, `?`, `$1`} {
+			f.refuses(t, "q", `{"s":"`+value+`"}`, "No order is "+value+".")
+		}
+		f = d.tool(t, "s: {type: string, optional: true}", "SELECT id FROM orders WHERE id < 9 AND ({{s}} IS NULL OR status LIKE CONCAT('%', {{s}}, '%')) ORDER BY id")
+		f.gives(t, "q", `{}`, `{"rows":[{"id":1},{"id":2}]}`)
+		f.gives(t, "q", `{"s":"ai"}`, `{"rows":[{"id":1}]}`)
+	})
+}
+
+func TestLists(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d database) {
+		f := d.tool(t, "ids: {type: array, items: {type: integer}}", "SELECT status FROM orders WHERE id IN ({{ids}}) ORDER BY id")
+		f.gives(t, "q", `{"ids":[9007199254740993,1,7]}`, `{"rows":[{"status":"paid"},{"status":"big"}]}`)
+		f.gives(t, "q", `{"ids":[]}`, `{"rows":[]}`)
+		f = d.tool(t, "s: {type: array, items: {type: string}}", "SELECT id FROM orders WHERE id < 9 AND status NOT IN ({{s}}) ORDER BY id")
+		f.gives(t, "q", `{"s":["paid","a\",\\'b"]}`, `{"rows":[{"id":2}]}`)
+		f.gives(t, "q", `{"s":[]}`, `{"rows":[{"id":1},{"id":2}]}`)
+	})
+}
+
+func TestDatabaseEnforcesRead(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d database) {
+		writes := []string{"WITH x AS (SELECT 1) DELETE FROM orders", "/* select */ UPDATE orders SET status = 'x'", "DROP TABLE orders", "TRUNCATE orders"}
+		if d.kind == "postgres" {
+			writes = append(writes, "WITH x AS (DELETE FROM orders RETURNING id) SELECT * FROM x")
+		}
+		for _, write := range writes {
+			d.tool(t, "", write).Fails(t, "q", `{}`)
+		}
+		d.tool(t, "", "DELETE FROM orders").refuses(t, "q", `{}`, "the database refused to write")
+		d.tool(t, "", "SELECT 'delete' AS word, count(*) AS n FROM orders WHERE status <> 'x'").gives(t, "q", `{}`, `{"rows":[{"word":"delete","n":4}]}`)
+	})
+}
+
+func TestIrreversibleWrites(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d database) {
+		f := load(t, `
+sources: {shop: %q}
+tools:
+  set: {description: d, effect: irreversible, params: &p {id: {type: integer}}, not_found: none, sql: {query: "UPDATE orders SET status = 'sent' WHERE id = {{id}}"}}
+  get: {description: d, params: *p, sql: {query: "SELECT status FROM orders WHERE id = {{id}}"}}
+  sneak: {description: d, sql: {query: DELETE FROM orders}}`, d.source)
+		for range 2 { // the connections that wrote and read are used again
+			f.gives(t, "set", `{"id":1}`, `{"rows_affected":1}`)
+			f.refuses(t, "sneak", `{}`, "refused to write")
+			f.gives(t, "get", `{"id":1}`, `{"rows":[{"status":"sent"}]}`)
+		}
+		f.refuses(t, "set", `{"id":7}`, "none")
+	})
+}
+
+// huge has 4^20 rows.
+var huge = "FROM orders o0" + func() (joins string) {
+	for i := 1; i < 20; i++ {
+		joins += fmt.Sprint(" CROSS JOIN orders o", i)
+	}
+	return joins
+}()
+
+func TestCaps(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d database) {
+		f := d.tool(t, "", "SELECT o0.status "+huge)
+		for range 2 {
+			if result := f.Call(t, "q", `{}`); !result.Partial || strings.Count(result.Text, "status") != 200 || !strings.Contains(result.Text, "only the first 200 rows") {
+				t.Errorf("got %s: %.200s", result.Outcome, result.Text)
+			}
+		}
+		wide := d.tool(t, "", "SELECT '"+strings.Repeat("宽", 1000)+"' AS w "+huge).Call(t, "q", `{}`)
+		if !wide.Partial || !strings.HasSuffix(string(wide.Structured), `only the first 39 rows fit, and there are more; ask for less"}`) {
+			t.Errorf("got %s: %.200s", wide.Outcome, wide.Text)
+		}
+		d.tool(t, "", "SELECT sum(o0.id % 2) "+huge, "timeout: 100ms").refuses(t, "q", `{}`, "timed out")
+	})
+}
+
+// A relay stands between a source and its server, to make outages.
+type relay struct {
+	mu    sync.Mutex
+	down  bool
+	conns []net.Conn
+}
+
+func (r *relay) setDown(down bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.down = down
+	for _, conn := range r.conns {
+		_ = conn.Close()
+	}
+}
+
+func (r *relay) serve(listener net.Listener, target string) {
+	for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+		r.mu.Lock()
+		if server, err := net.Dial("tcp", target); err == nil {
+			r.conns = append(r.conns, client, server)
+			go func() { _, _ = io.Copy(client, server); _ = client.Close() }()
+			go func() { _, _ = io.Copy(server, client); _ = server.Close() }()
+		}
+		if r.down {
+			_ = client.Close()
+		}
+		r.mu.Unlock()
+	}
+}
+
+func TestRecoveryAfterOutage(t *testing.T) {
+	for _, kind := range []string{"postgres", "mysql"} {
+		t.Run(kind, func(t *testing.T) {
+			d := newDatabase(t, kind)
+			listener, err := net.Listen("tcp", "127.0.0.1:0")
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer listener.Close()
+			u, _ := url.Parse(d.source)
+			r := &relay{down: true}
+			go r.serve(listener, u.Host)
+			u.Host = listener.Addr().String()
+			d.source = u.String()
+
+			read, change := d.tool(t, "", "SELECT count(*) AS n FROM orders"), d.tool(t, "", "UPDATE orders SET status = 'x' WHERE id = 1", "effect: irreversible")
+			read.refuses(t, "q", `{}`, "source shop")
+			for range 2 { // the second time, the idle connections have just died
+				r.setDown(false)
+				read.gives(t, "q", `{}`, `{"rows":[{"n":4}]}`)
+				change.gives(t, "q", `{}`, `{"rows_affected":1}`)
+			}
+		})
+	}
+}
+
+func TestMissingSQLiteFile(t *testing.T) {
+	d := newDatabase(t, "sqlite")
+	path := strings.TrimPrefix(d.source, "sqlite:")
+	d.source += "-later"
+	read := d.tool(t, "", "SELECT count(*) AS n FROM orders")
+	read.refuses(t, "q", `{}`, "does not exist")
+	d.tool(t, "", "CREATE TABLE a (b)", "effect: irreversible").refuses(t, "q", `{}`, "does not exist")
+	if _, err := os.Stat(path + "-later"); err == nil {
+		t.Fatal("the file was created")
+	}
+	d.exec(t, "VACUUM INTO '"+path+"-later'")
+	read.gives(t, "q", `{}`, `{"rows":[{"n":4}]}`)
+}
+
+func TestSQLiteReadMakesNoFile(t *testing.T) {
+	d, copied := newDatabase(t, "sqlite"), filepath.Join(t.TempDir(), "copy.db")
+	for _, query := range []string{"VACUUM INTO {{to}}", "ATTACH {{to}} AS other"} {
+		result := d.tool(t, "to: {type: string}", query).Call(t, "q", fmt.Sprintf(`{"to":%q}`, copied))
+		if _, err := os.Stat(copied); err == nil || result.Outcome == miniclaw.OK {
+			t.Errorf("%s: %s, and the file: %v", query, result.Text, err)
+		}
+	}
+}
+
+func TestCheckRunsNothing(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d database) {
+		if err := d.tool(t, "id: {type: integer}", "DELETE FROM orders WHERE id <> {{id}} OR 1 = 1", "effect: irreversible").set.CheckTool(t.Context(), "q"); err != nil {
+			t.Error(err)
+		}
+		if err := d.tool(t, "", "SELECT statsu FROM orders").set.CheckTool(t.Context(), "q"); err == nil || !strings.Contains(err.Error(), "statsu") {
+			t.Errorf("got %v, want the unknown column", err)
+		}
+		d.tool(t, "", "SELECT count(*) AS n FROM orders").gives(t, "q", `{}`, `{"rows":[{"n":4}]}`)
+	})
+}
