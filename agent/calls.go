@@ -62,7 +62,7 @@ func (r *run) call(ctx context.Context, at Place, call Call) (miniclaw.Result, e
 	case call.Fault != "":
 		return miniclaw.Result{Outcome: miniclaw.Invalid, Text: call.Name + " was not run: " + call.Fault}, nil
 	case ctx.Err() != nil:
-		return notRun(call), nil
+		return notRun(call), nil //nolint:nilerr // the call still needs its result; the loop reports the error
 	case r.WrapCall != nil:
 		return r.WrapCall(ctx, at, req)
 	}

@@ -112,13 +112,12 @@ func (s *scene) answers(prompt, want string) {
 	}
 }
 
-func (s *scene) fails(prompt, want string) error {
+func (s *scene) fails(prompt, want string) {
 	s.t.Helper()
 	err := s.run(prompt)
-	if err == nil || !strings.Contains(err.Error(), want) {
+	if err == nil || !strings.Contains(err.Error(), want) || errors.Is(err, agent.ErrStopped) != strings.HasPrefix(err.Error(), "stopped") {
 		s.t.Fatalf("got %v, want an error with %q", err, want)
 	}
-	return err
 }
 
 func (s *scene) texts(kind agent.EventKind) (texts []string) {
@@ -263,9 +262,7 @@ func TestWhatIsNotRetried(t *testing.T) {
 func TestLimitsKeepTheHistory(t *testing.T) {
 	list, bad := use("list", "{}"), use("add", "{}")
 	onEachFormat(t, slices.Concat(slices.Repeat([]turn{list}, 10), []turn{bad, bad, use("add", "{ }"), {Text: "ok"}}), func(s *scene) {
-		if err := s.fails("go", "10 turns"); !errors.Is(err, agent.ErrStopped) {
-			s.t.Error("not ErrStopped")
-		}
+		s.fails("go", "stopped: the model has had 10 turns")
 		s.fails("again", "the same call of add failed 3 times")
 		s.answers("and?", "ok")
 		if got := len(s.server.Last().Results); got != 13 {
