@@ -15,9 +15,11 @@ import (
 func (h *host) serveCommand() *cobra.Command {
 	var overHTTP httpFlags
 	command := &cobra.Command{
-		Use:   "serve",
+		Use:   "serve [DIR…]",
 		Short: "Serve the tools over MCP, on stdio or HTTP",
-		Args:  cobra.NoArgs,
+		Long:  "Serve the tools over MCP, on stdio or HTTP. Each DIR is a --root.",
+		// A bundle can pass the folders that its user picks only in this way.
+		PreRun: func(_ *cobra.Command, dirs []string) { h.flags.files.Roots = append(h.flags.files.Roots, dirs...) },
 		RunE: h.run(func(ctx context.Context, _ []string) error {
 			if overHTTP.address != (web.Address{}) {
 				return h.serveHTTP(ctx, overHTTP)
