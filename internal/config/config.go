@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -42,6 +43,9 @@ func Load(path string, settings any) (*File, error) {
 	if f.Text, err = readText(path); err != nil {
 		return f, err
 	}
+	// The parser allocates some 100 times its input, nearly all of it live until we
+	// return. This untouched block puts off the collections that would find nothing.
+	defer runtime.KeepAlive(make([]byte, min(200*len(f.Text), 16<<20)))
 	parsed, err := parser.ParseBytes([]byte(keepBackslashes(f.Text)), 0)
 	if err != nil {
 		return f, f.yamlError(err)

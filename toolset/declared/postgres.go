@@ -99,13 +99,18 @@ func execPostgres(ctx context.Context, conn *pgx.Conn, q *query, args arguments)
 			values[i] = []byte(textOf(value))
 		}
 	}
-	// One round trip. The rollback also takes back any setting that a read changed.
-	var batch pgconn.Batch
-	if !q.writes {
-		batch.ExecParams("BEGIN READ ONLY", nil, nil, nil, nil)
-	}
-	if batch.ExecPrepared(prepared.Name, values, nil, nil); !q.writes {
-		batch.ExecParams("ROLLBACK", nil, nil, nil, nil)
+	var batch pgconn.Batch // one round trip
+	if q.writes {
+		batch.ExecStatement(prepared, values, nil, nil)
+	} else {
+		begin, beginErr := conn.Prepare(ctx, "begin", "BEGIN READ ONLY")
+		rollback, err := conn.Prepare(ctx, "rollback", "ROLLBACK") // which also takes back any setting that the read changed
+		if err = cmp.Or(beginErr, err); err != nil {
+			return nil, err
+		}
+		batch.ExecPrepared(begin.Name, nil, nil, nil)
+		batch.ExecStatement(prepared, values, nil, nil)
+		batch.ExecPrepared(rollback.Name, nil, nil, nil)
 	}
 	names := make([]string, len(prepared.Fields))
 	for i, field := range prepared.Fields {

@@ -3,6 +3,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -101,12 +102,15 @@ func (s *Set) Await(ctx context.Context, patience time.Duration, names ...string
 	waits.Wait()
 }
 
-// Start starts one server unless its tools are known, and waits for the outcome.
+// Start starts one server unless its tools are known, and waits for the outcome
+// as long as a call may take. A slower server goes on starting.
 func (s *Set) Start(ctx context.Context, name string) error {
 	server := s.servers[name]
 	if server.listed.Load() {
 		return nil
 	}
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(server.entry.Timeout, 30*time.Second))
+	defer cancel()
 	_, err := server.session(ctx)
 	return err
 }

@@ -195,8 +195,10 @@ func TestChangedListIsFollowed(t *testing.T) {
 
 func TestBrokenServersCostOnlyTheirTools(t *testing.T) {
 	t.Setenv("CRM_TOKEN", "dummy-0123456789")
+	hangs := playing(t, "hang", "")
+	hangs.Timeout = 10 * time.Millisecond
 	set, gate := open(t, map[string]remote.Server{
-		"good": playing(t, "serve", "up"), "hangs": playing(t, "hang", ""), "dies": playing(t, "die", "${CRM_TOKEN}"),
+		"good": playing(t, "serve", "up"), "hangs": hangs, "dies": playing(t, "die", "${CRM_TOKEN}"),
 		"missing": {Command: "no-such-program"}, "unset": {URL: "${NO_SUCH_URL}"},
 	})
 	set.Await(t.Context(), time.Millisecond, set.Names()...)
@@ -204,7 +206,7 @@ func TestBrokenServersCostOnlyTheirTools(t *testing.T) {
 		t.Fatal(err)
 	}
 	contains(t, gate.OK(t, "mcp__good__get_env", `{}`), "up")
-	for name, want := range map[string]string{"dies": "it last said: bad key", "missing": "not on the PATH", "unset": "NO_SUCH_URL is not set"} {
+	for name, want := range map[string]string{"hangs": "still starting", "dies": "it last said: bad key", "missing": "not on the PATH", "unset": "NO_SUCH_URL is not set"} {
 		got := fmt.Sprint(set.Start(t.Context(), name))
 		if contains(t, got, want); strings.Contains(got, "dummy") {
 			t.Errorf("the key is in %q", got)
