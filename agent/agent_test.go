@@ -127,6 +127,8 @@ func TestCallsWrittenAsText(t *testing.T) {
 		`{"name":"add","parameters":{"item":"a"}}`:                             true,
 		"```json\n[{\"name\":\"add\",\"arguments\":{}}]\n```":                  true,
 		"A model writes `<tool_call>` to call add.":                            false,
+		"Sure:\n\n{\n \"name\": \"add\",\n \"arguments\": {}\n}\nAdded.":       true,
+		"Send:\n```json\n{\"name\":\"add\",\"arguments\":{}}\n```":             false,
 		`{"name":"add"}`:                       false,
 		`{"name":"Alice","arguments":["yes"]}`: false,
 	} {

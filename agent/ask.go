@@ -112,11 +112,24 @@ func holdsCall(text string, tools []miniclaw.Tool) bool {
 			return slices.ContainsFunc(tools, func(t miniclaw.Tool) bool { return strings.Contains(after, t.Name) })
 		}
 	}
+	// A code block after some words is an example; one that comes first is not.
+	text = strings.TrimLeft(strings.TrimPrefix(strings.TrimSpace(text), "```json"), "`")
+	fenced, rest := false, text
+	for line := range strings.Lines(text) {
+		if !fenced && beginsWithCall(rest, tools) {
+			return true
+		}
+		fenced, rest = fenced != strings.HasPrefix(strings.TrimSpace(line), "```"), rest[len(line):]
+	}
+	return false
+}
+
+func beginsWithCall(text string, tools []miniclaw.Tool) bool {
 	var call struct {
 		Name                  string
 		Arguments, Parameters json.RawMessage
 	}
-	text = strings.Trim(strings.TrimPrefix(strings.TrimSpace(text), "```json"), "`[] \n")
-	return json.NewDecoder(strings.NewReader(text)).Decode(&call) == nil && (call.Arguments != nil || call.Parameters != nil) &&
+	text = strings.TrimLeft(text, "[ ")
+	return strings.HasPrefix(text, "{") && json.NewDecoder(strings.NewReader(text)).Decode(&call) == nil && (call.Arguments != nil || call.Parameters != nil) &&
 		slices.ContainsFunc(tools, func(t miniclaw.Tool) bool { return t.Name == call.Name })
 }

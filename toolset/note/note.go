@@ -62,7 +62,7 @@ func (b book) add(ctx context.Context, args addArgs) (preview, error) {
 
 type searchArgs struct {
 	Keyword string `json:"keyword,omitempty" maxLength:"1000" description:"Words that must all appear, in any order; part of a word is enough"`
-	Tag     string `json:"tag,omitempty" maxLength:"1000" description:"Only notes with this tag"`
+	Tag     string `json:"tag,omitempty" maxLength:"1000" description:"Only if the user names a tag: notes without it are left out"`
 	page.Request
 }
 
