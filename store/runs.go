@@ -87,7 +87,7 @@ func (s *Store) RunsForWorker(ctx context.Context, scope string) ([]Run, error) 
 	return s.listRuns(ctx, `id IN (
 		SELECT id FROM (SELECT id FROM runs WHERE scope = $1 AND status = 'running' ORDER BY created LIMIT 2000) AS running UNION ALL
 		SELECT id FROM (SELECT id FROM runs WHERE scope = $1 AND wake > 0 AND wake <= $2 ORDER BY wake LIMIT 200) AS due UNION ALL
-		SELECT id FROM (SELECT id FROM runs WHERE scope = $1 AND announce LIMIT 20) AS untold
+		SELECT id FROM (SELECT id FROM runs WHERE scope = $1 AND announce LIMIT 200) AS untold
 	) ORDER BY created`, scope, time.Now().UnixMicro())
 }
 

@@ -17,7 +17,7 @@ func Start(command *exec.Cmd) (kill func(), err error) {
 		return nil, err
 	}
 	// Closing the job kills its members, as does our own end.
-	kill = sync.OnceFunc(func() { _ = windows.CloseHandle(job) })
+	closeJob := sync.OnceFunc(func() { _ = windows.CloseHandle(job) })
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
 	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
@@ -26,13 +26,13 @@ func Start(command *exec.Cmd) (kill func(), err error) {
 		err = command.Start()
 	}
 	if err != nil {
-		kill()
+		closeJob()
 		return nil, err
 	}
 	// This fails for a program that has already ended.
 	_ = command.Process.WithHandle(func(handle uintptr) { _ = windows.AssignProcessToJobObject(job, windows.Handle(handle)) })
 	return func() {
-		kill()
+		closeJob()
 		_ = command.Process.Kill()
 	}, nil
 }
