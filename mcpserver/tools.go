@@ -38,7 +38,7 @@ func Describe(tools []miniclaw.Tool) []*mcp.Tool {
 
 func (s *Server) callTool(ctx context.Context, caller miniclaw.Caller, call *mcp.CallToolRequest) (mcp.Result, error) {
 	if err := s.options.AwaitTools(ctx, caller, call.Params.Name); err != nil {
-		return toolResult(miniclaw.Result{Outcome: miniclaw.Failed, Text: err.Error()}), nil
+		return toolResult(miniclaw.Result{Outcome: miniclaw.Failed, Text: err.Error()}), nil //nolint:nilerr // a result is what the model reads
 	}
 	req := miniclaw.Request{Caller: caller, Tool: call.Params.Name, Args: call.Params.Arguments}
 	if token := call.Params.GetProgressToken(); token != nil {

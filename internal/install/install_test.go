@@ -3,6 +3,7 @@ package install
 import (
 	"bytes"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -154,7 +155,7 @@ trust_level = "trusted"
 )
 
 func TestUninstallRestoresEveryByte(t *testing.T) {
-	for client, text := range map[string]string{"gemini": theirJSON, "codex": theirTOML, "claude-desktop": "{\n    \"a\": [1] // one\n}"} {
+	for client, text := range map[string]string{"gemini": theirJSON, "codex": theirTOML, "vscode": `{"mcpServers":{"a":{}},"b":1}`, "claude-desktop": "{\n    \"a\": [1] // one\n}"} {
 		for _, text := range []string{text, "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n")} {
 			c := newMachine(t, "linux").client(client)
 			write(t, c.ServerFile, text)
@@ -281,7 +282,7 @@ func xmlTexts(t *testing.T, text string) (texts string) {
 	text, _, _ = transform.String(unicode.BOMOverride(transform.Nop), text)
 	decoder := xml.NewDecoder(strings.NewReader(text))
 	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
-	for token, err := decoder.Token(); err != io.EOF; token, err = decoder.Token() {
+	for token, err := decoder.Token(); !errors.Is(err, io.EOF); token, err = decoder.Token() {
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -122,8 +122,11 @@ func (d *jsonDocument) set(value any, keys ...string) error {
 	if len(items) > 0 && items[len(items)-1].value.AfterExtra != nil {
 		added.AfterExtra = hujson.Extra{} // which keeps the trailing comma
 	}
-	before := slices.Concat(bytes.TrimRight(*end, space), d.newLine(depth+1))
-	*end = d.newLine(depth)
+	comments := bytes.TrimRight(*end, space)
+	before := slices.Concat(comments, d.newLine(depth+1))
+	if *end = (*end)[len(comments):]; len(items) == 0 {
+		*end = d.newLine(depth)
+	}
 	switch v := v.Value.(type) {
 	case *hujson.Object:
 		v.Members = append(v.Members, hujson.ObjectMember{Name: hujson.Value{BeforeExtra: before, Value: hujson.String(keys[depth])}, Value: added})

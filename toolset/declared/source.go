@@ -48,7 +48,7 @@ func newSource(name, setting string, options Options) (*source, error) {
 	s := &source{name: name}
 	address, err := options.Vars.Expand(setting)
 	if s.unset = options.File.Locate(config.At(err, "sources", name)); s.unset != nil {
-		return s, nil
+		return s, nil //nolint:nilerr // it fails only the calls that need this source
 	}
 	switch scheme, rest, _ := strings.Cut(address, ":"); scheme {
 	case "sqlite":

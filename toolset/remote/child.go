@@ -63,14 +63,13 @@ func startChild(entry Server, options Options) (*child, error) {
 		c.command.Env = append(c.command.Env, name+"="+value)
 	}
 	input, stdin, inErr := os.Pipe()
-	defer input.Close()
 	stdout, output, outErr := os.Pipe()
-	defer output.Close()
 	c.stdin, c.stdout = stdin, stdout
 	c.command.Stdin, c.command.Stdout, c.command.Stderr = input, output, &c.stderr
 	if err = cmp.Or(inErr, outErr); err == nil {
 		c.kill, err = process.Start(c.command)
 	}
+	_, _ = input.Close(), output.Close() // the child has its own copies
 	if err != nil {
 		_, _ = stdin.Close(), stdout.Close()
 		return nil, err

@@ -137,7 +137,7 @@ func (s *server) session(ctx context.Context) (*run, error) {
 	case <-r.ready:
 		return r, r.err
 	case <-ctx.Done():
-		return nil, fmt.Errorf("server %s is still starting: %w", s.name, ctx.Err())
+		return nil, fmt.Errorf("server %s is still starting, or hangs", s.name)
 	}
 }
 
