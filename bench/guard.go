@@ -8,8 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"time"
 )
 
@@ -63,15 +61,6 @@ func denies(p *program, c guardCase) bool {
 	return json.Unmarshal(out, &reply) == nil && reply.HookSpecificOutput.PermissionDecision == "deny"
 }
 
-// peakMemory asks GNU time, since a child of this program would inherit its peak.
-func peakMemory(p *program, c guardCase) float64 {
-	report := filepath.Join(scratch(), "peak")
-	measured := *p
-	measured.argv = append([]string{"/usr/bin/time", "-f", "%M", "-o", report}, p.argv...)
-	check(hookCommand(&measured, c).Run())
-	return must(strconv.ParseFloat(strings.TrimSpace(string(must(os.ReadFile(report)))), 64)) / 1024
-}
-
 func measureGuard() {
 	everyday := guardCase{Tool: "Bash", Input: []byte(`{"command": "git add -A && git commit -m 'Add a basket' && npm test 2>&1 | tail -5"}`)}
 	var cases []guardCase
@@ -102,7 +91,7 @@ func measureGuard() {
 			}
 		}
 		share := func(want string) string { return fmt.Sprintf("%d of %d", denied[want], total[want]) }
-		row(p.name, took, ratio(took, ourTime), peakMemory(p, everyday), share("deny"), share("allow"))
+		row(p.name, took, ratio(took, ourTime), peak(p, func(p *program) { denies(p, everyday) }), share("deny"), share("allow"))
 	}
 	fmt.Println("\nThe cases are model-labelled, follow miniclaw's policy and are among its tests, so they favour it.")
 }
