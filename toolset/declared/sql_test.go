@@ -271,3 +271,14 @@ func TestCheckRunsNothing(t *testing.T) {
 		d.tool(t, "", "SELECT count(*) AS n FROM orders").gives(t, "q", `{}`, `{"rows":[{"n":4}]}`)
 	})
 }
+
+func TestAlteredTable(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d database) {
+		d.exec(t, "CREATE TABLE stock (a INTEGER)")
+		d.exec(t, "INSERT INTO stock VALUES (1)")
+		f := d.tool(t, "", "SELECT * FROM stock")
+		f.gives(t, "q", `{}`, `{"rows":[{"a":1}]}`)
+		d.exec(t, "ALTER TABLE stock ADD COLUMN b INTEGER DEFAULT 2")
+		f.gives(t, "q", `{}`, `{"rows":[{"a":1,"b":2}]}`)
+	})
+}
