@@ -28,6 +28,9 @@ func buildOurs() { goBuild("..", "./cmd/...", "./examples/orders") }
 
 func goBuild(dir string, packages ...string) {
 	setUp(dir, "go", append([]string{"build", "-ldflags=-s -w", "-o", cache("bin") + "/"}, packages...)...)
+	// What the linker leaves in the page cache is mapped in larger pieces than an
+	// installed program's, and would count as some megabytes more.
+	setUp(cache("bin"), "sh", "-c", `sync ./* && for program in *; do dd if="$program" iflag=nocache count=0 status=none; done`)
 }
 
 // npmInstall installs what dir's package.json pins.
