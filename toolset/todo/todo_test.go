@@ -66,7 +66,7 @@ func TestOrderAndFilters(t *testing.T) {
 	at(t, "Asia/Shanghai", "2025-03-21 00:30", func(t *testing.T, gate storetest.Gate) {
 		for _, args := range []string{
 			`{"content":"f","priority":"low","deadline":"2025-03-22"}`,
-			`{"content":"e","deadline":""}`,
+			`{"content":"e","deadline":"","remind_at":"None"}`,
 			`{"content":"d","deadline":"今天"}`,
 			`{"content":"c","deadline":"2025-03-21 09:00"}`,
 			`{"content":"b","deadline":"2025-03-20"}`, // overdue, though UTC is still on the 20th

@@ -17,7 +17,7 @@ type wall string
 // parseWall reads what a user typed at now. A time is converted to location,
 // whereas a day is the same day everywhere.
 func parseWall(text string, now time.Time, location *time.Location) (wall, error) {
-	if strings.TrimSpace(text) == "" {
+	if text = strings.TrimSpace(text); text == "" || strings.EqualFold(text, "none") { // as repeat has it
 		return "", nil
 	}
 	moment, err := when.Parse(text, now)
