@@ -72,7 +72,7 @@ func (r *Registry) checkApproval(ctx context.Context, call *Call, answer Answer)
 	}
 	switch {
 	case err != nil:
-		return failure(Refused, "%s needs an approval, which could not be checked: %v", name, err)
+		return failure(Refused, "%s needs an approval, which could not be checked: %w", name, err)
 	case approval.Granted:
 		return Result{Outcome: OK}
 	case approval.Answered:

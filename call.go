@@ -94,7 +94,7 @@ func CallTool(ctx context.Context, name string, args any) Result {
 	}
 	encoded, err := encodeJSON(args)
 	if err != nil {
-		return failure(Invalid, "arguments of %s: %v", name, err)
+		return failure(Invalid, "arguments of %s: %w", name, err)
 	}
 	return outer.registry.Call(ctx, Request{Caller: outer.Caller, Tool: name, Args: encoded})
 }

@@ -60,12 +60,12 @@ func (r *Registry) admit(ctx context.Context, call *Call, req Request) (refusal 
 		if !call.Undo {
 			args, err := call.Tool.params.prepare(call.Args)
 			if err != nil {
-				return failure(Invalid, "%v", err)
+				return failure(Invalid, "%w", err)
 			}
 			call.Args = args
 		}
 		if err := r.eachHook(ctx, call, func(h Hook) hookFunc { return h.Check }); err != nil {
-			return failure(Refused, "%v", err)
+			return failure(Refused, "%w", err)
 		}
 		if ctx.Err() != nil {
 			return failure(Refused, "%s was cancelled before it started", call.Tool.Name)
@@ -79,7 +79,7 @@ func (r *Registry) admit(ctx context.Context, call *Call, req Request) (refusal 
 			}
 		}
 		if err := r.eachHook(ctx, call, func(h Hook) hookFunc { return h.Start }); err != nil {
-			return failure(Refused, "%s did not start: %v", call.Tool.Name, err)
+			return failure(Refused, "%s did not start: %w", call.Tool.Name, err)
 		}
 		return Result{Outcome: OK}
 	})
@@ -139,7 +139,7 @@ func (r *Registry) run(ctx context.Context, call *Call, handler Handler) Result 
 			case ctx.Err() != nil:
 				return interrupted(ctx, call.Tool)
 			}
-			return Result{Outcome: Failed, Text: err.Error(), Images: result.Images}
+			return Result{Outcome: Failed, Text: err.Error(), Images: result.Images, cause: err}
 		})
 	}()
 	select {

@@ -221,3 +221,12 @@ func TestReplaceTellsWatchers(t *testing.T) {
 		t.Errorf("saw %v, error %v", seen, err)
 	}
 }
+
+func TestErrKeepsItsCauseButShowsNoSecret(t *testing.T) {
+	cause, secrets := errors.New("hunter22 is wrong"), &miniclaw.Secrets{}
+	secrets.Add("hunter22")
+	gate := gateWith(t, miniclaw.Options{Secrets: secrets}, running("log_in", miniclaw.Read, func(context.Context) (string, error) { return "", cause }))
+	if err := gate.Call(t, "log_in", "").Err(); !errors.Is(err, cause) || err.Error() != miniclaw.Masked+" is wrong" {
+		t.Errorf("got %v", err)
+	}
+}

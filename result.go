@@ -2,7 +2,6 @@ package miniclaw
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -36,6 +35,7 @@ type Result struct {
 	// The gate sets these.
 	Outcome  Outcome
 	Approval *Approval // what to ask a person, if Outcome is Waiting
+	cause    error
 }
 
 // An Image is a picture in a result.
@@ -44,16 +44,26 @@ type Image struct {
 	Data     []byte
 }
 
-// Err returns nil if the call succeeded, and otherwise its text as an error.
+// Err returns nil if the call succeeded, and otherwise its text as an error. That
+// wraps the handler's or the hook's own error, whose secrets are not masked.
 func (r Result) Err() error {
 	if r.Outcome == OK {
 		return nil
 	}
-	return errors.New(r.Text)
+	return callError{r.Text, r.cause}
 }
 
+type callError struct {
+	text  string
+	cause error
+}
+
+func (e callError) Error() string { return e.text }
+func (e callError) Unwrap() error { return e.cause }
+
 func failure(outcome Outcome, format string, args ...any) Result {
-	return Result{Outcome: outcome, Text: fmt.Sprintf(format, args...)}
+	err := fmt.Errorf(format, args...)
+	return Result{Outcome: outcome, Text: err.Error(), cause: err}
 }
 
 // sealed returns r as it may leave the gate: masked first, so that no cut
@@ -71,7 +81,7 @@ func (r Result) sealed(secrets *Secrets) Result {
 			r.Partial = true
 		}
 		if err != nil {
-			return failure(Failed, "the tool's structured result is not JSON: %v", err)
+			return failure(Failed, "the tool's structured result is not JSON: %w", err)
 		}
 		if r.Text == "" {
 			r.Text = string(r.Structured)

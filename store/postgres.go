@@ -37,17 +37,22 @@ func openPostgres(source string) (*sql.DB, error) {
 	return db, nil
 }
 
+func isRefused(err error) bool {
+	_, refused := errors.AsType[*pgconn.ConnectError](err)
+	return refused
+}
+
 // isDisconnected reports whether a connection that once worked has died, as
 // all idle ones do when the server restarts. A new one may work.
 func isDisconnected(err error) bool {
-	if _, refused := errors.AsType[*pgconn.ConnectError](err); refused {
+	if isRefused(err) {
 		return false
 	}
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return strings.HasPrefix(e.Code, "57P0") // shut down by an operator or a crash
 	}
 	_, network := errors.AsType[*net.OpError](err)
-	return network || errors.Is(err, driver.ErrBadConn) || errors.Is(err, io.ErrUnexpectedEOF)
+	return network || errors.Is(err, driver.ErrBadConn) || errors.Is(err, pgconn.ErrConnClosed) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 // lock makes PostgreSQL run the transactions that name the same key in turn,

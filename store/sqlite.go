@@ -55,8 +55,11 @@ func createPrivate(path string) error {
 	return file.Close()
 }
 
-func isBusy(err error) bool {
+func isBusy(err error) bool     { return hasCode(err, sqlite3.SQLITE_BUSY) }
+func isReadOnly(err error) bool { return hasCode(err, sqlite3.SQLITE_READONLY) }
+
+func hasCode(err error, code int) bool {
 	const primaryCode = 0xff
 	e, ok := errors.AsType[*sqlite.Error](err)
-	return ok && e.Code()&primaryCode == sqlite3.SQLITE_BUSY
+	return ok && e.Code()&primaryCode == code
 }

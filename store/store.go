@@ -143,15 +143,29 @@ func (s *Store) begin(ctx context.Context, db *sql.DB, owner string, writes bool
 	}
 }
 
-// describe names the store in an error of the database itself.
+// ErrUnreachable matches the errors of a PostgreSQL that is down or restarting.
+var ErrUnreachable = errors.New("the store cannot be reached")
+
+// A databaseError is one of the database itself, with the store's name.
+type databaseError struct {
+	error
+	unreachable bool
+}
+
+func (e databaseError) Unwrap() error        { return e.error }
+func (e databaseError) Is(target error) bool { return e.unreachable && target == ErrUnreachable }
+
+// describe names the store, once, in an error of the database itself.
 func (s *Store) describe(err error) error {
-	if err == nil {
-		return nil
+	switch _, named := errors.AsType[databaseError](err); {
+	case err == nil || named:
+		return err
+	case s.postgres: // its URL may hold a password
+		return databaseError{fmt.Errorf("PostgreSQL store: %w", err), isRefused(err) || isDisconnected(err)}
+	case isReadOnly(err): // SQLite gives these the mode that the store had when it made them
+		err = fmt.Errorf("%w; it, its -wal and -shm files and its folder must be writable", err)
 	}
-	if s.postgres {
-		return fmt.Errorf("PostgreSQL store: %w", err) // its URL may hold a password
-	}
-	return fmt.Errorf("store %s: %w", s.source, err)
+	return databaseError{error: fmt.Errorf("store %s: %w", s.source, err)}
 }
 
 func acquire(ctx context.Context, lock chan struct{}) (release func(), err error) {

@@ -109,7 +109,7 @@ func (tx *Tx) Exec(query string, args ...any) (int64, error) {
 		result, err = tx.inner.ExecContext(tx.ctx, query, args...)
 	}
 	if err != nil {
-		return 0, err
+		return 0, tx.store.describe(err)
 	}
 	return result.RowsAffected()
 }
@@ -160,7 +160,7 @@ func Query[T any](tx *Tx, scan func(Row) (T, error), query string, args ...any) 
 		var none T
 		rows, err := tx.query(query, args)
 		if err != nil {
-			yield(none, err)
+			yield(none, tx.store.describe(err))
 			return
 		}
 		defer rows.Close()
@@ -170,7 +170,7 @@ func Query[T any](tx *Tx, scan func(Row) (T, error), query string, args ...any) 
 			}
 		}
 		if err := rows.Err(); err != nil {
-			yield(none, err)
+			yield(none, tx.store.describe(err))
 		}
 	}
 }
