@@ -9,8 +9,10 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -74,14 +76,14 @@ func (s *Store) Import(ctx context.Context, r io.Reader, progress func(Imported)
 	lines.Buffer(nil, longestImportLine)
 	var count Imported
 	err := s.transact(ctx, "", true, func(tx *Tx) error {
-		number := 1
-		for locked := map[string]bool{}; lines.Scan(); number++ {
+		number, owners := 1, map[string]bool{}
+		for ; lines.Scan(); number++ {
 			// Files that were joined have a BOM on later lines too.
 			line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\uFEFF")))
 			if len(line) == 0 {
 				continue
 			}
-			added, err := tx.importLine(line, collections, locked)
+			added, err := tx.importLine(line, collections, owners)
 			if err != nil {
 				return fmt.Errorf("line %d: %w", number, err)
 			}
@@ -95,12 +97,32 @@ func (s *Store) Import(ctx context.Context, r io.Reader, progress func(Imported)
 		if errors.Is(lines.Err(), bufio.ErrTooLong) {
 			return fmt.Errorf("line %d is over 16 MiB", number)
 		}
-		return lines.Err()
+		if err := lines.Err(); err != nil {
+			return err
+		}
+		return tx.checkOwners(owners)
 	})
 	return count, err
 }
 
-func (tx *Tx) importLine(line []byte, collections []Collection, locked map[string]bool) (bool, error) {
+// checkOwners refuses rows that nobody could ever see.
+func (tx *Tx) checkOwners(owners map[string]bool) error {
+	delete(owners, "")
+	for member, err := range tx.members() {
+		if err != nil {
+			return err
+		}
+		delete(owners, member.Owner)
+	}
+	if len(owners) > 0 {
+		return fmt.Errorf(`"owner" %q is no member's id; leave it out for your own rows, or take it from the member's line of an export`,
+			slices.Min(slices.Collect(maps.Keys(owners))))
+	}
+	return nil
+}
+
+// importLine locks each owner's rows on first meeting them, and notes that in owners.
+func (tx *Tx) importLine(line []byte, collections []Collection, owners map[string]bool) (bool, error) {
 	if !utf8.Valid(line) {
 		return false, errors.New("it is not UTF-8; save the file as UTF-8")
 	}
@@ -116,8 +138,8 @@ func (tx *Tx) importLine(line []byte, collections []Collection, locked map[strin
 		}
 		return false, fmt.Errorf(`"type" is %q%s`, head.Type, suggest.Hint(head.Type, types))
 	}
-	if tx.Owner = head.Owner; !locked[tx.Owner] {
-		locked[tx.Owner] = true
+	if tx.Owner = head.Owner; !owners[tx.Owner] {
+		owners[tx.Owner] = true
 		if err := tx.lock("owner " + tx.Owner); err != nil {
 			return false, err
 		}
@@ -136,6 +158,9 @@ func plainJSONError(err error) error {
 			return fmt.Errorf("found a JSON %s", e.Value)
 		}
 		return fmt.Errorf("%q cannot be a JSON %s", e.Field[strings.LastIndex(e.Field, ".")+1:], e.Value)
+	}
+	if e, ok := errors.AsType[*time.ParseError](err); ok {
+		return fmt.Errorf("%q is not a time such as 2030-03-04T15:00:00Z or 2030-03-04T15:00:00+08:00", e.Value)
 	}
 	if err != nil {
 		return errors.New(strings.TrimPrefix(err.Error(), "json: "))

@@ -13,6 +13,7 @@ import (
 type line struct {
 	store.Line
 	todo
+	Reminded bool `json:"reminded,omitempty"` // so that it does not fire again in another store
 }
 
 // Collection exports and imports todos. A line that names no time zone is read
@@ -23,9 +24,9 @@ func Collection(now time.Time) store.Collection {
 		Export: func(tx *store.Tx) iter.Seq2[any, error] {
 			return store.Query(tx, func(row store.Row) (_ any, err error) {
 				l := line{Line: store.Line{Type: table.Kind}}
-				l.todo, err = scanWith(row, &l.Owner)
+				l.todo, err = scanWith(row, &l.Owner, &l.Reminded)
 				return l, err
-			}, `SELECT `+columns+`, owner FROM todos ORDER BY owner, id`)
+			}, `SELECT `+columns+`, owner, `+reminded+` FROM todos ORDER BY owner, id`)
 		},
 		Import: func(tx *store.Tx, decode func(any) error) (bool, error) {
 			var l line
@@ -36,7 +37,11 @@ func Collection(now time.Time) store.Collection {
 			if err != nil {
 				return false, err
 			}
-			return table.Import(tx, t, &t.ID, &t.UID)
+			added, err := table.Import(tx, t, &t.ID, &t.UID)
+			if added && err == nil && l.Reminded {
+				err = markReminded(tx, t.ID)
+			}
+			return added, err
 		},
 	}
 }
