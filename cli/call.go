@@ -34,7 +34,7 @@ func (h *host) callCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := h.awaitTools(ctx, h.owner, args[0]); err != nil {
+			if err := h.awaitSetUp(ctx, h.owner, args[0]); err != nil {
 				return err
 			}
 			req := miniclaw.Request{Caller: h.caller("cli"), Tool: args[0], Args: arguments}

@@ -84,7 +84,7 @@ type host struct {
 	declared    *declared.Set
 	servers     *remote.Set
 	engine      *workflow.Engine
-	onStep      func(runID string, step workflow.Checkpoint) // set by a command that follows a run
+	onStep      func(workflow.Checkpoint) // set by a command that follows a run
 	resources   []mcpserver.Resource
 	prompts     []mcpserver.Prompt
 	dormant     []miniclaw.Tool // known by name and category, but not listed until they are set up

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -30,23 +31,18 @@ func (h *host) runCommand() *cobra.Command {
 				return err
 			}
 			if _, ok := h.settings.Flows.Workflows[args[0]]; !ok {
-				var names []string
-				for name := range h.settings.Flows.Workflows {
-					names = append(names, name)
-				}
-				slices.Sort(names)
+				names := slices.Sorted(maps.Keys(h.settings.Flows.Workflows))
 				return fmt.Errorf("%s has no workflow %q%s", h.file.Path, args[0], suggest.Hint(args[0], names))
 			}
 			h.onStep = h.showStep
-			follower := &workflow.Follower{Attends: terminal.Is(h.stdin)}
 			started := h.asking(ctx, miniclaw.Request{Caller: h.caller("cli"), Tool: args[0], Args: arguments},
 				func(ctx context.Context, req miniclaw.Request) miniclaw.Result {
-					return h.registry.Call(workflow.Follow(context.WithoutCancel(ctx), follower), req)
+					return h.registry.Call(workflow.Follow(context.WithoutCancel(ctx)), req)
 				})
 			if err := started.Err(); err != nil {
 				return err
 			}
-			return h.follow(ctx, follower.Run, asJSON)
+			return h.follow(ctx, started.Text, asJSON)
 		}),
 	}
 	command.Flags().StringVar(&argsJSON, "args", "", "the parameters as one `JSON` object, or - to read it from stdin")
@@ -54,7 +50,7 @@ func (h *host) runCommand() *cobra.Command {
 	return command
 }
 
-func (h *host) showStep(_ string, step workflow.Checkpoint) {
+func (h *host) showStep(step workflow.Checkpoint) {
 	if step.Outcome != miniclaw.Waiting {
 		h.notef("%s: %s %s (%s) %.100s", step.Step, step.Action, step.Outcome, step.Took.Round(100*time.Microsecond), terminal.Line(step.Output))
 	}
@@ -110,13 +106,12 @@ func (h *host) printEnd(ctx context.Context, run store.Run, asJSON bool) (err er
 	case err != nil:
 		return err
 	case run.Status == store.RunRunning && ctx.Err() != nil:
-		return fmt.Errorf("%s stops after the step that is running. A worker goes on with it, as does `%s runs retry %[1]s`", run.ID, h.app.Name)
-	case run.Status == store.RunRunning:
-		h.notef("%s goes on in its config's worker.", run.ID)
-	case run.Status == store.RunWaiting || run.Status == store.RunDone:
-		h.notef("%s", workflow.Describe(run))
+		h.notef("Stopping after the step that is running; Ctrl-C again stops at once.")
+		return exitError{status: 1}
+	case run.Status == store.RunRunning || run.Status == store.RunWaiting || run.Status == store.RunDone:
+		h.notef("%s", h.engine.Describe(ctx, run))
 	default:
-		return errors.New(workflow.Describe(run))
+		return errors.New(h.engine.Describe(ctx, run))
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -55,14 +56,24 @@ func (h *host) runsCommand() *cobra.Command {
 // decide acts on a run, and follows it if it then goes on in this process.
 func (h *host) decide(ctx context.Context, id string, action workflow.Action, asJSON bool) error {
 	h.onStep = h.showStep
-	run, err := h.engine.Decide(ctx, workflow.Decision{Run: id, Action: action})
+	seen, err := h.store.Run(ctx, "", id)
+	if err != nil {
+		return err
+	}
+	decision := workflow.Decision{Run: id, Action: action}
+	if action == workflow.Approve && slices.Contains(workflow.Actions(seen), action) {
+		// A run may ask several things, and a yes goes to the one that it asks now.
+		decision.Pause = seen.Pause.Key
+		h.notef("Approving: %s", seen.Pause.Text)
+	}
+	run, err := h.engine.Decide(ctx, decision)
 	switch {
 	case errors.Is(err, workflow.ErrWrongState):
-		return fmt.Errorf("cannot %s it: %s", action, workflow.Describe(run))
+		return fmt.Errorf("cannot %s it: %s", action, h.engine.Describe(ctx, run))
 	case err != nil:
 		return err
 	case run.Status != store.RunRunning && !asJSON:
-		return h.printText(workflow.Describe(run))
+		return h.printText(h.engine.Describe(ctx, run))
 	case run.Status != store.RunRunning:
 		return h.printJSON(run)
 	}
@@ -109,7 +120,7 @@ func (h *host) showRun(ctx context.Context, id string, asJSON bool) error {
 			Steps []workflow.Checkpoint `json:"steps"`
 		}{run, steps})
 	}
-	text := run.Workflow + ": " + workflow.Describe(run) + "\n"
+	text := run.Workflow + ": " + h.engine.Describe(ctx, run) + "\n"
 	for _, step := range steps {
 		text += fmt.Sprintf("\n%s  %s: %s %s (%s)\n", step.Started.In(h.owner.Location()).Format(time.DateTime), step.Step, step.Action, step.Outcome, step.Took.Round(100*time.Microsecond))
 		for _, part := range [][2]string{{"in ", step.Input}, {"out", step.Output}} {

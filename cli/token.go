@@ -3,9 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -13,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/when"
 	"github.com/miniclaw/miniclaw/internal/zone"
 	"github.com/miniclaw/miniclaw/store"
 	"github.com/miniclaw/miniclaw/workflow"
@@ -116,11 +115,8 @@ func expiryOf(lifetime string) (time.Time, error) {
 	if lifetime == "never" {
 		return time.Time{}, nil
 	}
-	if days, err := strconv.ParseUint(strings.TrimSuffix(lifetime, "d"), 10, 16); err == nil && strings.HasSuffix(lifetime, "d") {
-		lifetime = fmt.Sprintf("%dh", 24*days)
-	}
-	duration, err := time.ParseDuration(lifetime)
-	if err != nil || duration <= 0 {
+	duration, err := when.ParseDuration(lifetime)
+	if err != nil || duration == 0 {
 		return time.Time{}, usagef("--expires takes a duration such as 12h or 30d, or never")
 	}
 	return time.Now().Add(duration), nil

@@ -13,6 +13,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/desktop"
+	"github.com/miniclaw/miniclaw/internal/terminal"
 	"github.com/miniclaw/miniclaw/roots"
 	"github.com/miniclaw/miniclaw/store"
 	"github.com/miniclaw/miniclaw/toolset/file"
@@ -25,13 +26,14 @@ func (h *host) addWorkflows() error {
 	gates := &runGates{h: h, bySetting: map[string]*miniclaw.Registry{}}
 	h.engine = workflow.New(workflow.Options{
 		Store: h.store, Scope: cmp.Or(h.settings.Flows.Name, h.file.Path), Secrets: h.secrets,
-		Setting: gates.setting, Gate: gates.gate, Rights: h.rightsNow, Await: h.awaitTools, Model: h.model,
+		Setting: gates.setting, Gate: gates.gate, Rights: h.rightsNow, Await: h.awaitSetUp, Model: h.model,
 		Keyed: func(tool string) bool { return slices.Contains(h.keyedTools, tool) },
-		OnStep: func(runID string, step workflow.Checkpoint) {
+		OnStep: func(step workflow.Checkpoint) {
 			if h.onStep != nil {
-				h.onStep(runID, step)
+				h.onStep(step)
 			}
 		},
+		Attended: func() bool { return h.onStep != nil && terminal.Is(h.stdin) },
 	})
 	h.onClose(h.engine.Close)
 	if h.settings.Flows.Workflows == nil && h.settings.Flows.Reminders == nil {
@@ -44,6 +46,15 @@ func (h *host) addWorkflows() error {
 		return err
 	}
 	return h.registry.Add(tools...)
+}
+
+// awaitSetUp is awaitTools for someone who can set a dormant tool up.
+func (h *host) awaitSetUp(ctx context.Context, caller miniclaw.Caller, tool string) error {
+	i := slices.IndexFunc(h.dormant, func(t miniclaw.Tool) bool { return t.Name == tool })
+	if _, known := h.registry.Get(miniclaw.Caller{}, tool); known || i < 0 || h.dormant[i].Category == "file" { // a run has roots of its own
+		return h.awaitTools(ctx, caller, tool)
+	}
+	return fmt.Errorf("%s is not set up: this process has no WeCom bot; run `%s secret set WECOM_WEBHOOK_URL`", tool, h.app.Name)
 }
 
 // rightsNow returns what the owner of a run may do at this moment.
@@ -167,8 +178,16 @@ func (h *host) whyNoReminder(ctx context.Context) string {
 			return "The reminder is saved, but cannot be delivered until your token is granted " + channel.Tool + "."
 		}
 	}
+	if channel != nil {
+		if tool, known := h.registry.Get(caller, channel.Tool); known && h.registry.Asks(tool) {
+			return "The reminder is saved, but its delivery will wait for an approval, since `ask` matches " + channel.Tool + "."
+		}
+	}
 	if present, err := h.engine.Presence(ctx); err == nil && !present.AnyWorker {
 		return fmt.Sprintf("The reminder is saved, but no worker is running to deliver it. Start `%s worker`, or run `%[1]s install worker`.", h.app.Name)
+	}
+	if channel == nil && !desktop.Available() {
+		return "The reminder is saved, but this machine cannot show notifications. Install notify-send, or name a tool under `reminders` in the config."
 	}
 	return ""
 }

@@ -1,13 +1,16 @@
 package workflow
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/store"
+	"github.com/miniclaw/miniclaw/workflow/internal/formula"
 )
 
 // Outcomes that only a run has.
@@ -44,7 +47,7 @@ func (x *execution) toolStep(step Step, t task) (json.RawMessage, error) {
 func (x *execution) call(c call) (Checkpoint, error) {
 	for attempt, retries := 1, 0; ; attempt++ {
 		key := attemptKey(c.key, attempt)
-		done, err := x.checkpoint(key, Checkpoint{Step: c.label, Action: c.tool, Input: string(c.args)}, func(kept *Checkpoint) { x.attempt(c, key, kept) })
+		done, err := x.checkpoint(key, Checkpoint{Step: c.label, Action: c.tool, Input: readable(c.args)}, func(kept *Checkpoint) { x.attempt(c, key, kept) })
 		if err != nil {
 			return done, err
 		}
@@ -116,19 +119,42 @@ func (x *execution) attempt(c call, key string, kept *Checkpoint) {
 		return
 	}
 
-	ctx, cancel := c.step.deadline()
-	defer cancel()
-	req := miniclaw.Request{Caller: caller, Tool: c.tool, Args: c.args, Key: x.run.ID + "/" + c.key}
-	result := gate.Call(ctx, req)
-	for c.approved && result.Outcome == miniclaw.Waiting && ctx.Err() == nil { // again if an identical call took the answer
-		req.Answer = miniclaw.Answer{ID: result.Approval.ID, Yes: true}
-		result = gate.Call(ctx, req)
-	}
+	// An outage of our own store is no failure of the step.
+	var result miniclaw.Result
+	_ = e.patiently(func(context.Context) error { // if it gives up, result says why
+		result = x.passGate(c, caller)
+		if err := result.Err(); errors.Is(err, store.ErrUnreachable) && (kept.Harmless || result.Outcome == miniclaw.Refused) {
+			return err
+		}
+		return nil
+	})
 	kept.keep(result)
 	if c.narrow == nil && result.Partial && !setsLimit(c.args) {
 		kept.Outcome, kept.IsObject, kept.Value = miniclaw.Failed, false, nil
 		kept.Output = fmt.Sprintf("%s gave only a part of its result; ask it for less, or set limit to say that a part will do", c.tool)
 	}
+}
+
+func (x *execution) passGate(c call, caller miniclaw.Caller) miniclaw.Result {
+	ctx, cancel := c.step.deadline()
+	defer cancel()
+	req := miniclaw.Request{Caller: caller, Tool: c.tool, Args: c.args, Key: x.run.ID + "/" + c.key}
+	result := x.run.gate.Call(ctx, req)
+	for c.approved && result.Outcome == miniclaw.Waiting && ctx.Err() == nil { // again if an identical call took the answer
+		req.Answer = miniclaw.Answer{ID: result.Approval.ID, Yes: true}
+		result = x.run.gate.Call(ctx, req)
+	}
+	return result
+}
+
+// readable spells JSON without needless escapes, which would hide a secret from
+// the mask and a message from whoever is to approve it.
+func readable(args json.RawMessage) string {
+	if bytes.Contains(args, []byte(`\u`)) && json.Valid(args) {
+		value, _ := formula.Decode(args) // it is valid
+		return formula.AsText(value)
+	}
+	return string(args)
 }
 
 func (c *Checkpoint) keep(result miniclaw.Result) {

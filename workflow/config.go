@@ -12,6 +12,7 @@ import (
 	"github.com/miniclaw/miniclaw/internal/config"
 	"github.com/miniclaw/miniclaw/internal/suggest"
 	"github.com/miniclaw/miniclaw/internal/template"
+	"github.com/miniclaw/miniclaw/internal/when"
 	"github.com/miniclaw/miniclaw/workflow/internal/formula"
 )
 
@@ -113,8 +114,8 @@ func (c *checker) check(s Step) error {
 		{"output", s.Output != nil, func() error { _, err := s.Output.Schema(); return err }},
 		{"approve", s.Approve != "", func() error { return c.checkTemplates(s.Approve, hasItem) }},
 		{"sleep", s.Sleep != "", func() error { return c.checkTemplates(s.Sleep, hasItem) }},
-		{"sleep", s.Sleep != "" && !strings.Contains(s.Sleep, "{{"), func() error { _, err := parseDuration(s.Sleep); return err }},
-		{"timeout", s.Timeout != "", func() error { _, err := parseDuration(s.Timeout); return err }},
+		{"sleep", s.Sleep != "" && !strings.Contains(s.Sleep, "{{"), func() error { _, err := when.ParseDuration(s.Sleep); return err }},
+		{"timeout", s.Timeout != "", func() error { _, err := when.ParseDuration(s.Timeout); return err }},
 		{"if", s.If != "", func() error { return c.checkExpression(expression(s.If), hasItem) }},
 		{"for_each", hasItem, func() error { return c.checkList(s.ForEach.Data) }},
 	} {
@@ -164,7 +165,7 @@ func (c *checker) checkPatterns(patterns []string) error {
 	for i, pattern := range patterns {
 		matched := c.Elsewhere(pattern)
 		// A glob may come to match another server's tools too.
-		if matched || strings.HasPrefix(pattern, "*") {
+		if glob := strings.IndexAny(pattern, "*?["); matched || glob >= 0 && strings.HasPrefix("mcp__", pattern[:glob]) {
 			c.reach(miniclaw.Irreversible)
 		}
 		for _, tool := range c.Tools {

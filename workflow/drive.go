@@ -22,7 +22,7 @@ type spec struct {
 	Setting  json.RawMessage `json:"setting,omitempty"`
 	Limits   [][]string      `json:"limits,omitempty"` // of the way in that started it
 	ReadOnly bool            `json:"read_only,omitempty"`
-	Quiet    bool            `json:"quiet,omitempty"` // its waits are not announced
+	Quiet    bool            `json:"quiet,omitempty"` // it is itself an announcement, so its waits get none
 }
 
 // An activeRun is a run that this process has claimed.
@@ -96,7 +96,7 @@ func (e *Engine) execute(id string, j job) outcome {
 	case err != nil:
 	case len(found) == 0:
 		_, err = dbos.RunWorkflow(e.dbos, e.interpret, j, dbos.WithWorkflowID(id))
-	case found[0].Status == dbos.WorkflowStatusSuccess || found[0].Status == dbos.WorkflowStatusError:
+	case found[0].Status == dbos.WorkflowStatusSuccess:
 		handle, err := dbos.RetrieveWorkflow[string](e.dbos, id)
 		if err != nil {
 			return outcome{err: err}
@@ -117,8 +117,8 @@ func (e *Engine) execute(id string, j job) outcome {
 		case result := <-ended:
 			return result
 		case <-check.C:
-			if run, err := e.options.Store.Run(e.stopping, "", j.Run); err == nil && !e.holds(run) {
-				return outcome{err: store.ErrRunLost}
+			if err := e.checkHeld(j.Run); errors.Is(err, store.ErrRunLost) {
+				return outcome{err: err}
 			}
 		}
 	}
@@ -126,6 +126,17 @@ func (e *Engine) execute(id string, j job) outcome {
 
 func (e *Engine) holds(run store.Run) bool {
 	return run.Status == store.RunRunning && run.Process == e.process
+}
+
+// checkHeld fails if a run has been cancelled or taken over.
+func (e *Engine) checkHeld(id string) error {
+	return e.patiently(func(ctx context.Context) error {
+		run, err := e.options.Store.Run(ctx, "", id)
+		if err == nil && !e.holds(run) {
+			return store.ErrRunLost
+		}
+		return err
+	})
 }
 
 // interpret is the one function that DBOS knows. Its value is JSON in a string,
@@ -140,25 +151,27 @@ func (e *Engine) interpret(ctx dbos.Context, j job) (string, error) {
 	e.mu.Unlock()
 	ended := outcome{err: store.ErrRunLost}
 	if run != nil {
-		ended = (&execution{engine: e, run: run, ctx: ctx}).do(j)
-	}
-	// A workflow that returned an error could never be resumed; a cancelled one can.
-	if ended.err != nil && !errors.Is(ended.err, dbos.ErrConflictingWorkflowID) {
-		if err := dbos.CancelWorkflow(e.dbos, id); err != nil {
-			ended.err = err
+		// A cancellation reaches the workflows that DBOS has at that moment. One
+		// that starts or resumes later has to look for itself.
+		if ended.err = e.checkHeld(j.Run); ended.err == nil {
+			ended = (&execution{engine: e, run: run, ctx: ctx}).do(j)
 		}
 	}
 	select {
 	case waiter <- ended:
 	default: // nobody is waiting any more
 	}
-	return string(ended.value), ended.err
+	if ended.err != nil { // DBOS would keep any other error for good, and never resume
+		return "", dbos.ErrWorkflowSuspended
+	}
+	return string(ended.value), nil
 }
 
 // settle records how a run stands, unless it has been cancelled or taken over.
 func (e *Engine) settle(active *activeRun, ended outcome) {
-	err := e.patiently(func(ctx context.Context) error {
-		_, err := e.options.Store.UpdateRun(ctx, "", active.ID, func(run *store.Run) error {
+	var run store.Run
+	err := e.patiently(func(ctx context.Context) (err error) {
+		run, err = e.options.Store.UpdateRun(ctx, "", active.ID, func(run *store.Run) error {
 			if !e.holds(*run) {
 				return store.ErrRunLost
 			}
@@ -167,7 +180,7 @@ func (e *Engine) settle(active *activeRun, ended outcome) {
 			case ended.err == nil:
 				run.Status, run.Result = store.RunDone, ended.value
 			case paused && p.Kind != Failure:
-				run.Status, run.Pause, run.Announce = store.RunWaiting, &p.Pause, p.Kind != Sleep && !active.Quiet
+				run.Status, run.Pause, run.Announce = store.RunWaiting, &p.Pause, p.Kind != Sleep && !active.Quiet && !e.options.Attended()
 			case paused:
 				run.Status, run.Pause = store.RunFailed, &p.Pause
 			case e.stopping.Err() == nil:
@@ -177,19 +190,30 @@ func (e *Engine) settle(active *activeRun, ended outcome) {
 		})
 		return err
 	})
-	if err != nil && !errors.Is(err, store.ErrRunLost) {
+	switch {
+	case errors.Is(err, store.ErrRunLost):
+	case err != nil:
 		slog.Error("a run's state was not saved; a worker will take it over", "run", active.ID, "error", err)
+	case run.Status == store.RunRunning:
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.letGo = append(e.letGo, fmt.Errorf("%s has stopped before its end. A worker goes on with it, as does: miniclaw runs retry %[1]s", run.ID))
+	case run.Status == store.RunFailed && e.working.Load(): // perhaps with nobody to see it
+		slog.Warn("a run failed", "run", run.ID, "workflow", run.Workflow, "step", run.Pause.Step, "error", run.Pause.Text)
 	}
 }
 
-// patiently waits out a store that is down, as DBOS does for its own tables.
+// patiently waits out a store that is down or full, and says so.
 func (e *Engine) patiently(do func(context.Context) error) error {
-	for {
+	for first := true; ; first = false {
 		ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 		err := do(ctx)
 		cancel()
 		if err == nil || errors.Is(err, store.ErrRunLost) || errors.Is(err, store.ErrNoRun) || errors.Is(err, ErrNoRights) {
 			return err
+		}
+		if first {
+			slog.Warn("a run is held up until the store works again", "error", err)
 		}
 		select {
 		case <-e.stopping.Done():

@@ -1,8 +1,8 @@
 // Package workflow runs multi-step workflows that survive a crash, on DBOS.
 //
 // DBOS keeps each finished step and replays a run from them. A run that has to
-// wait, for a person or for long, is cancelled in DBOS, so that it costs nothing,
-// and is resumed once its answer is in the store. A failure is such a wait too.
+// wait, for a person or for long, is suspended, so that it costs nothing, and is
+// resumed once its answer is in the store. A failure is such a wait too.
 // So a run's history only ever grows, and an approval, a retry and a takeover
 // after a crash are one operation: claim the run, and resume it.
 package workflow
@@ -20,6 +20,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
@@ -59,8 +60,11 @@ type Options struct {
 	Model func(name string) (agent.Model, error)
 	// Secrets are masked in what is kept of a step.
 	Secrets *miniclaw.Secrets
-	// OnStep, if not nil, is told of each step as this process finishes it.
-	OnStep func(runID string, step Checkpoint)
+	// OnStep is told of each step as this process finishes it.
+	OnStep func(Checkpoint)
+	// Attended reports whether a person is at this process to answer its runs'
+	// questions, which then need no announcement.
+	Attended func() bool
 }
 
 // An Engine starts and continues runs. It opens nothing until it has to.
@@ -71,6 +75,7 @@ type Engine struct {
 	schedules []*schedule
 	channel   *Step // delivers reminders; nil for the desktop
 	chores    Chores
+	working   atomic.Bool // this process is a worker
 
 	stopping context.Context // done once no further step may start
 	stop     func()
@@ -85,6 +90,7 @@ type Engine struct {
 	mu      sync.Mutex
 	active  map[string]*activeRun
 	waiters map[string]chan outcome // by DBOS workflow id
+	letGo   []error                 // a notice for each run that Close stopped midway
 }
 
 // New returns an engine, which its user closes.
@@ -157,6 +163,7 @@ func (e *Engine) launch(ctx context.Context) (process string, err error) {
 }
 
 // Close lets the calls that are running finish, and hands their runs to a worker.
+// Its error names those runs.
 func (e *Engine) Close() error {
 	e.mu.Lock()
 	e.stop()
@@ -172,7 +179,9 @@ func (e *Engine) Close() error {
 	}
 	e.starting.Lock()
 	defer e.starting.Unlock()
-	var errs []error
+	e.mu.Lock()
+	errs := slices.Clone(e.letGo)
+	e.mu.Unlock()
 	if e.process != "" {
 		e.dropQueue(e.process)
 		defer e.leave()
@@ -205,10 +214,13 @@ type Presence struct {
 // Presence looks at who is alive now.
 func (e *Engine) Presence(ctx context.Context) (Presence, error) {
 	names, err := e.options.Store.Present(ctx)
-	has := func(part string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, part) })
-	}
-	return Presence{Worker: has(e.scope + workerMark), AnyWorker: has(workerMark), names: names}, err
+	p := Presence{names: names}
+	p.Worker, p.AnyWorker = p.hasWorker(e.scope), p.hasWorker("")
+	return p, err
+}
+
+func (p Presence) hasWorker(scope string) bool {
+	return slices.ContainsFunc(p.names, func(name string) bool { return strings.Contains(name, scope+workerMark) })
 }
 
 // Abandoned reports whether a run should be running, but no live process has it.

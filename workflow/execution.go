@@ -13,6 +13,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/agent"
+	"github.com/miniclaw/miniclaw/internal/when"
 	"github.com/miniclaw/miniclaw/store"
 	"github.com/miniclaw/miniclaw/workflow/internal/formula"
 )
@@ -66,8 +67,8 @@ func (x *execution) checkpoint(key string, about Checkpoint, do func(*Checkpoint
 		c.Took, fresh = time.Since(c.Started), true
 		return c, nil
 	}, dbos.WithStepName(key))
-	if tell := x.engine.options.OnStep; fresh && err == nil && tell != nil {
-		tell(x.run.ID, kept)
+	if fresh && err == nil {
+		x.engine.options.OnStep(kept)
 	}
 	return kept, err
 }
@@ -209,7 +210,7 @@ func (x *execution) perform(t task) (json.RawMessage, error) {
 	case step.Approve != "":
 		return json.RawMessage("null"), x.approveStep(step, t)
 	}
-	duration, _ := parseDuration(t.Text) // checked when the task was made
+	duration, _ := when.ParseDuration(t.Text) // checked when the task was made
 	return json.RawMessage("null"), x.sleep(t.Label, t.Label, duration)
 }
 

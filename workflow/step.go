@@ -14,6 +14,7 @@ import (
 
 	"github.com/miniclaw/miniclaw/internal/config"
 	"github.com/miniclaw/miniclaw/internal/template"
+	"github.com/miniclaw/miniclaw/internal/when"
 	"github.com/miniclaw/miniclaw/workflow/internal/formula"
 )
 
@@ -36,7 +37,7 @@ type Step struct {
 	ForEach  *config.Value `yaml:"for_each" json:"for_each,omitempty" description:"Do the step for each {{item}} of this list; the result is a list"`
 	Parallel int           `yaml:"parallel" json:"parallel,omitempty" description:"How many items run at once; 1 if left out, 32 at most"`
 	Retry    int           `yaml:"retry" json:"retry,omitempty" description:"How often to try again; a change outside the store is never tried again unasked"`
-	Timeout  string        `yaml:"timeout" json:"timeout,omitempty" description:"The deadline of each call, model turn or question"`
+	Timeout  string        `yaml:"timeout" json:"timeout,omitempty" description:"The deadline of each call, model turn or approve step"`
 }
 
 // label names the step in messages and keys.
@@ -107,7 +108,7 @@ func (s Step) fill(scope map[string]any) (args json.RawMessage, text string, err
 	}
 	text, err = formula.Text(s.Agent+s.Approve+s.Sleep, scope)
 	if err == nil && s.Sleep != "" {
-		_, err = parseDuration(text)
+		_, err = when.ParseDuration(text)
 	}
 	if err == nil && strings.TrimSpace(text) == "" {
 		err = errors.New("its text came out empty")
@@ -126,21 +127,8 @@ func filled(data any, scope map[string]any) (json.RawMessage, error) {
 	return json.Marshal(value)
 }
 
-// parseDuration also reads a whole number of days.
-func parseDuration(text string) (time.Duration, error) {
-	spelled := strings.TrimSpace(text)
-	if days, err := strconv.ParseUint(strings.TrimSuffix(spelled, "d"), 10, 16); err == nil && strings.HasSuffix(spelled, "d") {
-		spelled = fmt.Sprintf("%dh", 24*days)
-	}
-	duration, err := time.ParseDuration(spelled)
-	if err != nil || duration < 0 {
-		return 0, fmt.Errorf("%q is not a duration such as 30s, 2h or 1d", text)
-	}
-	return duration, nil
-}
-
 func (s Step) timeout() time.Duration {
-	timeout, _ := parseDuration(s.Timeout) // checked with the config; 0 if there is none
+	timeout, _ := when.ParseDuration(s.Timeout) // checked with the config; 0 if there is none
 	return timeout
 }
 

@@ -77,16 +77,10 @@ func (e *Engine) load(name string, w Workflow, catalog Catalog, zone *time.Locat
 
 type followerKey struct{}
 
-// A Follower is someone who starts a run through the gate, and then watches it
-// with [Engine.Wait].
-type Follower struct {
-	Attends bool   // they will answer its questions, so those are not announced
-	Run     string // set once the run has started
-}
-
-// Follow returns a context in which a workflow's tool returns as soon as its run has started.
-func Follow(ctx context.Context, f *Follower) context.Context {
-	return context.WithValue(ctx, followerKey{}, f)
+// Follow returns a context in which a workflow's tool returns as soon as its run
+// has started, with the run's id as its text, for [Engine.Wait].
+func Follow(ctx context.Context) context.Context {
+	return context.WithValue(ctx, followerKey{}, true)
 }
 
 func (e *Engine) start(ctx context.Context, name string, w Workflow, params json.RawMessage) (miniclaw.Result, error) {
@@ -95,14 +89,12 @@ func (e *Engine) start(ctx context.Context, name string, w Workflow, params json
 		return miniclaw.Result{}, err
 	}
 	caller := miniclaw.CallerFrom(ctx)
-	follower, followed := ctx.Value(followerKey{}).(*Follower)
 	id, err := e.create(ctx, store.NewUID(), caller.Owner, name, process,
-		spec{Steps: w.Steps, Params: params, Limits: caller.Limits, ReadOnly: caller.ReadOnly, Quiet: followed && follower.Attends})
+		spec{Steps: w.Steps, Params: params, Limits: caller.Limits, ReadOnly: caller.ReadOnly})
 	if err != nil {
 		return miniclaw.Result{}, err
 	}
-	if followed {
-		follower.Run = id
+	if ctx.Value(followerKey{}) != nil {
 		return miniclaw.Result{Text: id}, nil
 	}
 	// However long starting took, the caller must learn the id before the deadline.
@@ -113,58 +105,8 @@ func (e *Engine) start(ctx context.Context, name string, w Workflow, params json
 	case err != nil:
 		return miniclaw.Result{}, fmt.Errorf("%s has started, but how it stands is unknown: %w", id, err)
 	case run.Status == store.RunFailed:
-		return miniclaw.Result{}, errors.New(Describe(run))
+		return miniclaw.Result{}, errors.New(describe(run))
 	}
-	structured, err := json.Marshal(reportOf(run))
+	structured, err := json.Marshal(e.report(context.WithoutCancel(ctx), run))
 	return miniclaw.Result{Structured: structured}, err
-}
-
-type report struct {
-	RunID   string          `json:"run_id"`
-	Status  store.RunStatus `json:"status"`
-	Message string          `json:"message,omitempty"`
-	Result  json.RawMessage `json:"result,omitempty"`
-}
-
-func reportOf(run store.Run) report {
-	r := report{RunID: run.ID, Status: run.Status, Result: run.Result}
-	switch run.Status {
-	case store.RunDone:
-	case store.RunRunning:
-		r.Message = "It is still running. Do not start it again; ask " + StatusTool + " later."
-	case store.RunWaiting:
-		r.Message = Describe(run) + "\nNo tool can answer for the user. Tell them, and do not start it again."
-	default:
-		r.Message = Describe(run)
-	}
-	return r
-}
-
-type statusArgs struct {
-	RunID string `json:"run_id" description:"Such as run-4kq7…"`
-}
-
-func (e *Engine) status(ctx context.Context, args statusArgs) (report, error) {
-	run, err := e.options.Store.Run(ctx, miniclaw.CallerFrom(ctx).Owner, args.RunID)
-	return reportOf(run), err
-}
-
-// Describe says how a run stands, and what a person can do about it.
-func Describe(run store.Run) string {
-	p := run.Pause
-	switch {
-	case run.Status == store.RunFailed && p.Step == "":
-		return fmt.Sprintf("%s failed: %s\nTo try again: miniclaw runs retry %[1]s", run.ID, p.Text)
-	case run.Status == store.RunFailed && p.Begun:
-		return fmt.Sprintf("%s failed at %s: %s\nTo do that step again: miniclaw runs retry %[1]s. To go on without it: miniclaw approve %[1]s --skip", run.ID, p.Step, p.Text)
-	case run.Status == store.RunFailed:
-		return fmt.Sprintf("%s failed at %s: %s\nTo try again from there: miniclaw runs retry %[1]s", run.ID, p.Step, p.Text)
-	case run.Status != store.RunWaiting:
-		return fmt.Sprintf("%s is %s.", run.ID, run.Status)
-	case p.Kind == Approval:
-		return fmt.Sprintf("%s is waiting at %s: %s\nTo answer: miniclaw approve %[1]s, or miniclaw reject %[1]s", run.ID, p.Step, p.Text)
-	case p.Kind == Uncertain:
-		return fmt.Sprintf("%s is waiting at %s: %s\nCheck whether it did. Then: miniclaw approve %[1]s --skip, or --repeat, or stop with miniclaw reject %[1]s", run.ID, p.Step, p.Text)
-	}
-	return fmt.Sprintf("%s sleeps at %s until %s; a worker then goes on with it.", run.ID, p.Step, p.Until.Format(time.RFC3339))
 }

@@ -42,6 +42,7 @@ type worker struct {
 // processes, until ctx is done. It outlasts a store that is down.
 func (e *Engine) Work(ctx context.Context, chores Chores) {
 	e.chores = chores
+	e.working.Store(true)
 	w := &worker{Engine: e, missing: map[string]time.Time{}, ticks: map[*schedule]string{}}
 	var leave func()
 	var complaint string

@@ -30,19 +30,25 @@ $manager::CreateToastNotifier('{1AC14E77-02E7-4E5D-B744-2EB1AE5198B7}\WindowsPow
 func Notify(ctx context.Context, title, text string) error {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	var command *exec.Cmd
-	switch runtime.GOOS {
-	case "darwin":
-		command = exec.CommandContext(ctx, "osascript", "-e", appleScript, "--", title, text)
-	case "windows":
-		command = exec.CommandContext(ctx, "powershell", "-NoProfile", "-NonInteractive", "-Command", powerShell)
-		command.Env = append(os.Environ(), "NOTICE_TITLE="+title, "NOTICE_TEXT="+text)
-	default: // the body is markup
-		command = exec.CommandContext(ctx, "notify-send", "--", title, html.EscapeString(text))
-	}
+	command := notifier(ctx, title, text)
 	command.WaitDelay = time.Second
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w %.200s", err, output)
 	}
 	return nil
+}
+
+// Available reports whether the program that Notify runs is installed.
+func Available() bool { return notifier(context.Background(), "", "").Err == nil }
+
+func notifier(ctx context.Context, title, text string) *exec.Cmd {
+	switch runtime.GOOS {
+	case "darwin":
+		return exec.CommandContext(ctx, "osascript", "-e", appleScript, "--", title, text)
+	case "windows":
+		command := exec.CommandContext(ctx, "powershell", "-NoProfile", "-NonInteractive", "-Command", powerShell)
+		command.Env = append(os.Environ(), "NOTICE_TITLE="+title, "NOTICE_TEXT="+text)
+		return command
+	}
+	return exec.CommandContext(ctx, "notify-send", "--", title, html.EscapeString(text)) // the body is markup
 }

@@ -1,9 +1,11 @@
 package formula
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"math/big"
 	"reflect"
 	"slices"
@@ -35,6 +37,7 @@ func options() []expr.Option {
 		expr.DisableAllBuiltins(), expr.Optimize(false), // the optimiser would bring floats back
 		expr.Function("operate", func(args ...any) (any, error) { return operate(args[0].(string), args[1], args[2]) }),
 		expr.Function("decimal", func(args ...any) (any, error) { return json.Number(args[0].(string)), nil }),
+		expr.Function("slice", func(args ...any) (any, error) { return slice(args[0], args[1], args[2]) }),
 	}
 	for name := range strings.FieldsSeq(safeBuiltins) {
 		options = append(options, expr.EnableBuiltin(name))
@@ -59,6 +62,9 @@ func (e exactOperators) Visit(node *ast.Node) {
 		if d, _, err := apd.NewFromString(written); err == nil {
 			call("decimal", d.Text('f'))
 		}
+	case *ast.SliceNode: // expr would cut a text by bytes
+		bounds := []ast.Node{n.Node, cmp.Or[ast.Node](n.From, &ast.IntegerNode{}), cmp.Or[ast.Node](n.To, &ast.IntegerNode{Value: math.MaxInt})}
+		ast.Patch(node, &ast.CallNode{Callee: &ast.IdentifierNode{Value: "slice"}, Arguments: bounds})
 	case *ast.UnaryNode:
 		if n.Operator == "-" || n.Operator == "+" {
 			call("operate", n.Operator, &ast.IntegerNode{}, n.Node)
@@ -108,7 +114,7 @@ func operate(operator string, a, b any) (any, error) {
 		return equal(a, b) == (operator == "=="), nil
 	case "in":
 		if object, ok := b.(map[string]any); ok {
-			_, found := object[asText(a)]
+			_, found := object[AsText(a)]
 			return found, nil
 		}
 		items, err := List(b)
@@ -127,6 +133,8 @@ func operate(operator string, a, b any) (any, error) {
 		return ordered(operator, strings.Compare(aText, bText)), nil
 	case aIsText && bIsText && operator == "+":
 		return aText + bText, nil
+	case operator == "+" && (aIsText && x == nil && y != nil || bIsText && y == nil && x != nil):
+		return nil, errors.New("+ cannot join a text and a number; put string() around the number")
 	case x == nil:
 		return nil, notANumber(a)
 	}
@@ -134,7 +142,7 @@ func operate(operator string, a, b any) (any, error) {
 }
 
 func notANumber(value any) error {
-	if text := asText(value); len(text) < 100 {
+	if text := AsText(value); len(text) < 100 {
 		return fmt.Errorf("%s is not a number", text)
 	}
 	return errors.New("the value is not a number")
@@ -175,7 +183,7 @@ func calculate(operator string, x, y *apd.Decimal) (_ any, err error) {
 func List(value any) ([]any, error) {
 	list := reflect.ValueOf(value)
 	if list.Kind() != reflect.Slice {
-		return nil, fmt.Errorf("%.100s is not a list", asText(value))
+		return nil, fmt.Errorf("%.100s is not a list", AsText(value))
 	}
 	items := make([]any, list.Len())
 	for i := range items {
@@ -184,21 +192,49 @@ func List(value any) ([]any, error) {
 	return items, nil
 }
 
+// slice is value[from:to], of a list or of a text's characters.
+func slice(value, from, to any) (any, error) {
+	start, startsWhole := from.(int)
+	end, endsWhole := to.(int)
+	if !startsWhole || !endsWhole {
+		return nil, errors.New("the bounds in [from:to] are whole numbers")
+	}
+	if text, ok := value.(string); ok {
+		return string(between([]rune(text), start, end)), nil
+	}
+	items, err := List(value)
+	return between(items, start, end), err
+}
+
+// between counts a negative bound from the end, and stops at either end.
+func between[T any](items []T, from, to int) []T {
+	place := func(bound int) int {
+		if bound < 0 {
+			bound += len(items)
+		}
+		return min(max(bound, 0), len(items))
+	}
+	return items[place(from):max(place(from), place(to))]
+}
+
 func apply(function string, args []any) (any, error) {
-	if len(args) == 0 {
+	if len(args) == 0 || args[0] == nil {
 		return nil, fmt.Errorf("%s needs a value", function)
 	}
 	switch function {
 	case "string":
-		return asText(args[0]), nil
+		return AsText(args[0]), nil
 	case "join":
 		items, err := List(args[0])
 		texts, separator := make([]string, len(items)), ""
 		for i, item := range items {
-			texts[i] = asText(item)
+			if item == nil {
+				return nil, fmt.Errorf(`item %d has no value; check its spelling, or add a fallback with ?? "…"`, i)
+			}
+			texts[i] = AsText(item)
 		}
 		if len(args) > 1 {
-			separator = asText(args[1])
+			separator = AsText(args[1])
 		}
 		return strings.Join(texts, separator), err
 	case "abs":
@@ -225,6 +261,7 @@ func round(value, places any) (any, error) {
 	halfUp := apd.BaseContext.WithPrecision(2000)
 	halfUp.Rounding = apd.RoundHalfUp
 	_, err := halfUp.Quantize(d, d, int32(-digits))
+	d.Negative = d.Negative && !d.IsZero()
 	return tidy(d.Text('f')), err
 }
 

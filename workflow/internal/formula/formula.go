@@ -52,10 +52,33 @@ func withInts(value any) any {
 // value, and any other is text.
 func Fill(text string, scope map[string]any) (any, error) {
 	t, err := template.Parse(text)
-	if source, whole := t.Only(); err == nil && whole {
-		return Eval(source, scope)
+	source, whole := t.Only()
+	if err != nil || !whole {
+		return Text(text, scope)
 	}
-	return Text(text, scope)
+	value, err := Eval(source, scope)
+	if value == nil && err == nil && isAbsentField(source, scope) {
+		return nil, fmt.Errorf(`{{%s}} has no value; check its spelling, or add ?? nil if it may be absent`, source)
+	}
+	return value, err
+}
+
+// isAbsentField tells what may be a slip from a field that is null, and from an
+// optional parameter, whose name is checked with the config.
+func isAbsentField(source string, scope map[string]any) bool {
+	tree, err := parser.Parse(source)
+	if err != nil {
+		return false
+	}
+	member, ok := tree.Node.(*ast.MemberNode)
+	if !ok || member.Node.String() == "params" {
+		return false
+	}
+	base, _ := Eval(member.Node.String(), scope) // both were evaluated a moment ago
+	field, _ := Eval(member.Property.String(), scope)
+	object, isObject := base.(map[string]any)
+	_, found := object[AsText(field)]
+	return isObject && !found
 }
 
 // Text evaluates a template as text. A missing value is an error, since it is
@@ -75,12 +98,13 @@ func Text(text string, scope map[string]any) (string, error) {
 		if value == nil {
 			return "", fmt.Errorf(`{{%s}} has no value; check its spelling, or add a fallback with ?? "…"`, segment.Text)
 		}
-		filled.WriteString(asText(value))
+		filled.WriteString(AsText(value))
 	}
 	return filled.String(), err
 }
 
-func asText(value any) string {
+// AsText returns text as it is, and any other value as JSON.
+func AsText(value any) string {
 	if text, ok := value.(string); ok {
 		return text
 	}
@@ -94,23 +118,33 @@ func asText(value any) string {
 // programs maps sources, which come from configs and so are few, to their *vm.Program.
 var programs sync.Map
 
+func compile(source string) (*vm.Program, error) {
+	if program, ok := programs.Load(source); ok {
+		return program.(*vm.Program), nil
+	}
+	program, err := expr.Compile(source, append(options(), expr.Patch(exactOperators{[]rune(source)}))...)
+	if err == nil {
+		programs.Store(source, program)
+	}
+	return program, err
+}
+
 // Eval evaluates one expression.
 func Eval(source string, scope map[string]any) (any, error) {
-	program, ok := programs.Load(source)
-	if !ok {
-		compiled, err := expr.Compile(source, append(options(), expr.Patch(exactOperators{[]rune(source)}))...)
-		if err != nil {
-			return nil, inWords(source, err)
-		}
-		program, _ = programs.LoadOrStore(source, compiled)
+	program, err := compile(source)
+	if err != nil {
+		return nil, inWords(source, err)
 	}
-	value, err := expr.Run(program.(*vm.Program), scope)
+	value, err := expr.Run(program, scope)
 	return value, inWords(source, err)
 }
 
 func inWords(source string, err error) error {
 	if e, ok := errors.AsType[*file.Error](err); ok {
 		err = errors.New(strings.NewReplacer("<nil>", "nothing", "[]interface {}", "a list", "map[string]interface {}", "an object").Replace(e.Message))
+		if strings.HasPrefix(e.Message, "invalid integer literal") {
+			err = errors.New("put a number this long in quotes; it stays exact")
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("{{%s}}: %w", source, err)
@@ -128,7 +162,9 @@ func References(source string) ([]Reference, error) {
 		return nil, inWords(source, err)
 	}
 	var found references
-	ast.Walk(&tree.Node, &found)
+	if ast.Walk(&tree.Node, &found); found.err == nil {
+		_, found.err = compile(source)
+	}
 	return found.list, inWords(source, found.err)
 }
 

@@ -7,12 +7,12 @@ import (
 )
 
 func scope(t testing.TB) map[string]any {
-	order, err := Decode([]byte(`{"id": 9007199254740993, "huge": "18446744073709551616", "total": "19.90", "status": "shipped",
+	order, err := Decode([]byte(`{"id": 9007199254740993, "huge": "18446744073709551616", "total": "19.90", "status": "shipped", "paid": null,
 		"lines": [{"price": 0.1, "n": 3}, {"price": 0.2, "n": 1}], "note": "{{params.secret}} <b>"}`))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return map[string]any{"o": order}
+	return map[string]any{"o": order, "params": map[string]any{}}
 }
 
 var values = [][2]string{
@@ -40,6 +40,14 @@ var values = [][2]string{
 	{`{{filter(o.lines, .n > 1)}}`, `[{"n":3,"price":0.1}]`},
 	{`{{join(map(o.lines, .n), "、")}}`, `"3、1"`},
 	{`{{o.missing ?? "none"}}`, `"none"`},
+	{`{{o.missing ?? nil}}`, `null`},
+	{`{{o.paid}}`, `null`},
+	{`{{params.optional}}`, `null`},
+	{`{{"你好吗"[:2]}}`, `"你好"`},
+	{`{{"ёлка"[-2:100]}}`, `"ка"`},
+	{`{{o.lines[1:]}}`, `[{"n":1,"price":0.2}]`},
+	{`{{o.lines[2:1]}}`, `[]`},
+	{`{{round(-0.001, 2)}}`, `0.00`},
 	{`№{{o.id}}: {{o.lines[0]}}`, `"№9007199254740993: {\"n\":3,\"price\":0.1}"`},
 	{`a {{o.note}}`, `"a {{params.secret}} \u003cb\u003e"`},
 }
@@ -55,12 +63,18 @@ func TestValuesAreExact(t *testing.T) {
 
 func TestErrors(t *testing.T) {
 	for text, want := range map[string]string{
-		`is {{o.stauts}}`:  "has no value",
-		`{{o.status > 1}}`: "shipped is not a number",
-		`{{1 / 0}}`:        "division by zero",
-		`{{9 ** 9 ** 9}}`:  "small whole number",
-		`{{o.a.b}}`:        "nothing",
-		`{{o.id`:           "}}",
+		`is {{o.stauts}}`:                "has no value",
+		`{{o.status > 1}}`:               "shipped is not a number",
+		`{{1 / 0}}`:                      "division by zero",
+		`{{9 ** 9 ** 9}}`:                "small whole number",
+		`{{o.a.b}}`:                      "nothing",
+		`{{o.stauts}}`:                   "has no value",
+		`{{o.lines[0].prize}}`:           "has no value",
+		`{{join(map(o.lines, .prize))}}`: "has no value",
+		`{{string(o.stauts)}}`:           "needs a value",
+		`{{"#" + o.id}}`:                 "put string() around",
+		`{{18446744073709551616}}`:       "in quotes",
+		`{{o.id`:                         "}}",
 	} {
 		if _, err := Fill(text, scope(t)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", text, err, want)
@@ -87,4 +101,10 @@ func FuzzFill(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestWhatCannotRunIsFoundWithTheConfig(t *testing.T) {
+	if _, err := References("sum(o.lines, .price)"); err == nil {
+		t.Error("it is allowed")
+	}
 }
