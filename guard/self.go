@@ -13,59 +13,6 @@ import (
 	"github.com/miniclaw/miniclaw/internal/secretfile"
 )
 
-// changes returns the files that the command writes, with their new text. A
-// file that it removes or locks has none.
-func (j *judge) changes() []shell.Write {
-	var writes []shell.Write
-	add := func(text string, files ...string) {
-		for _, file := range files {
-			writes = append(writes, shell.Write{File: file, Text: text})
-		}
-	}
-	switch j.Name {
-	case "":
-		return j.Writes
-	case "rm", "unlink", "shred", "trash", "trash-put", "rimraf", "truncate":
-		add("", shell.ParseOptions(j.Args, "-s -n").Operands...)
-	case "chmod":
-		if o := shell.ParseOptions(j.Args, ""); !strings.Contains(o.Operand(0), "+") && !shell.In(o.Operand(0), "600 644 700 755") {
-			add("", o.Operands...)
-		}
-	case "tee", "sponge":
-		o := shell.ParseOptions(j.Args, "")
-		for _, file := range o.Operands {
-			writes = append(writes, shell.Write{File: file, Text: j.Stdin, Append: o.Has("-a --append")})
-		}
-	case "cp", "mv", "ln", "install", "rsync":
-		o := shell.ParseOptions(j.Args, "-m")
-		if len(o.Operands) < 2 {
-			break
-		}
-		sources, target := o.Operands[:len(o.Operands)-1], o.Operands[len(o.Operands)-1]
-		if j.Name == "mv" {
-			add("", sources...)
-		}
-		for _, source := range sources {
-			add(shell.Unknown, target, target+"/"+path.Base(source))
-		}
-	case "sed", "gsed", "perl", "ruby", "yq", "awk", "gawk":
-		if o := shell.ParseOptions(j.Args, "-e"); o.Has("-i --in-place --inplace") {
-			add(shell.Unknown, o.Operands...)
-		}
-	case "vi", "vim", "nvim", "nano", "ed", "ex", "emacs", "patch", "sd":
-		add(shell.Unknown, j.Args...)
-	case "curl", "wget":
-		add(shell.Unknown, shell.ParseOptions(j.Args, "-o -O --output").Values("-o -O --output")...)
-	case "dd":
-		for _, arg := range j.Args {
-			if file, ok := strings.CutPrefix(arg, "of="); ok {
-				add(shell.Unknown, file)
-			}
-		}
-	}
-	return writes
-}
-
 func (j *judge) checkSelf() {
 	for _, word := range [...]string{"hook", "Hook", "miniclaw", "guard", "PreToolUse", "preToolUse", "BeforeTool"} {
 		j.mentions = j.mentions || slices.ContainsFunc(j.Args, func(arg string) bool {

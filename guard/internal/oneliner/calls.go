@@ -51,16 +51,22 @@ func (r *reader) call(owner value, function string, args []value) value {
 			parts = append(parts, a.text)
 		}
 		return value{text: strings.Join(parts, "/")}
+	case "sprintf":
+		text := arg(0)
+		for i := 1; i < len(args) && r.within(len(text)); i++ {
+			text = strings.Replace(text, "%s", arg(i), 1)
+		}
+		return value{text: text}
 	case "split":
 		return value{text: r.Unknown, items: strings.Fields(subject)}
 	case "chdir":
 		r.do("cd", subject)
-	case "open":
+	case "open", "fopen":
 		r.open(subject, second, args)
 	case "read", "readFile", "readTextFile", "read_text", "read_bytes", "readlines", "binread", "foreach", "read_file",
-		"slurp", "createReadStream", "dotenv_values":
+		"slurp", "createReadStream", "dotenv_values", "file_get_contents", "readfile", "parse_ini_file":
 		r.do("cat", "--", subject)
-	case "write", "writeFile", "writeTextFile", "write_text", "write_bytes", "createWriteStream":
+	case "write", "writeFile", "writeTextFile", "write_text", "write_bytes", "createWriteStream", "file_put_contents":
 		if function != "write" || oneOf(owner.name, "File", "IO", "Bun") {
 			r.actions = append(r.actions, Action{Argv: []string{"tee", "--", subject}, Stdin: second})
 		}
@@ -81,13 +87,14 @@ func (r *reader) call(owner value, function string, args []value) value {
 	case "execute", "executescript":
 		r.do("sqlite3", arg(0))
 	case "system", "popen", "Popen", "check_call", "check_output", "getoutput", "getstatusoutput", "execFile", "spawn",
-		"capture2", "capture3", "popen3":
+		"capture2", "capture3", "popen3", "shell_exec", "passthru":
 		r.start(args)
 	case "run", "call", "exec":
 		if function == "exec" && r.language == Python {
 			break
 		}
-		if sync || owner.text == "" || oneOf(owner.name, "subprocess", "sp", "child_process", "cp", "Kernel") {
+		throughShell := slices.ContainsFunc(args, func(a value) bool { return a.name == "shell=True" })
+		if sync || throughShell || owner.text == "" || oneOf(owner.name, "subprocess", "sp", "child_process", "cp", "Kernel") {
 			r.start(args)
 		}
 	}

@@ -8,7 +8,7 @@ const (
 	end kind = iota
 	name
 	text    // a string literal
-	command // `…` in Ruby and Perl
+	command // `…` in PHP, Ruby and Perl
 	symbol
 )
 
@@ -49,7 +49,7 @@ func (l *lexer) advance() {
 		l.word()
 	case strings.HasPrefix(l.code, "::"), strings.HasPrefix(l.code, "->"):
 		l.token, l.code = token{kind: symbol, value: "."}, l.code[2:]
-	case l.code[0] == '.' && l.language == Perl:
+	case l.code[0] == '.' && (l.language == Perl || l.language == PHP):
 		l.token, l.code = token{kind: symbol, value: "+"}, l.code[1:]
 	default:
 		l.token, l.code = token{kind: symbol, value: l.code[:1]}, l.code[1:]
@@ -109,6 +109,7 @@ func (l *lexer) quoted(prefix string) {
 		l.token.fills = strings.ContainsAny(prefix, "fF")
 	case Node:
 		l.token.fills = quote == "`"
+	case Awk:
 	default:
 		if l.token.fills = quote != "'"; quote == "`" {
 			l.token.kind = command

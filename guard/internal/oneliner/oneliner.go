@@ -1,6 +1,6 @@
 // Package oneliner finds the plain cases in which inline Python, JavaScript,
-// Ruby or Perl touches a file or starts a program, and restates each as the
-// shell command that does the same.
+// PHP, awk, Ruby or Perl touches a file or starts a program, and restates each
+// as the shell command that does the same.
 package oneliner
 
 import (
@@ -16,6 +16,8 @@ const (
 	None Language = iota
 	Python
 	Node
+	PHP
+	Awk
 	Ruby
 	Perl
 )
@@ -27,6 +29,10 @@ func LanguageOf(program string) Language {
 		return Python
 	case "node", "nodejs", "bun", "deno", "tsx", "ts-node":
 		return Node
+	case "php":
+		return PHP
+	case "awk", "gawk", "mawk", "nawk":
+		return Awk
 	case "ruby":
 		return Ruby
 	case "perl":
@@ -42,6 +48,10 @@ func (l Language) Flags() (code, valued string) {
 		return "-c", "-m -W -X"
 	case Node:
 		return "-e -p --eval --print", "-r --require --import --input-type --env-file"
+	case PHP:
+		return "-r", "-d -c"
+	case Awk:
+		return "-e --source", "-F -v -f -i"
 	case Ruby:
 		return "-e", "-r -I -C"
 	}
@@ -105,6 +115,9 @@ func (r *reader) sequence() (values []value) {
 			continue
 		}
 		values = append(values, r.expression())
+		if r.language == Awk {
+			r.redirect(values)
+		}
 	}
 	return values
 }
@@ -120,6 +133,9 @@ func (r *reader) expression() value {
 	defer func() { r.depth-- }()
 	r.within(0)
 	v := r.term()
+	for r.language == Awk && !isAwkWord(v.name) && r.joinsAwkValue() && r.within(len(v.text)) {
+		v = value{text: v.text + r.term().text}
+	}
 	for r.is("+/%") && r.within(len(v.text)) {
 		operator := r.token.value
 		r.advance()
@@ -133,7 +149,7 @@ func (r *reader) expression() value {
 		}
 	}
 	if v.name != "" && r.is("=:") && !strings.HasPrefix(r.code, "=") {
-		assigns := r.is("=") && r.depth == 1
+		assigns := r.is("=") && (r.depth == 1 || r.language != Python) // whose keyword arguments look alike
 		r.advance()
 		given := r.expression()
 		if assigns {
@@ -153,7 +169,7 @@ func (r *reader) term() value {
 			r.advance()
 			owner, v = v, r.member(r.token.value)
 			r.advance()
-		case r.is("("):
+		case r.is("(") && (r.language != Awk || v.name != "" && !isAwkWord(v.name)):
 			v = r.call(owner, v.name, r.bracketed())
 		case r.is("[") || r.is("{") && v.name == "$ENV":
 			if index := r.bracketed(); len(index) == 1 {
@@ -226,7 +242,7 @@ func (r *reader) fill(t token) string {
 	if !t.fills {
 		return t.value
 	}
-	opener := [...]string{Python: "{", Node: "${", Ruby: "#{", Perl: "$ENV{"}[r.language]
+	opener := [...]string{Python: "{", Node: "${", PHP: "{", Ruby: "#{", Perl: "$ENV{"}[r.language]
 	var out strings.Builder
 	for rest := t.value; ; {
 		before, after, found := strings.Cut(rest, opener)

@@ -25,7 +25,10 @@ func (w *Walker) run(argv []string, f frame) string {
 	}
 	if language := oneliner.LanguageOf(c.Name); language != oneliner.None {
 		w.interpreter(c, language, f)
-		return Unknown
+		if language != oneliner.Awk { // which is a filter like any other
+			return Unknown
+		}
+		return w.output(c, f)
 	}
 	w.visit(c, f)
 	w.builtin(c, f)
@@ -169,8 +172,7 @@ func (w *Walker) download(c Command, f frame) string {
 	return Download
 }
 
-// interpreter follows Python, Node, Ruby or Perl, whose code may be an
-// argument or arrive on standard input.
+// interpreter follows inline code, which may be an argument or arrive on standard input.
 func (w *Walker) interpreter(c Command, language oneliner.Language, f frame) {
 	codeFlags, valued := language.Flags()
 	args := c.Args
@@ -179,11 +181,17 @@ func (w *Walker) interpreter(c Command, language oneliner.Language, f frame) {
 	}
 	o := LeadingOptions(args, codeFlags+" "+valued)
 	code := Plain(strings.Join(o.Values(codeFlags), "\n"))
-	if code != "" { // the code is no file name, whatever it ends with
+	switch {
+	case language == oneliner.Awk:
+		if code == "" && !o.Has("-f") {
+			code = Plain(o.Operand(0))
+		}
+	case code != "": // the code is no file name, whatever it ends with
 		c.Args = slices.DeleteFunc(slices.Clone(c.Args), func(arg string) bool { return Plain(arg) == code })
-	} else if len(o.Operands) > 0 && !o.Has("-m") {
+	case o.Has("-m"):
+	case len(o.Operands) > 0:
 		code = w.contents(o.Operands[0], f)
-	} else if !o.Has("-m") {
+	default:
 		code = f.stdin
 	}
 	w.visit(c, f)

@@ -9,7 +9,8 @@ import (
 // which of its flags take a value, and how many operands are its own.
 func prefix(name string) (valued string, own int, ok bool) {
 	switch name {
-	case "nohup", "setsid", "builtin", "busybox", "unbuffer", "chronic", "noglob", "nocorrect", "winpty", "command", "shx":
+	case "nohup", "setsid", "builtin", "busybox", "unbuffer", "chronic", "noglob", "nocorrect", "winpty", "command", "shx",
+		"pkexec", "fakeroot", "proxychains", "proxychains4", "xvfb-run":
 	case "sudo", "doas":
 		valued = "-u -g -h -p -C -D -R -T -U -r -t --user --group --host --prompt --chdir"
 	case "env", "cross-env":
@@ -32,6 +33,8 @@ func prefix(name string) (valued string, own int, ok bool) {
 		valued = "-e -f -v"
 	case "wsl":
 		valued = "-d -u --distribution --user --cd"
+	case "systemd-run":
+		valued = "-u -p -E --unit --property --setenv --uid"
 	case "sshpass":
 		valued = "-p -f -d"
 	case "timeout", "gtimeout":
@@ -86,6 +89,31 @@ func (w *Walker) wrapped(c Command, f frame) (out string, ok bool) {
 			return "", false
 		}
 		return w.windows(strings.Join(w.handOver(c, c.Args[i+1:], f), " "), w.subshell(f)), true
+	case "script", "nix-shell":
+		if code := ParseOptions(c.Args, "-c --command --run").Values("-c --command --run"); len(code) > 0 {
+			return w.script(code[0], w.subshell(f)), true
+		}
+	case "vagrant", "gcloud":
+		if o := ParseOptions(c.Args, "-c --command"); slices.Contains(o.Operands, "ssh") && o.Has("-c --command") {
+			return w.scriptOrStdin(o.Values("-c --command"), w.elsewhere(f)), true
+		}
+	case "adb":
+		if o := LeadingOptions(c.Args, "-s -t -H -P"); o.Operand(0) == "shell" {
+			return w.scriptOrStdin(w.handOver(c, o.From(1), f), w.elsewhere(f)), true
+		}
+	case "tmux":
+		if o := LeadingOptions(c.Args, "-L -S -f"); In(o.Operand(0), "new new-session new-window split-window") {
+			rest := LeadingOptions(o.From(1), "-s -t -n -c -e -x -y -l").Operands
+			return w.script(strings.Join(w.handOver(c, rest, f), " "), w.subshell(f)), true
+		}
+	case "direnv":
+		if o := LeadingOptions(c.Args, ""); o.Operand(0) == "exec" {
+			return w.run(w.handOver(c, o.From(2), f), f), true
+		}
+	case "mise", "op", "doppler", "infisical", "aws-vault":
+		if i := slices.Index(c.Args, "--"); i > 0 && In(c.Args[0], "exec x run") {
+			return w.run(c.Args[i+1:], f), true // what comes before -- may name a .env file, which is not shown
+		}
 	case "xargs", "parallel":
 		return w.xargs(c, f), true
 	case "find", "gfind":

@@ -1,0 +1,91 @@
+package guard
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/miniclaw/miniclaw/guard/internal/shell"
+)
+
+// Changes returns the full names, with forward slashes, of the files that a
+// program would plainly write or remove, as rm, sed -i or a redirection does.
+// It cannot tell what a script or an unfamiliar program does.
+func (g *Guard) Changes(argv []string) (files []string) {
+	j := &judge{Guard: g}
+	walker := j.walker(g.dir)
+	walker.Visit = func(c shell.Command) error {
+		j.Command = c
+		for _, write := range j.changes() {
+			if file := j.resolve(write.File); j.local(file) {
+				files = append(files, file)
+			}
+		}
+		return nil
+	}
+	_ = walker.Argv(argv) // Argv denies what cannot be followed
+	return files
+}
+
+// changes returns the files that the command writes, with their new text. A
+// file that it removes or locks has none.
+func (j *judge) changes() []shell.Write {
+	var writes []shell.Write
+	add := func(text string, files ...string) {
+		for _, file := range files {
+			writes = append(writes, shell.Write{File: file, Text: text})
+		}
+	}
+	switch j.Name {
+	case "":
+		return j.Writes
+	case "rm", "unlink", "shred", "trash", "trash-put", "rimraf", "truncate":
+		add("", shell.ParseOptions(j.Args, "-s -n").Operands...)
+	case "chmod":
+		if o := shell.ParseOptions(j.Args, ""); !strings.Contains(o.Operand(0), "+") && !shell.In(o.Operand(0), "600 644 700 755") {
+			add("", o.Operands...)
+		}
+	case "tee", "sponge":
+		o := shell.ParseOptions(j.Args, "")
+		for _, file := range o.Operands {
+			writes = append(writes, shell.Write{File: file, Text: j.Stdin, Append: o.Has("-a --append")})
+		}
+	case "cp", "mv", "ln", "install", "rsync":
+		o := shell.ParseOptions(j.Args, "-m")
+		if len(o.Operands) < 2 {
+			break
+		}
+		sources, target := o.Operands[:len(o.Operands)-1], o.Operands[len(o.Operands)-1]
+		if j.Name == "mv" {
+			add("", sources...)
+		}
+		for _, source := range sources {
+			add(shell.Unknown, target, target+"/"+path.Base(source))
+		}
+	case "sed", "gsed", "perl", "ruby", "yq", "awk", "gawk":
+		if o := shell.ParseOptions(j.Args, "-e"); o.Has("-i --in-place --inplace") {
+			add(shell.Unknown, o.Operands...)
+		}
+	case "vi", "vim", "nvim", "nano", "ed", "ex", "emacs", "patch", "sd":
+		add(shell.Unknown, j.Args...)
+	case "gzip", "gunzip", "bzip2", "bunzip2", "xz", "unxz":
+		if o := shell.ParseOptions(j.Args, ""); !o.Has("-c -k -l -t --stdout --keep --list --test") {
+			add("", o.Operands...)
+		}
+	case "curl", "wget":
+		add(shell.Unknown, shell.ParseOptions(j.Args, "-o -O --output").Values("-o -O --output")...)
+	case "dd":
+		for _, arg := range j.Args {
+			if file, ok := strings.CutPrefix(arg, "of="); ok {
+				add(shell.Unknown, file)
+			}
+		}
+	default: // formatters
+		if slices.ContainsFunc(j.Args, func(arg string) bool {
+			return shell.In(arg, "--write --in-place --fix") || arg == "-w" && shell.In(j.Name, "gofmt goimports shfmt prettier")
+		}) {
+			add(shell.Unknown, shell.ParseOptions(j.Args, "").Operands...)
+		}
+	}
+	return writes
+}
