@@ -59,6 +59,8 @@ func TestLoad(t *testing.T) {
 
 		`params: {b: {type: integer, enum: [9007199254740993]}, a: {default: 1.50}, c: {type: string, optional: true}}`: `{"b":{"type":"integer","enum":[9007199254740993]},"a":{"default":1.50},"c":{"type":"string"}},"required":["b"]`,
 
+		`params: {a: {type: string, enum: [1.10, true]}}`: `"enum":["1.10","true"]`,
+
 		`params: {a: {type: int}}`:            `1:14: params.a.type: unknown type "int"; did you mean "integer"?`,
 		`params: {a: {items: {minimun: 1}}}`:  `1:22: params.a.items.minimun: unknown keyword "minimun"; did you mean "minimum"?`,
 		`params: {a: {minimum: one}}`:         `"one" is not what JSON Schema takes`,

@@ -65,6 +65,11 @@ func schemaOf(declared any) (*jsonschema.Schema, error) {
 			return nil, At(err, keyword.Key)
 		}
 	}
+	for i, choice := range schema.Enum {
+		if _, isText := choice.(string); schema.Type == "string" && choice != nil && !isText {
+			schema.Enum[i] = fmt.Sprint(choice) // YAML took 1.10 or true for something else
+		}
+	}
 	return schema, nil
 }
 

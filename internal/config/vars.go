@@ -37,14 +37,14 @@ type Vars struct {
 func LoadVars(dir string, secrets *miniclaw.Secrets) (*Vars, error) {
 	v := &Vars{secrets: secrets}
 	path := filepath.Join(dir, SecretsFile)
-	data, err := os.ReadFile(path)
+	text, err := readText(path) // it may have been edited by hand
 	if errors.Is(err, fs.ErrNotExist) {
 		return v, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	if json.Unmarshal(data, &v.stored) != nil { // its error could quote a secret
+	if json.Unmarshal([]byte(text), &v.stored) != nil { // its error could quote a secret
 		return nil, fmt.Errorf("%s is damaged: it must be one JSON object of strings", path)
 	}
 	for _, value := range v.stored {
@@ -90,8 +90,7 @@ func StoreVar(ctx context.Context, dir, name, value string) error {
 // Get returns the value of a variable, or "" if it is not set.
 func (v *Vars) Get(name string) string {
 	value := cmp.Or(os.Getenv(name), v.stored[name])
-	upper := strings.ToUpper(name)
-	if slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASSWORD"}, func(word string) bool { return strings.Contains(upper, word) }) {
+	if secretName(name) {
 		v.secrets.Add(value)
 	}
 	v.protectPassword(value)
@@ -114,20 +113,67 @@ func (v *Vars) Names() []string {
 
 // Expand replaces each ${NAME} in a setting. An unset one is an error.
 func (v *Vars) Expand(text string) (string, error) {
+	return v.ExpandExcept(text, func(string) bool { return false })
+}
+
+// ExpandExcept is Expand, but leaves the variables for which kept is true as they are written.
+func (v *Vars) ExpandExcept(text string, kept func(name string) bool) (string, error) {
 	var expanded strings.Builder
+	end := 0
 	for before, name := range references(text) {
 		expanded.WriteString(before)
-		if name == "" {
+		if end += len(before); name == "" {
+			continue
+		}
+		start := end
+		if end += len("${" + name + "}"); kept(name) {
+			expanded.WriteString(text[start:end])
 			continue
 		}
 		value := v.Get(name)
 		if value == "" {
 			return "", fmt.Errorf("%s is not set; export it, or run `miniclaw secret set %s`", name, name)
 		}
+		if isURLValue(text[:start], text[end:]) {
+			value = escapeOnce(value)
+		}
 		expanded.WriteString(value)
 	}
 	v.protectPassword(expanded.String())
 	return expanded.String(), nil
+}
+
+// isURLValue reports whether what stands between before and after is a URL's
+// password, or the value of a key in its query.
+func isURLValue(before, after string) bool {
+	_, rest, hasScheme := strings.Cut(before, "://")
+	isPassword := hasScheme && !strings.Contains(rest, "/") && strings.HasSuffix(rest, ":") && strings.HasPrefix(after, "@")
+	key, inQuery := strings.CutSuffix(before, "=")
+	pair := strings.LastIndexAny(key, "?&")
+	return isPassword || inQuery && pair >= 0 && !strings.ContainsAny(before, " \t\n") && !strings.Contains(key[pair:], "=")
+}
+
+// escapeOnce leaves alone a value that was stored in its escaped form.
+func escapeOnce(value string) string {
+	escape := func(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
+	if plain, err := url.PathUnescape(value); err == nil && strings.EqualFold(escape(plain), value) {
+		return value
+	}
+	return escape(value)
+}
+
+// ProtectHeader makes a secret of the credential in a header, whatever the
+// variable that it came from is called.
+func (v *Vars) ProtectHeader(name, value string) {
+	words := strings.Fields(value) // the first may be a scheme, such as Bearer
+	if (secretName(name) || strings.HasSuffix(strings.ToLower(name), "authorization")) && len(words) > 0 {
+		v.secrets.Add(words[len(words)-1])
+	}
+}
+
+func secretName(name string) bool {
+	upper := strings.ToUpper(name)
+	return slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASSWORD"}, func(word string) bool { return strings.Contains(upper, word) })
 }
 
 // References returns the names of the variables that text uses.

@@ -5,11 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -22,6 +20,7 @@ import (
 	"github.com/miniclaw/miniclaw/guard"
 	"github.com/miniclaw/miniclaw/internal/config"
 	"github.com/miniclaw/miniclaw/internal/process"
+	"github.com/miniclaw/miniclaw/internal/suggest"
 	"github.com/miniclaw/miniclaw/internal/template"
 	"github.com/miniclaw/miniclaw/roots"
 )
@@ -29,6 +28,7 @@ import (
 type command struct {
 	set      *Set
 	params   *jsonschema.Schema
+	access   map[string]roots.Access // for each parameter's paths
 	argv     []template.Template
 	env      map[string]template.Template
 	stdin    template.Template
@@ -38,9 +38,24 @@ type command struct {
 }
 
 func (s *Set) newCommand(t *Tool, c *compiler) (_ action, err error) {
-	cmd := &command{set: s, params: c.params, env: map[string]template.Template{}, mustFind: t.NotFound != ""}
+	cmd := &command{set: s, params: c.params, access: map[string]roots.Access{}, env: map[string]template.Template{}, mustFind: t.NotFound != ""}
+	for _, name := range c.params.PropertyOrder {
+		cmd.access[name] = accessOf(t, name)
+	}
+	for i, name := range t.OnlyReads {
+		if c.params.Properties[name] == nil {
+			return nil, config.At(fmt.Errorf("%q is not in params%s", name, suggest.Hint(name, c.params.PropertyOrder)), "only_reads", strconv.Itoa(i))
+		}
+	}
+	for name, text := range t.Env {
+		if cmd.env[name], err = c.compile(text); err != nil {
+			return nil, config.At(err, "env", name)
+		}
+	}
+	// In sh -c 'echo "${TEXT}"', a variable that carries a call's value is the shell's to expand.
+	carriesValue := func(name string) bool { return cmd.env[name].Values() != nil }
 	for i, text := range t.Command {
-		arg, err := c.compile(text)
+		arg, err := c.compileWith(text, func(text string) (string, error) { return c.vars.ExpandExcept(text, carriesValue) })
 		if err != nil {
 			return nil, config.At(err, "command", strconv.Itoa(i))
 		}
@@ -49,15 +64,10 @@ func (s *Set) newCommand(t *Tool, c *compiler) (_ action, err error) {
 	if err := cmd.checkShape(); err != nil {
 		return nil, config.At(err, "command")
 	}
-	for name, text := range t.Env {
-		if cmd.env[name], err = c.compile(text); err != nil {
-			return nil, config.At(err, "env", name)
-		}
-	}
 	if cmd.stdin, err = c.compile(t.Stdin); err != nil {
 		return nil, config.At(err, "stdin")
 	}
-	if cmd.dir, err = s.options.File.Abs(c.expand(t.Dir)); err != nil {
+	if cmd.dir, err = s.options.File.Abs(c.expand(t.Dir, c.vars.Expand)); err != nil {
 		return nil, config.At(err, "dir")
 	}
 	cmd.guard = sync.OnceValue(func() *guard.Guard { return guard.Load(cmd.dir) })
@@ -74,37 +84,6 @@ func (c *command) check(context.Context) error {
 	_, missingDir := os.Stat(c.dir)
 	_, err := c.program()
 	return cmp.Or(err, missingDir)
-}
-
-// confine replaces each path among args by its full name inside the roots.
-func (c *command) confine(ctx context.Context, value any, schema *jsonschema.Schema) (_ any, err error) {
-	if schema == nil {
-		return value, nil
-	}
-	switch v := value.(type) {
-	case string:
-		if schema.Format == "path" {
-			path, err := c.set.options.Roots.Resolve(ctx, v, roots.Read)
-			if err != nil {
-				return nil, err
-			}
-			return path.String(), nil
-		}
-	case []any:
-		if schema.Format != "path" {
-			schema = schema.Items
-		}
-		for i := 0; i < len(v) && err == nil; i++ {
-			v[i], err = c.confine(ctx, v[i], schema)
-		}
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			if v[key], err = c.confine(ctx, v[key], schema.Properties[key]); err != nil {
-				return nil, fmt.Errorf("%s: %w", key, err)
-			}
-		}
-	}
-	return value, err
 }
 
 func (c *command) fillArgv(args arguments) (argv []string, err error) {
@@ -124,16 +103,28 @@ func (c *command) fillArgv(args arguments) (argv []string, err error) {
 	return argv, nil
 }
 
-func (c *command) run(ctx context.Context, args arguments) (miniclaw.Result, error) {
-	if _, err := c.confine(ctx, map[string]any(args), c.params); err != nil {
-		return miniclaw.Result{}, err
+// allowedArgv returns the final command, if the roots and the guard allow it.
+// It gives the paths among args their full names.
+func (c *command) allowedArgv(ctx context.Context, args arguments) (argv []string, err error) {
+	given := confinement{roots: c.set.options.Roots}
+	for _, name := range c.params.PropertyOrder {
+		if args[name], err = given.confine(ctx, args[name], c.params.Properties[name], c.access[name]); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
 	}
-	argv, err := c.fillArgv(args)
-	if err != nil {
-		return miniclaw.Result{}, err
+	if argv, err = c.fillArgv(args); err != nil {
+		return nil, err
 	}
 	if denial := c.guard().Argv(argv); denial != nil {
-		return miniclaw.Result{}, denial
+		return nil, denial
+	}
+	return argv, given.allowChanges(ctx, c.guard().Changes(argv))
+}
+
+func (c *command) run(ctx context.Context, args arguments) (miniclaw.Result, error) {
+	argv, err := c.allowedArgv(ctx, args)
+	if err != nil {
+		return miniclaw.Result{}, err
 	}
 	path, err := c.program()
 	if err != nil {
@@ -164,6 +155,8 @@ func (c *command) run(ctx context.Context, args arguments) (miniclaw.Result, err
 	case stdout.total > len(stdout.data):
 		notice := fmt.Sprintf("\n[cut: the command printed %d bytes; ask for less]", stdout.total)
 		return miniclaw.Result{Text: clip(secrets.MaskResult(output), resultRoom) + notice, Partial: true}, nil
+	case !utf8.Valid(stdout.data):
+		return miniclaw.Result{Text: output + "\n[the command's output is not UTF-8; \uFFFD stands for the bytes that could not be read]"}, nil
 	}
 	return outputResult(output), nil
 }

@@ -26,6 +26,8 @@ func TestMain(m *testing.M) {
 		fmt.Printf("%s|%s|%s", input, os.Getenv("GIVEN"), os.Getenv("PRIVATE"))
 	case "flood":
 		fmt.Print(strings.Repeat("长", 1<<20))
+	case "legacy":
+		fmt.Print("ok \xd7\xee")
 	case "fail":
 		fmt.Fprint(os.Stderr, "no such printer")
 		os.Exit(3)
@@ -66,7 +68,7 @@ tools:
 }
 
 func TestPathsAreConfined(t *testing.T) {
-	f := load(t, `tools: {show: {description: d, params: {f: {type: array, items: {type: string, format: path}}}, command: [%q, args, "{{f}}"]}}`, self(t))
+	f := load(t, `tools: {show: {description: d, effect: read, params: {f: {type: array, items: {type: string, format: path}}}, command: [%q, args, "{{f}}"]}}`, self(t))
 	want, _ := json.Marshal(filepath.Join(f.dir, "-a.txt"))
 	f.gives(t, "show", `{"f":["-a.txt"]}`, `{"result":[`+string(want)+`]}`)
 	f.refuses(t, "show", `{"f":["a.txt","../b.txt"]}`, "outside")
@@ -74,6 +76,55 @@ func TestPathsAreConfined(t *testing.T) {
 	if os.Symlink(t.TempDir(), filepath.Join(f.dir, "out")) == nil {
 		f.refuses(t, "show", `{"f":["out/a.txt"]}`, "outside")
 	}
+}
+
+func TestOnlyWriteRootsAreWritten(t *testing.T) {
+	f := load(t, `
+tools:
+  unstated: {description: d, params: &p {f: {type: string, format: path}}, command: [%[1]q, args, "{{f}}"]}
+  reader: {description: d, params: *p, effect: read, command: [%[1]q, args, "{{f}}"]}
+  writer: {description: d, params: *p, effect: irreversible, command: [%[1]q, args, "{{f}}"]}
+  sender: {description: d, params: *p, effect: irreversible, only_reads: [f], command: [%[1]q, args, "{{f}}"]}
+  remove: {description: d, params: *p, command: [./absent/rm, "{{f}}"]}
+  redirect: {description: d, params: *p, command: [./absent/sh, -c, 'date >"$1"', sh, "{{f}}"]}
+  format: {description: d, params: *p, command: [./absent/prettier, --write, "{{f}}"]}
+  restore: {description: d, params: *p, command: [./absent/cp, old.txt, "{{f}}"]}`, self(t))
+	if err := os.MkdirAll(filepath.Join(f.dir, "drafts", ".git"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"a.txt", "drafts/b.txt", "drafts/.git/config"} {
+		write(t, filepath.Join(f.dir, name), "")
+	}
+	for _, test := range []struct{ tools, file, refusal string }{
+		{"unstated reader sender", "a.txt", ""},
+		{"unstated reader writer", "drafts/b.txt", ""},
+		{"unstated writer", "drafts/new.txt", ""},
+		{"reader", "drafts/.git/config", ""},
+		{"unstated writer remove", "drafts/.git/config", "is protected"},
+		{"unstated", "new.txt", "does not exist, and cannot be made"},
+		{"writer", "a.txt", "only_reads"},
+		{"remove redirect format restore", "a.txt", "would change"},
+		{"remove redirect format restore", "drafts/b.txt", "absent"}, // allowed, and then not found
+	} {
+		path, _ := json.Marshal(filepath.Join(f.dir, test.file))
+		for tool := range strings.FieldsSeq(test.tools) {
+			if args := `{"f":` + string(path) + `}`; test.refusal == "" {
+				f.gives(t, tool, args, `{"result":[`+string(path)+`]}`)
+			} else {
+				f.refuses(t, tool, args, test.refusal)
+			}
+		}
+	}
+}
+
+func TestValuesMayFollowCode(t *testing.T) {
+	load(t, `
+tools:
+  awk: {description: d, params: &p {v: {type: string}}, command: [awk, -v, "word={{v}}", "$1 == word", "{{v}}"]}
+  sed: {description: d, params: *p, command: [sed, -n, 1p, "{{v}}"]}
+  sh: {description: d, params: *p, command: [sh, -c, 'echo "$1"', sh, "{{v}}"]}
+  script: {description: d, params: *p, command: [python3, run.py, "--name={{v}}", "-c{{v}}"]}
+  tables: {description: d, params: *p, command: [sqlite3, "{{v}}", .tables]}`)
 }
 
 func TestGuardJudgesFinalCommand(t *testing.T) {
@@ -91,10 +142,14 @@ func TestCommandInputAndOutput(t *testing.T) {
 tools:
   input: {description: d, params: {v: {type: string}}, stdin: "<{{v}}>", env: {GIVEN: "{{v}}"}, command: [%[1]q, input]}
   flood: {description: d, command: [%[1]q, flood]}
+  legacy: {description: d, command: [%[1]q, legacy]}
+  shell: {description: d, params: {v: {type: string}}, env: {PRIVATE: "{{v}}"}, command: [%[1]q, args, "${PRIVATE}"]}
   fail: {description: d, command: [%[1]q, fail]}
   quiet: {description: d, not_found: Nothing there., command: [%[1]q, quiet]}
   missing: {description: d, command: [no-such-program]}`, self(t))
 	f.gives(t, "input", `{"v":"-é"}`, "<-é>|-é|")
+	f.gives(t, "legacy", `{}`, "ok \uFFFD\n[the command's output is not UTF-8; \uFFFD stands for the bytes that could not be read]")
+	f.gives(t, "shell", `{"v":"a"}`, `{"result":["${PRIVATE}"]}`)
 	f.refuses(t, "fail", `{}`, "exit status 3\nno such printer")
 	f.refuses(t, "quiet", `{}`, "Nothing there.")
 	f.refuses(t, "missing", `{}`, "not on the PATH")

@@ -42,6 +42,8 @@ type Tool struct {
 	Env     map[string]string `yaml:"env" description:"Variables for the command, beside a few such as PATH and HOME"`
 	Stdin   string            `yaml:"stdin" description:"The command's standard input"`
 	Dir     string            `yaml:"dir" description:"Where the command runs; the config's folder if left out"`
+
+	OnlyReads []string `yaml:"only_reads" description:"Path parameters that the command does not change, so that any root will do for them"`
 }
 
 // Options say what the declarations are read against.
@@ -163,8 +165,8 @@ func (s *Set) actionOf(t *Tool, c *compiler) (action, error) {
 		return nil, config.At(fmt.Errorf("%q is not read, write or irreversible", t.Effect), "effect")
 	case t.Command != nil:
 		return s.newCommand(t, c)
-	case t.Env != nil || t.Stdin != "" || t.Dir != "":
-		return nil, errors.New("env, stdin and dir belong to a command")
+	case t.Env != nil || t.Stdin != "" || t.Dir != "" || t.OnlyReads != nil:
+		return nil, errors.New("env, stdin, dir and only_reads belong to a command")
 	case t.SQL != nil:
 		return s.newQuery(t, c)
 	}

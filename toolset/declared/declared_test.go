@@ -14,7 +14,8 @@ import (
 	"github.com/miniclaw/miniclaw/toolset/declared"
 )
 
-// A fixture is a config's tools behind a gate. Its folder is also the only root.
+// A fixture is a config's tools behind a gate. Its folder is the read root, and
+// drafts in that the write root.
 type fixture struct {
 	*miniclawtest.Gate
 	set *declared.Set
@@ -33,7 +34,7 @@ func tryLoad(t *testing.T, text string) (fixture, error) {
 	}
 	secrets := &miniclaw.Secrets{}
 	vars, _ := config.LoadVars(dir, secrets)
-	set, err := declared.New(settings, declared.Options{File: file, Vars: vars, Roots: roots.New(roots.Options{Read: []string{dir}})})
+	set, err := declared.New(settings, declared.Options{File: file, Vars: vars, Roots: roots.New(roots.Options{Read: []string{dir}, Write: []string{filepath.Join(dir, "drafts")}})})
 	if err != nil {
 		return fixture{}, file.Locate(err)
 	}
@@ -101,6 +102,14 @@ func TestConfigErrors(t *testing.T) {
 		{`command: ['C:\npm\npx.cmd. ']`, "batch file"},
 		{`command: [sh, -c, "echo {{id}}"]`, "run as code"},
 		{`command: [python3, -c, "{{id}}"]`, "run as code"},
+		{`command: [sh, -c, --, "echo {{id}}"]`, "run as code"},
+		{`command: [python3, "-cprint('{{id}}')"]`, "run as code"},
+		{`command: [node, "--eval=f('{{id}}')"]`, "run as code"},
+		{`command: [awk, -F, ",", "/{{id}}/", a.csv]`, "run as code"},
+		{`command: [sed, -n, "/{{id}}/p", a.csv]`, "run as code"},
+		{`command: [psql, -c, "SELECT '{{id}}'"]`, "run as code"},
+		{`command: [sqlite3, a.db, "SELECT '{{id}}'"]`, "run as code"},
+		{"command: [ls]\n    only_reads: [idd]", `did you mean "id"`},
 	} {
 		_, err := tryLoad(t, "sources: {shop: 'sqlite:shop.db'}\ntools:\n  t:\n    description: d\n    params: {id: {type: string}}\n    "+test[0])
 		if err == nil || !strings.Contains(err.Error(), test[1]) {
@@ -127,12 +136,14 @@ tools:
 
 func TestUnsetVariableFailsOnlyItsTool(t *testing.T) {
 	f := load(t, `
-sources: {shop: "${NO_SUCH_DATABASE}"}
+sources: {shop: "${NO_SUCH_DATABASE}", wrong: "${PATH}"}
 tools:
-  query: {description: d, sql: {query: SELECT 1}}
+  query: {description: d, sql: {source: shop, query: SELECT 1}}
+  wrong: {description: d, sql: {source: wrong, query: SELECT 1}}
   fetch: {description: d, http: {url: "${NO_SUCH_BASE}/a"}}
   other: {description: d, command: [%q, args, hello]}`, self(t))
 	f.refuses(t, "query", `{}`, "NO_SUCH_DATABASE is not set")
+	f.refuses(t, "wrong", `{}`, "sources.wrong: use sqlite:FILE")
 	f.refuses(t, "fetch", `{}`, "NO_SUCH_BASE is not set")
 	f.gives(t, "other", `{}`, `{"result":["hello"]}`)
 }

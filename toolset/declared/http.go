@@ -80,7 +80,9 @@ func newRequest(t *Tool, c *compiler) (*request, error) {
 		if err != nil {
 			return nil, config.At(err, "headers", key)
 		}
-		r.headers[key] = value
+		if r.headers[key] = value; len(value) == 1 && !value[0].IsValue && c.unset == nil {
+			c.vars.ProtectHeader(key, value[0].Text)
+		}
 	}
 	_, _, err := config.MapStrings(r.body, func(text string) (_ any, _ bool, err error) {
 		r.strings[text], err = c.compile(text)

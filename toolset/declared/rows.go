@@ -83,7 +83,10 @@ func appendColumn(data []byte, columnType string, value any) []byte {
 		}
 		return appendFloat(data, v)
 	case time.Time: // SQLite's driver parses the text in date columns
-		text := strings.TrimSuffix(v.Format(time.RFC3339Nano), "Z")
+		text := v.Format(time.RFC3339Nano)
+		if v.Location() == time.UTC { // which it gives to text with no offset
+			text = strings.TrimSuffix(text, "Z")
+		}
 		if base == "DATE" {
 			text = strings.TrimSuffix(text, "T00:00:00")
 		}

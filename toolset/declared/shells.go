@@ -17,12 +17,12 @@ func (c *command) checkShape() error {
 	}
 	words := make([]string, len(c.argv))
 	for i, arg := range c.argv {
+		words[i], _ = arguments{}.fill(arg, nil)
 		for _, name := range arg.Values() {
-			if c.isFreeText(name) && isCode(words[:i]) {
+			if c.isFreeText(name) && isCode(words[:i], words[i]) {
 				return fmt.Errorf("{{%s}} would be run as code; pass it in env, on stdin or as an argument of a script", name)
 			}
 		}
-		words[i], _ = arguments{}.fill(arg, nil)
 	}
 	return nil
 }
@@ -32,28 +32,61 @@ func (c *command) isFreeText(name string) bool {
 	return param.Enum == nil && param.Pattern == "" && !slices.Contains([]string{"integer", "number", "boolean"}, param.Type)
 }
 
-// isCode reports whether a shell or an interpreter would run the argument that follows words.
-func isCode(words []string) bool {
+// isCode reports whether a shell, an interpreter or a database client would run
+// arg, given the words before it.
+func isCode(words []string, arg string) bool {
 	last := words[len(words)-1]
-	endsIn := func(letters string) bool {
-		return len(last) > 1 && last[0] == '-' && last[1] != '-' && strings.Contains(letters, last[len(last)-1:])
+	if last == "--" && len(words) > 1 {
+		last = words[len(words)-2]
 	}
-	return slices.ContainsFunc(words, func(word string) bool {
-		name := strings.ToLower(word[strings.LastIndexAny(word, `/\`)+1:])
+	// belongsTo reports whether arg is the value of one of these flags, apart from it or joined to it.
+	belongsTo := func(letters string, long ...string) bool {
+		isShort := func(word string) bool { return len(word) > 1 && word[0] == '-' && word[1] != '-' }
+		joined, _, _ := strings.Cut(arg, "=")
+		return isShort(last) && strings.Contains(letters, last[len(last)-1:]) || slices.Contains(long, last) ||
+			len(words) == 1 && isShort(arg) && strings.Contains(letters, arg[1:2]) || slices.Contains(long, joined)
+	}
+	for i, word := range words {
+		name, since := strings.ToLower(word[strings.LastIndexAny(word, `/\`)+1:]), words[i+1:]
+		var runs bool
 		switch strings.TrimRight(strings.TrimSuffix(name, ".exe"), "0123456789.") {
-		case "sh", "bash", "zsh", "dash", "ksh", "fish", "python", "py":
-			return endsIn("c")
-		case "node", "perl", "ruby", "osascript":
-			return endsIn("eEp") || last == "--eval"
+		case "sh", "bash", "zsh", "dash", "ksh", "fish", "python", "py", "psql":
+			runs = belongsTo("c", "--command")
+		case "node", "bun", "perl", "ruby", "osascript", "lua", "rscript":
+			runs = belongsTo("eEp", "--eval", "--print")
+		case "mysql", "mariadb", "mongosh":
+			runs = belongsTo("e", "--execute", "--eval")
 		case "php":
-			return endsIn("r")
+			runs = belongsTo("r")
+		case "awk", "gawk", "mawk":
+			runs = belongsTo("e", "--source") || isFirstOperand(since, arg, "-F", "-v")
+		case "sed", "gsed":
+			runs = belongsTo("e", "--expression") || isFirstOperand(since, arg)
+		case "sqlite", "duckdb":
+			runs = i == 0 && !isFirstOperand(since, arg) && !strings.HasPrefix(arg, "-")
 		case "powershell", "pwsh":
-			return !slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(word, "-File") })
+			runs = !slices.ContainsFunc(since, func(word string) bool { return strings.EqualFold(word, "-File") })
 		case "cmd", "ssh":
-			return word == words[0]
+			runs = i == 0
 		}
-		return false
-	})
+		if runs {
+			return true
+		}
+	}
+	return false
+}
+
+// isFirstOperand reports whether arg is no flag, and only flags and the values
+// of the valued ones stand before it.
+func isFirstOperand(before []string, arg string, valued ...string) bool {
+	isValue := false
+	for _, word := range before {
+		if !isValue && !strings.HasPrefix(word, "-") {
+			return false
+		}
+		isValue = !isValue && slices.Contains(valued, word)
+	}
+	return !isValue && !strings.HasPrefix(arg, "-")
 }
 
 func refuseBatchFile(program string) error {

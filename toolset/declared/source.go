@@ -40,35 +40,39 @@ var errReadOnly = errors.New("the database refused to write, since the tool only
 type source struct {
 	name     string
 	kind     sourceKind
-	database database // nil if unset is not
-	unset    error
+	database database
+	unusable error // its variable is unset or wrong
 }
 
 func newSource(name, setting string, options Options) (*source, error) {
 	s := &source{name: name}
 	address, err := options.Vars.Expand(setting)
-	if s.unset = options.File.Locate(config.At(err, "sources", name)); s.unset != nil {
-		return s, nil //nolint:nilerr // it fails only the calls that need this source
+	if err == nil {
+		s.kind, s.database, err = openDatabase(address, options.File)
 	}
-	switch scheme, rest, _ := strings.Cut(address, ":"); scheme {
-	case "sqlite":
-		path, err := options.File.Abs(strings.TrimPrefix(rest, "//"))
-		s.kind, s.database = sqliteKind, &sqliteFile{path: path}
-		return s, err
-	case "postgres", "postgresql":
-		s.kind, s.database = postgresKind, &postgres{address: address}
-	case "mysql", "mariadb":
-		s.kind = mysqlKind
-		s.database, err = newMySQL(address)
-	default:
-		err = errors.New("use sqlite:FILE, postgres://USER:PASSWORD@HOST/DATABASE or mysql://USER:PASSWORD@HOST/DATABASE")
+	if err != nil && config.References(setting) != nil { // a variable fails only the calls that need it
+		s.unusable, err = options.File.Locate(config.At(err, "sources", name)), nil
 	}
 	return s, err
 }
 
+func openDatabase(address string, file *config.File) (sourceKind, database, error) {
+	switch scheme, rest, _ := strings.Cut(address, ":"); scheme {
+	case "sqlite":
+		path, err := file.Abs(strings.TrimPrefix(rest, "//"))
+		return sqliteKind, &sqliteFile{path: path}, err
+	case "postgres", "postgresql":
+		return postgresKind, &postgres{address: address}, nil
+	case "mysql", "mariadb":
+		server, err := newMySQL(address)
+		return mysqlKind, server, err
+	}
+	return "", nil, errors.New("use sqlite:FILE, postgres://USER:PASSWORD@HOST/DATABASE or mysql://USER:PASSWORD@HOST/DATABASE")
+}
+
 func (s *source) run(ctx context.Context, q *query, args arguments) (*table, error) {
-	if s.unset != nil {
-		return nil, s.unset
+	if s.unusable != nil {
+		return nil, s.unusable
 	}
 	result, err := s.database.run(ctx, q, args)
 	if err != nil {
@@ -78,8 +82,8 @@ func (s *source) run(ctx context.Context, q *query, args arguments) (*table, err
 }
 
 func (s *source) ping(ctx context.Context) error {
-	if s.unset != nil {
-		return s.unset
+	if s.unusable != nil {
+		return s.unusable
 	}
 	return s.database.ping(ctx)
 }
@@ -88,13 +92,6 @@ func (s *source) close() {
 	if s.database != nil {
 		s.database.close()
 	}
-}
-
-// PingPostgres connects to the PostgreSQL database at a URL, and changes nothing.
-func PingPostgres(ctx context.Context, address string) error {
-	p := &postgres{address: address}
-	defer p.close()
-	return p.ping(ctx)
 }
 
 // mayHaveWritten warns of a connection that was lost while a write was under way.

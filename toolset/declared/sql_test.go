@@ -282,3 +282,23 @@ func TestAlteredTable(t *testing.T) {
 		f.gives(t, "q", `{}`, `{"rows":[{"a":1,"b":2}]}`)
 	})
 }
+
+func TestSQLiteTimesKeepTheirZones(t *testing.T) {
+	f := load(t, `
+sources: {db: "sqlite:a.db"}
+tools:
+  run: {description: d, effect: irreversible, sql: {query: "CREATE TABLE t (n, at DATETIME, price DECIMAL(5,2))"}}
+  fill: {description: d, effect: irreversible, sql: {query: "INSERT INTO t VALUES (3, '2025-03-01T10:00:00Z', 1), (1, '2025-03-01 10:00:00', 1), (2, '2025-03-01 10:00:00+00:00', 1)"}}
+  widen: {description: d, effect: irreversible, sql: {query: "ALTER TABLE t ADD note"}}
+  times: {description: d, sql: {query: "SELECT at FROM t ORDER BY n;"}}
+  last: {description: d, sql: {query: "SELECT * FROM t WHERE n = 3 -- the newest"}}
+  empty: {description: d, sql: {query: "DELETE FROM t RETURNING at"}}`)
+	write(t, filepath.Join(f.dir, "a.db"), "")
+	f.Call(t, "run", `{}`)
+	f.Call(t, "fill", `{}`)
+	f.gives(t, "times", `{}`, `{"rows":[{"at":"2025-03-01T10:00:00"},{"at":"2025-03-01T10:00:00+00:00"},{"at":"2025-03-01T10:00:00Z"}]}`)
+	f.gives(t, "last", `{}`, `{"rows":[{"n":3,"at":"2025-03-01T10:00:00Z","price":"1.00"}]}`)
+	f.Call(t, "widen", `{}`)
+	f.gives(t, "last", `{}`, `{"rows":[{"n":3,"at":"2025-03-01T10:00:00Z","price":"1.00","note":null}]}`)
+	f.refuses(t, "empty", `{}`, "refused to write")
+}

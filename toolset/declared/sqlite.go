@@ -20,7 +20,8 @@ import (
 
 // A sqliteFile has a pool for reads, opened read-only, and another for writes.
 type sqliteFile struct {
-	path string
+	path     string
+	timeless sync.Map // the queries that return no times
 
 	mu             sync.Mutex
 	opened         fs.FileInfo
@@ -105,6 +106,27 @@ func (f *sqliteFile) prepared(ctx context.Context, text string) (*sql.Stmt, erro
 	return statement, err
 }
 
+// forReading looks at a query with times anew for each call, since its columns may have changed.
+func (f *sqliteFile) forReading(ctx context.Context, q *query, text string) (*sql.Stmt, error) {
+	if _, known := f.timeless.Load(q); known {
+		return f.prepared(ctx, text)
+	}
+	reader, _, err := f.pools()
+	if err != nil {
+		return nil, err
+	}
+	rewritten, err := withStoredTimes(ctx, reader, text)
+	if err != nil {
+		return nil, err
+	}
+	if rewritten == "" {
+		f.timeless.Store(q, true)
+	} else if statement, err := f.prepared(ctx, rewritten); err == nil { // a write cannot be wrapped, and is refused below
+		return statement, nil
+	}
+	return f.prepared(ctx, text)
+}
+
 func (f *sqliteFile) ping(ctx context.Context) error {
 	_, err := f.prepared(ctx, "SELECT name FROM sqlite_schema")
 	return err
@@ -121,7 +143,7 @@ func (f *sqliteFile) run(ctx context.Context, q *query, args arguments) (*table,
 	if q.writes {
 		return f.write(ctx, q, text, bound)
 	}
-	statement, err := f.prepared(ctx, text)
+	statement, err := f.forReading(ctx, q, text)
 	if err != nil {
 		return nil, err
 	}

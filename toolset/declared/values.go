@@ -23,13 +23,17 @@ type compiler struct {
 	unset  error // about the first variable that has no value
 }
 
-// compile expands ${NAME} after parsing, so that no variable can hold a template.
 func (c *compiler) compile(text string) (template.Template, error) {
+	return c.compileWith(text, c.vars.Expand)
+}
+
+// compileWith expands ${NAME} after parsing, so that no variable can hold a template.
+func (c *compiler) compileWith(text string, expand func(string) (string, error)) (template.Template, error) {
 	t, err := template.Parse(text)
 	for i, segment := range t {
 		switch {
 		case !segment.IsValue:
-			t[i].Text = c.expand(segment.Text)
+			t[i].Text = c.expand(segment.Text, expand)
 		case c.params.Properties[segment.Text] == nil:
 			return nil, fmt.Errorf("{{%s}} is not in params%s", segment.Text, suggest.Hint(segment.Text, c.params.PropertyOrder))
 		}
@@ -37,8 +41,8 @@ func (c *compiler) compile(text string) (template.Template, error) {
 	return t, err
 }
 
-func (c *compiler) expand(text string) string {
-	expanded, err := c.vars.Expand(text)
+func (c *compiler) expand(text string, expand func(string) (string, error)) string {
+	expanded, err := expand(text)
 	if err != nil {
 		c.unset = cmp.Or(c.unset, err)
 		return text

@@ -37,6 +37,9 @@ func (s Server) expanded(vars *config.Vars) (_ Server, failure error) {
 			values[key] = expand(value)
 		}
 	}
+	for key, value := range s.Headers {
+		vars.ProtectHeader(key, value)
+	}
 	return s, failure
 }
 

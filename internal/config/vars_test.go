@@ -1,0 +1,49 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/miniclaw/miniclaw"
+)
+
+func TestVariablesAreEscapedForTheirPlaceInAURL(t *testing.T) {
+	t.Setenv("RAW", "p#s/s+ &%")
+	t.Setenv("ESCAPED", "p%40ss")
+	t.Setenv("BASE", "https://a.example/v1")
+	vars, _ := LoadVars(t.TempDir(), &miniclaw.Secrets{})
+	for text, want := range map[string]string{
+		"mysql://u:${RAW}@h/db":       "mysql://u:p%23s%2Fs%2B%20%26%25@h/db",
+		"mysql://u:${ESCAPED}@h/db":   "mysql://u:p%40ss@h/db",
+		"${BASE}/a?b=1&key=${RAW}":    "https://a.example/v1/a?b=1&key=p%23s%2Fs%2B%20%26%25",
+		"--password=${RAW}":           "--password=p#s/s+ &%",
+		"cd a &&KEY=${RAW}":           "cd a &&KEY=p#s/s+ &%",
+		"Bearer ${RAW} ${1} ${BASE}@": "Bearer p#s/s+ &% ${1} https://a.example/v1@",
+	} {
+		if got, err := vars.Expand(text); got != want {
+			t.Errorf("%s gave %s, %v; want %s", text, got, err, want)
+		}
+	}
+}
+
+func TestCredentialsInHeadersAreSecret(t *testing.T) {
+	secrets := &miniclaw.Secrets{}
+	vars, _ := LoadVars(t.TempDir(), secrets)
+	vars.ProtectHeader("Authorization", "Bearer first-value")
+	vars.ProtectHeader("X-Api-Key", "second-value")
+	vars.ProtectHeader("Accept", "third-value")
+	if got, want := secrets.Mask("Bearer first-value second-value third-value"), "Bearer "+miniclaw.Masked+" "+miniclaw.Masked+" third-value"; got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestStoredValuesLoadAsNotepadSavesThem(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, SecretsFile), []byte("\uFEFF{\r\n\"A_TOKEN\": \"a\"\r\n}"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if vars, err := LoadVars(dir, &miniclaw.Secrets{}); err != nil || !vars.Stored("A_TOKEN") {
+		t.Error("A_TOKEN was not loaded:", err)
+	}
+}
