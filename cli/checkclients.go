@@ -37,7 +37,7 @@ func (h *host) checkClients(ctx context.Context, project, withHooks bool) []find
 		for _, name := range slices.Sorted(maps.Keys(servers)) {
 			tools, err := h.probeServer(ctx, servers[name], client.ServerFile)
 			findings = append(findings, judge(client.Name, fmt.Sprintf("the server %s starts, with %d tools", name, tools), err,
-				fmt.Sprintf("mend that, or run `%s --name %s` again", again, name)))
+				"mend that, or run `"+strings.TrimSpace(again+" --name "+name+" "+servers[name].Flags())+"` again"))
 		}
 		if hook != nil && withHooks {
 			findings = append(findings, judge(client.Name, "the guard answers", probeHook(ctx, hook), "run `"+again+" --guard-only` again"))

@@ -68,5 +68,8 @@ func createFile(path, text string) error {
 		return err
 	}
 	_, err = file.WriteString(text)
-	return errors.Join(err, file.Close())
+	if err = errors.Join(err, file.Close()); err != nil { // a stump would never be overwritten
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
 }

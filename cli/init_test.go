@@ -39,12 +39,6 @@ func uncommentedStarter(t *testing.T) string {
 	return regexp.MustCompile(`(?m)^# `).ReplaceAllString(settings, "")
 }
 
-func TestSchemaFileIsCurrent(t *testing.T) {
-	if printedBy(t, "init", "--schema") != textOf(t, "../miniclaw.schema.json") {
-		t.Error("run `go run ./cmd/miniclaw init --schema > miniclaw.schema.json`")
-	}
-}
-
 func TestSchemaJudgesConfigs(t *testing.T) {
 	var schema jsonschema.Schema
 	if err := json.Unmarshal([]byte(printedBy(t, "init", "--schema")), &schema); err != nil {

@@ -145,6 +145,7 @@ func (in *installation) client(client install.Client, launch launch) error {
 		in.preview("server", append([]string{setup.Server.Command}, setup.Server.Args...))
 	}
 	in.preview("guard", setup.Guard)
+	in.noteReplacedFlags(client, setup)
 	if err := in.apply(changes); err != nil || in.dryRun {
 		return err
 	}
@@ -164,6 +165,16 @@ func (in *installation) client(client install.Client, launch launch) error {
 		next += " If it asks whether to trust this project's settings, say yes."
 	}
 	return in.printText(fmt.Sprintf("%s has %s.\nNext: %s", client.Title, strings.Join(parts, " and "), next))
+}
+
+// noteReplacedFlags keeps a second install from silently taking away the roots
+// or the limits of the first.
+func (in *installation) noteReplacedFlags(client install.Client, setup install.Setup) {
+	servers, _ := client.Servers(setup.Program) // planning has read the same file
+	old, found := servers[setup.Name]
+	if found && !in.removes && slices.ContainsFunc(old.Args, func(arg string) bool { return !slices.Contains(setup.Server.Args, arg) }) {
+		in.notef("Note: this replaces the flags that %s had; to keep them, install again with: %s", setup.Name, old.Flags())
+	}
 }
 
 // noteGaps says what the program will lack when something else starts it.

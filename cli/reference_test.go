@@ -110,6 +110,14 @@ func (r *reference) keys(path string, schema map[string]any) {
 	}
 }
 
+func TestTheReferenceSchemaIsCurrent(t *testing.T) {
+	var schema strings.Builder
+	if (App{}).Run(t.Context(), []string{"init", "--schema"}, nil, &schema, &schema) != 0 {
+		t.Fatal(&schema)
+	}
+	wantGenerated(t, "../miniclaw.schema.json", schema.String())
+}
+
 func TestTheReferenceIsCurrent(t *testing.T) {
 	for _, pair := range os.Environ() {
 		if name, _, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "WECOM_") || name == "MINICLAW_CONFIG" {

@@ -35,19 +35,26 @@ func (f hookFormat) hookFor(argv []string) hook {
 	if f.direct {
 		return hook{Command: argv[0], Args: argv[1:]}
 	}
+	if !f.powerShell {
+		return hook{Command: shellLine(argv)}
+	}
+	words := make([]string, len(argv))
+	for i, word := range argv {
+		words[i] = "'" + strings.NewReplacer("'", "''", "‘", "‘‘", "’", "’’").Replace(word) + "'"
+	}
+	// Without the exit, PowerShell would turn the status of a denial into 1.
+	return hook{Command: "& " + strings.Join(words, " ") + "; exit $LASTEXITCODE"}
+}
+
+// shellLine quotes argv for a POSIX shell.
+func shellLine(argv []string) string {
 	words := slices.Clone(argv)
 	for i, word := range words {
-		switch {
-		case f.powerShell:
-			words[i] = "'" + strings.NewReplacer("'", "''", "‘", "‘‘", "’", "’’").Replace(word) + "'"
-		case regexp.MustCompile(`[^\w/.-]`).MatchString(word):
+		if regexp.MustCompile(`[^\w/.-]`).MatchString(word) {
 			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}
-	if f.powerShell { // which would otherwise turn the status of a denial into 1
-		return hook{Command: "& " + strings.Join(words, " ") + "; exit $LASTEXITCODE"}
-	}
-	return hook{Command: strings.Join(words, " ")}
+	return strings.Join(words, " ")
 }
 
 // runsGuard reports whether the hook's first program is the guard.

@@ -16,6 +16,9 @@ type Server struct {
 	Env     map[string]string `json:"env,omitempty"`
 }
 
+// Flags returns what follows serve among the arguments, as a shell would take it.
+func (s Server) Flags() string { return shellLine(s.Args[slices.Index(s.Args, "serve")+1:]) }
+
 // A Setup is what to put in a client's settings, or to take out.
 type Setup struct {
 	Program Program
