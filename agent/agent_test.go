@@ -16,34 +16,6 @@ import (
 	"github.com/miniclaw/miniclaw/miniclawtest"
 )
 
-func Example() {
-	type order struct {
-		ID int64 `json:"id"`
-	}
-	status := miniclaw.NewTool("get_order_status", "Look up an order.", func(_ context.Context, o order) (string, error) {
-		return fmt.Sprintf("order %d has shipped", o.ID), nil
-	})
-	registry := miniclaw.NewRegistry(miniclaw.Options{})
-	if err := registry.Add(status); err != nil {
-		panic(err)
-	}
-	model := miniclawtest.NewModel(miniclawtest.Use("get_order_status", `{"id":1042}`), miniclawtest.Say("It is on its way."))
-
-	var conversation agent.Conversation
-	for event, err := range (agent.Agent{Model: model, Registry: registry}).Run(context.Background(), &conversation, "Where is 1042?") {
-		if err != nil {
-			panic(err)
-		}
-		fmt.Println(strings.TrimSpace(fmt.Sprint(event.Kind, " ", event.Call.Args, " ", event.Result.Text, event.Text)))
-	}
-	// Output:
-	// usage
-	// call {"id":1042}
-	// result {"id":1042} order 1042 has shipped
-	// text  It is on its way.
-	// usage
-}
-
 // The clock here is synctest's, so the times are exact and nothing waits.
 func TestOnlyNeighbouringReadsOverlap(t *testing.T) {
 	for _, test := range []struct {

@@ -31,12 +31,21 @@ func TestInspector(t *testing.T) {
 	}
 }
 
+// python returns the interpreter that has requirements.txt, or skips the test.
+func python(t *testing.T) string {
+	path, _ := filepath.Abs(".cache/python/bin/python")
+	if _, err := os.Stat(path); err != nil {
+		t.Skip("needs requirements.txt installed in the virtual environment .cache/python")
+	}
+	return path
+}
+
 func TestOfficialClients(t *testing.T) {
-	python, _ := filepath.Abs(".cache/python/bin/python")
-	for name, client := range map[string][]string{"typescript": {"node", script("client.mjs")}, "python": {python, script("client.py")}} {
+	for _, name := range []string{"typescript", "python"} {
 		t.Run(name, func(t *testing.T) {
-			if _, err := os.Stat(python); name == "python" && err != nil {
-				t.Skip("needs requirements.txt installed in the virtual environment .cache/python")
+			client := []string{"node", script("client.mjs")}
+			if name == "python" {
+				client = []string{python(t), script("client.py")}
 			}
 			m := newMachine(t)
 			m.write(".miniclaw/miniclaw.yaml", askConfig)
