@@ -20,8 +20,6 @@ var (
 	errUndecodable = errors.New("undecodable")
 )
 
-const encodingHint = `"gbk" for Chinese or "windows-1251" for Russian`
-
 // A codec is how one file's bytes stand for text.
 type codec struct {
 	name   string
@@ -107,6 +105,14 @@ func (c codec) encode(text string) ([]byte, error) {
 	return data, err
 }
 
+// others names the encodings to try on a file that c cannot read.
+func (c codec) others() string {
+	if c.legacy != nil {
+		return `"utf-8"`
+	}
+	return `"gbk" for Chinese or "windows-1251" for Russian`
+}
+
 // explain words the errors of check for one file.
 func (c codec) explain(err error, name string, size int64) error {
 	switch {
@@ -115,7 +121,7 @@ func (c codec) explain(err error, name string, size int64) error {
 	case errors.Is(err, errUndecodable) && c.bom > 0:
 		return fmt.Errorf("%s is damaged: it is marked as %s, but is not", name, c.name)
 	case errors.Is(err, errUndecodable):
-		return fmt.Errorf("%s is not valid %s; call again with its encoding, such as %s", name, c.name, encodingHint)
+		return fmt.Errorf("%s is not valid %s; call again with its encoding, such as %s", name, c.name, c.others())
 	}
 	return err
 }
@@ -123,7 +129,7 @@ func (c codec) explain(err error, name string, size int64) error {
 // undecodableNote names files that did not decode, as the call that would read them.
 func undecodableNote(tool string, c codec, paths []string) string {
 	return fmt.Sprintf("Not valid %s, so not shown. To read them, call %s again with pattern %q and their encoding, such as %s.",
-		c.name, tool, patternFor(paths), encodingHint)
+		c.name, tool, patternFor(paths), c.others())
 }
 
 func withLF(text []byte) []byte {
