@@ -20,6 +20,8 @@ import (
 	"github.com/goccy/go-yaml/token"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/miniclaw/miniclaw/internal/nesting"
 )
 
 const maxConfig = 64 << 10
@@ -104,27 +106,28 @@ func readConfig(file string, project bool) (config, error) {
 
 // shapeProblem finds what the decoder would drop in silence, or take minutes over.
 func shapeProblem(data []byte) (line int, problem string) {
-	const maxDepth, maxIndent = 20, 200
-	depth, started := 0, false
-	for _, t := range lexer.Tokenize(string(data)) {
-		switch t.Type {
-		case token.CommentType:
-			continue
-		case token.DocumentHeaderType:
-			if started {
-				return t.Position.Line, `remove this "---": the file must be one YAML document`
-			}
-		case token.SequenceStartType, token.MappingStartType:
-			depth++
-		case token.SequenceEndType, token.MappingEndType:
-			depth--
+	tokens, started := lexer.Tokenize(string(data)), false
+	if t := nesting.TooDeep(tokens); t != nil {
+		return t.Position.Line, "nested too deeply"
+	}
+	for _, t := range tokens {
+		if t.Type == token.DocumentHeaderType && started {
+			return t.Position.Line, `remove this "---": the file must be one YAML document`
 		}
-		if depth > maxDepth || t.Type == token.SequenceEntryType && t.Position.Column > maxIndent {
-			return t.Position.Line, "nested too deeply"
-		}
-		started = true
+		started = started || t.Type != token.CommentType
 	}
 	return 0, ""
+}
+
+// patternProblem also notices "D:\backups", in which YAML has found a backspace.
+func patternProblem(pattern string) string {
+	switch {
+	case strings.ContainsFunc(pattern, func(r rune) bool { return r < ' ' }):
+		return fmt.Sprintf("%q holds a control character; put a path with backslashes in 'single quotes'", pattern)
+	case pattern == "" || !doublestar.ValidatePattern(filepath.ToSlash(pattern)):
+		return fmt.Sprintf("%q is not a valid pattern", pattern)
+	}
+	return ""
 }
 
 // problem returns the first thing wrong with c, and its place as a YAML path.
@@ -144,8 +147,8 @@ func (c *config) problem(project bool) (where, problem string) {
 			return where, "a rule needs an id"
 		case (strings.TrimSpace(r.Command) == "") == (r.Path == ""):
 			return where, fmt.Sprintf("rule %s needs either a command or a path", r.ID)
-		case !doublestar.ValidatePattern(filepath.ToSlash(r.Path)):
-			return where, fmt.Sprintf("%q is not a valid pattern", r.Path)
+		case r.Path != "" && patternProblem(r.Path) != "":
+			return where, patternProblem(r.Path)
 		}
 		known = append(known, r.rule())
 	}
@@ -156,8 +159,8 @@ func (c *config) problem(project bool) (where, problem string) {
 		}
 	}
 	for i, pattern := range c.AllowDelete {
-		if pattern == "" || !doublestar.ValidatePattern(filepath.ToSlash(pattern)) {
-			return fmt.Sprintf("$.allow_delete[%d]", i), fmt.Sprintf("%q is not a valid pattern", pattern)
+		if problem := patternProblem(pattern); problem != "" {
+			return fmt.Sprintf("$.allow_delete[%d]", i), problem
 		}
 	}
 	return "", ""

@@ -44,6 +44,7 @@ func TestBrokenConfigDeniesByLine(t *testing.T) {
 		{own, "\ndisable: [git", "guard.yaml:2: "},
 		{own, "rules:\n  - {id: a, path: b}\n  - {id: c}", "guard.yaml:3: rule c needs"},
 		{own, "rules:\n  - {id: a, path: '[b'}", "guard.yaml:2: "},
+		{own, `rules: [{id: a, path: "D:\backups"}]`, "'single quotes'"},
 		{own, "rules: []\n---\nrules: [{id: a, path: b}]", "guard.yaml:2: remove"},
 		{own, "# \xb1\xb8\xb7\xdd", "not UTF-8"},
 		{own, "disable: " + strings.Repeat("[", 60_000), "guard.yaml:1: "},

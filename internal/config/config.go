@@ -15,12 +15,14 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/miniclaw/miniclaw/internal/home"
+	"github.com/miniclaw/miniclaw/internal/nesting"
 )
 
 const largestFile = 4 << 20
@@ -46,7 +48,11 @@ func Load(path string, settings any) (*File, error) {
 	// The parser allocates some 100 times its input, nearly all of it live until we
 	// return. This untouched block puts off the collections that would find nothing.
 	defer runtime.KeepAlive(make([]byte, min(200*len(f.Text), 16<<20)))
-	parsed, err := parser.ParseBytes([]byte(keepBackslashes(f.Text)), 0)
+	tokens := lexer.Tokenize(keepBackslashes(f.Text))
+	if place := nesting.TooDeep(tokens); place != nil {
+		return f, f.errorAt(place, fmt.Errorf("the config nests over %d deep", nesting.Deepest))
+	}
+	parsed, err := parser.Parse(tokens, 0)
 	if err != nil {
 		return f, f.yamlError(err)
 	}

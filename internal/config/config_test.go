@@ -73,3 +73,11 @@ func TestLoad(t *testing.T) {
 		}
 	}
 }
+
+func TestDeepNestingNeverReachesTheParser(t *testing.T) {
+	for _, opener := range []string{"[", "{a: ", "- ", "? "} {
+		if got := read(t, "any:\n  "+strings.Repeat(opener, 5000)); !strings.HasSuffix(got, "the config nests over 100 deep") {
+			t.Errorf("%s: got %.200s", opener, got)
+		}
+	}
+}

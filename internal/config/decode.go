@@ -12,14 +12,12 @@ import (
 
 	"github.com/goccy/go-yaml/ast"
 
+	"github.com/miniclaw/miniclaw/internal/nesting"
 	"github.com/miniclaw/miniclaw/internal/suggest"
 )
 
 // Aliases can make a small file stand for a huge or endless one.
-const (
-	mostValues = 1_000_000
-	deepest    = 100
-)
+const mostValues = 1_000_000
 
 // A decoder fills settings from a file's syntax tree. The YAML library's own is
 // several times slower, rounds numbers, and words its errors in Go's types.
@@ -37,8 +35,8 @@ func (d *decoder) errorf(node ast.Node, format string, args ...any) error {
 // enter returns the value that node stands for. Its caller decrements d.depth.
 func (d *decoder) enter(node ast.Node) (ast.Node, error) {
 	d.values++
-	if d.depth++; d.depth > deepest || d.values > mostValues {
-		return nil, d.errorf(node, "the config nests over %d deep, or its aliases expand to over %d values", deepest, mostValues)
+	if d.depth++; d.depth > nesting.Deepest || d.values > mostValues {
+		return nil, d.errorf(node, "the config nests over %d deep, or its aliases expand to over %d values", nesting.Deepest, mostValues)
 	}
 	if anchor, ok := node.(*ast.AnchorNode); ok {
 		d.anchors[anchor.Name.GetToken().Value] = anchor.Value

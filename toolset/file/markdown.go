@@ -13,8 +13,10 @@ import (
 	"time"
 
 	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/lexer"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/nesting"
 	"github.com/miniclaw/miniclaw/roots"
 )
 
@@ -99,7 +101,7 @@ func (args saveArgs) markdown(caller miniclaw.Caller, existing []byte) string {
 func splitHeader(content string) (header string, keys map[string]yaml.RawMessage, body string) {
 	rest, opens := strings.CutPrefix(strings.TrimLeft(content, "\n"), "---\n")
 	header, body, closes := strings.Cut(rest+"\n", "\n---\n")
-	if !opens || !closes || len(header) > largestHeader || strings.Count(header, "[")+strings.Count(header, "{") > 200 {
+	if !opens || !closes || len(header) > largestHeader || nesting.TooDeep(lexer.Tokenize(header)) != nil {
 		return "", nil, content
 	}
 	var fields map[string]yaml.RawMessage
