@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -81,13 +82,13 @@ func replace(dir *os.Root, name string, data io.Reader, perm fs.FileMode, old fs
 	temporary := ".miniclaw-" + rand.Text()[:12] + ".tmp"
 	f, err := dir.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
-		return err
+		return unchanged(dir, name, err)
 	}
 	if err = errors.Join(fill(f, data, old), f.Close()); err == nil {
 		err = dir.Rename(temporary, name)
 	}
 	if err != nil {
-		return errors.Join(err, dir.Remove(temporary))
+		return errors.Join(unchanged(dir, name, err), dir.Remove(temporary))
 	}
 	// Not every system can sync a folder, and the file is in place either way.
 	if d, err := dir.Open("."); err == nil {
@@ -95,6 +96,14 @@ func replace(dir *os.Root, name string, data io.Reader, perm fs.FileMode, old fs
 		d.Close()
 	}
 	return nil
+}
+
+// unchanged names the file that was meant, in place of the temporary one.
+func unchanged(dir *os.Root, name string, err error) error {
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		err = e.Err
+	}
+	return fmt.Errorf("%s was not changed: %w", filepath.Join(dir.Name(), name), err)
 }
 
 func fill(f *os.File, data io.Reader, old fs.FileInfo) error {

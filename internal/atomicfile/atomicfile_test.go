@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"testing"
+	"testing/iotest"
 	"time"
 )
 
@@ -71,4 +72,20 @@ func TestLockExcludes(t *testing.T) {
 		t.Fatal(err)
 	}
 	unlock()
+}
+
+func TestAFailedWriteNamesTheFileAndKeepsIt(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "post.md")
+	if err := Write(file, []byte("old"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	dir, _ := os.OpenRoot(filepath.Dir(file))
+	defer dir.Close()
+	full := errors.New("no space left")
+	err := replace(dir, "post.md", iotest.ErrReader(&os.PathError{Op: "write", Path: "a.tmp", Err: full}), 0o600, nil)
+	data, _ := os.ReadFile(file)
+	entries, _ := os.ReadDir(dir.Name())
+	if !errors.Is(err, full) || err.Error() != file+" was not changed: no space left" || string(data) != "old" || len(entries) != 1 {
+		t.Errorf("got %v, with %q among %d files", err, data, len(entries))
+	}
 }
