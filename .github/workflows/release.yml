@@ -20,6 +20,7 @@ jobs:
       - uses: actions/setup-go@v5
         with:
           go-version: "1.26"
+          check-latest: true
       - uses: actions/setup-node@v4
         with:
           node-version: 24
