@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -98,7 +99,7 @@ func (h *host) listRuns(ctx context.Context, status store.RunStatus, limit int, 
 		if present.Abandoned(run) {
 			detail = "no process has it; it needs a worker, or `runs retry`"
 		} else if run.Pause != nil {
-			detail = run.Pause.Step + ": " + run.Pause.Text
+			detail = strings.TrimPrefix(run.Pause.Step+": "+run.Pause.Text, ": ")
 		}
 		rows = append(rows, []string{run.ID, run.Workflow, string(run.Status), run.Created.In(h.owner.Location()).Format(time.DateTime), detail})
 	}

@@ -31,17 +31,24 @@ func TestARunOutlastsLostConnectionsToPostgres(t *testing.T) {
 	o := newOffice(t, fmt.Sprintf(`store: %q
 workflows:
   post:
-    steps: [{tool: add_note, args: {content: noted}}, {tool: send_message, args: {content: sent}}]`, source))
-	o.says("no runs", "runs")
-	// Each step's first write loses its connection. A sequence is not rolled back.
+    steps: [{approve: Go?}, {tool: add_note, args: {content: noted}}, {tool: send_message, args: {content: sent}}]`, source))
+	id := o.says(`run-\w+`, "run", "post")
+	// Each step's first write loses its connection, and so does the saving of the
+	// send, in a way that DBOS does not retry. A sequence is not rolled back.
 	storetest.Exec(t, source, `
 		CREATE SEQUENCE add_note; CREATE SEQUENCE send_message;
 		CREATE FUNCTION hang_up() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
 			IF nextval(NEW.tool) = 1 THEN PERFORM pg_terminate_backend(pg_backend_pid()), pg_sleep(5); END IF;
 			RETURN NEW;
 		END $$;
-		CREATE TRIGGER hang_up BEFORE INSERT ON audit FOR EACH ROW WHEN (NEW.via = 'workflow') EXECUTE FUNCTION hang_up()`)
-	o.says("(?s)held up.*held up.*is done", "run", "post")
+		CREATE TRIGGER hang_up BEFORE INSERT ON audit FOR EACH ROW WHEN (NEW.via = 'workflow') EXECUTE FUNCTION hang_up();
+		CREATE SEQUENCE saved;
+		CREATE FUNCTION vanish() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+			IF nextval('saved') = 1 THEN RAISE SQLSTATE '57P04'; END IF;
+			RETURN NEW;
+		END $$;
+		CREATE TRIGGER vanish BEFORE INSERT ON dbos.operation_outputs FOR EACH ROW WHEN (NEW.function_name = 'step-3#1') EXECUTE FUNCTION vanish()`)
+	o.says("(?s)held up.*held up.*is done", "approve", id)
 	if export := o.says("(?s).*", "export"); o.sent("sent") != 1 || strings.Count(export, "noted") != 1 {
 		t.Errorf("sent %q, and stored %s", o.messages, export)
 	}

@@ -153,8 +153,9 @@ func (s *Store) UpdateRun(ctx context.Context, owner, id string, change func(*Ru
 var ErrRunLost = errors.New("the run is no longer this process's to run")
 
 // BeginChange records, on disk, that process is about to make the change that
-// key names. It reports false if that change had been begun before.
-func (s *Store) BeginChange(ctx context.Context, runID, process, key string) (first bool, err error) {
+// key names. It reports false if another try had begun that change. The same try
+// may ask again, when it does not know whether its record was saved.
+func (s *Store) BeginChange(ctx context.Context, runID, process, key, try string) (first bool, err error) {
 	err = s.transact(ctx, "", true, func(tx *Tx) error {
 		run, err := tx.run("", runID)
 		if err != nil {
@@ -163,8 +164,9 @@ func (s *Store) BeginChange(ctx context.Context, runID, process, key string) (fi
 		if run.Status != RunRunning || run.Process != process {
 			return ErrRunLost
 		}
-		tx.Owner = run.Owner
-		first, err = tx.Once("began " + key)
+		_, err = tx.Get(`
+			INSERT INTO keyed_results VALUES ($1, $2, $3) ON CONFLICT (owner, key) DO UPDATE SET result = keyed_results.result
+			RETURNING result = $3`, run.Owner, "began "+key, try).Into(&first)
 		return err
 	})
 	return first, err

@@ -155,13 +155,19 @@ type databaseError struct {
 func (e databaseError) Unwrap() error        { return e.error }
 func (e databaseError) Is(target error) bool { return e.unreachable && target == ErrUnreachable }
 
+// IsOutage reports whether an error of the database, such as one met through
+// [Store.Beside], is of the kind that [ErrUnreachable] matches.
+func (s *Store) IsOutage(err error) bool {
+	return s.postgres && (isRefused(err) || isDisconnected(err))
+}
+
 // describe names the store, once, in an error of the database itself.
 func (s *Store) describe(err error) error {
 	switch _, named := errors.AsType[databaseError](err); {
 	case err == nil || named:
 		return err
 	case s.postgres: // its URL may hold a password
-		return databaseError{fmt.Errorf("PostgreSQL store: %w", err), isRefused(err) || isDisconnected(err)}
+		return databaseError{fmt.Errorf("PostgreSQL store: %w", err), s.IsOutage(err)}
 	case isReadOnly(err): // SQLite gives these the mode that the store had when it made them
 		err = fmt.Errorf("%w; it, its -wal and -shm files and its folder must be writable", err)
 	}

@@ -93,9 +93,9 @@ func (x *execution) attempt(c call, key string, kept *Checkpoint) {
 	tool, known := gate.Get(miniclaw.Caller{}, c.tool)
 	kept.Harmless = known && (tool.Effect == miniclaw.Read || e.options.Keyed(c.tool))
 	if !kept.Harmless {
-		first := false
+		first, try := false, store.NewUID()
 		if err := e.patiently(func(ctx context.Context) (err error) {
-			first, err = e.options.Store.BeginChange(ctx, x.run.ID, e.process, x.run.ID+"/"+key)
+			first, err = e.options.Store.BeginChange(ctx, x.run.ID, e.process, x.run.ID+"/"+key, try)
 			return err
 		}); err != nil {
 			kept.Outcome, kept.Output = miniclaw.Refused, err.Error()

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
@@ -31,6 +32,7 @@ type activeRun struct {
 	spec
 	gate    *miniclaw.Registry
 	settled chan struct{} // closed when it has ended, paused or been let go
+	unsaved sync.Map      // by key, the checkpoints that were done but could not be saved
 }
 
 // A job is the input of one DBOS workflow: a whole run or, where items run side
@@ -78,9 +80,21 @@ func (e *Engine) drive(run store.Run) {
 	})
 }
 
-// execute starts or resumes the DBOS workflow with that id in this process, and
-// waits until it ends or pauses.
+// execute runs the DBOS workflow with that id in this process, until it ends or
+// pauses. DBOS waits out most lost connections, and a replay gets over the rest.
 func (e *Engine) execute(id string, j job) outcome {
+	ended := e.startOrResume(id, j)
+	for e.options.Store.IsOutage(ended.err) && e.stopping.Err() == nil {
+		time.Sleep(queuePolling)
+		if err := e.checkHeld(j.Run); err != nil {
+			return outcome{err: err}
+		}
+		ended = e.startOrResume(id, j)
+	}
+	return ended
+}
+
+func (e *Engine) startOrResume(id string, j job) outcome {
 	ended := make(chan outcome, 1)
 	e.mu.Lock()
 	e.waiters[id] = ended

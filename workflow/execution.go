@@ -59,15 +59,21 @@ func (x *execution) checkpoint(key string, about Checkpoint, do func(*Checkpoint
 	if x.engine.stopping.Err() != nil {
 		return about, errStopping
 	}
-	fresh := false
+	var fresh *Checkpoint
 	kept, err := dbos.RunAsStep(x.ctx, func(context.Context) (Checkpoint, error) {
+		if done, ok := x.run.unsaved.LoadAndDelete(key); ok {
+			fresh = done.(*Checkpoint)
+			return *fresh, nil
+		}
 		c := about
 		c.Input, c.Outcome, c.Started = x.engine.options.Secrets.MaskResult(c.Input), miniclaw.OK, time.Now()
 		do(&c)
-		c.Took, fresh = time.Since(c.Started), true
+		c.Took, fresh = time.Since(c.Started), &c
 		return c, nil
 	}, dbos.WithStepName(key))
-	if fresh && err == nil {
+	if fresh != nil && err != nil {
+		x.run.unsaved.Store(key, fresh)
+	} else if fresh != nil {
 		x.engine.options.OnStep(kept)
 	}
 	return kept, err
