@@ -120,7 +120,31 @@ func (r *request) setURL(text string, c *compiler) error {
 	if r.route = split(parts[0], "/", -1); len(parts) > 1 {
 		r.query = split(parts[1], "&", -1)
 	}
+	const origin = 3 // the scheme, nothing between its slashes, and the host
+	for _, part := range slices.Concat(r.route[origin:], r.query) {
+		for i, segment := range part {
+			if !segment.IsValue {
+				part[i].Text = escapeTyped(segment.Text)
+			}
+		}
+	}
 	return nil
+}
+
+// escapeTyped escapes what a URL may not hold, and keeps the escapes that it has.
+// Given one such byte, net/url would spell the whole path anew, and turn a
+// value's %2F back into a slash.
+func escapeTyped(text string) string {
+	var escaped strings.Builder
+	for i := range len(text) {
+		_, badEscape := url.PathUnescape(text[i:min(i+3, len(text))])
+		if c := text[i : i+1]; strings.Contains("!$&'()*+,/:;=?@[]", c) || c == "%" && badEscape == nil {
+			escaped.WriteString(c)
+		} else {
+			escaped.WriteString(escapeQuery(c))
+		}
+	}
+	return escaped.String()
 }
 
 // split cuts t at each separator in its plain text, into at most n parts unless n is negative.
@@ -161,7 +185,7 @@ func (r *request) address(args arguments) (string, error) {
 	if pairs == nil {
 		return strings.Join(route, "/"), nil
 	}
-	return strings.Join(route, "/") + "?" + strings.ReplaceAll(strings.Join(pairs, "&"), " ", "%20"), nil
+	return strings.Join(route, "/") + "?" + strings.Join(pairs, "&"), nil
 }
 
 func (r *request) build(ctx context.Context, args arguments) (*http.Request, error) {

@@ -50,6 +50,14 @@ tools:
 	f.refuses(t, "json", `{"code":"a","note":"x\r\nX-Admin: 1"}`, "line break")
 }
 
+func TestTypedURLKeepsValuesInOneSegment(t *testing.T) {
+	server := serve(t, echo)
+	for typed, sent := range map[string]string{"订单": "%E8%AE%A2%E5%8D%95", "a b|c": "a%20b%7Cc", "a%2Fb:c": "a%2Fb:c"} {
+		f := load(t, `tools: {get: {description: d, params: {v: {type: string}}, http: {url: "%s/%s/{{v}}?q=%[2]s&off=5%%"}}}`, server, typed)
+		f.gives(t, "get", `{"v":"7/cancel"}`, "GET /"+sent+"/7%2Fcancel?q="+sent+"&off=5%25 [] ")
+	}
+}
+
 func TestReplies(t *testing.T) {
 	t.Setenv("POST_TOKEN", "dummy-token-0123456789")
 	f := load(t, `
@@ -65,6 +73,8 @@ tools:
 			case "/gbk":
 				w.Header().Set("Content-Type", "text/plain; charset=gbk")
 				fmt.Fprint(w, "\xd7\xee\xb6\xcc\xc2\xb7")
+			case "/undeclared":
+				fmt.Fprint(w, "{\"id\": \"\xd7\xee\"}")
 			case "/denied":
 				http.Error(w, "bad key "+r.Header.Get("X-Key")+strings.Repeat(" and more", 1000), http.StatusForbidden)
 			case "/endless":
@@ -78,6 +88,9 @@ tools:
 	f.gives(t, "get", `{"p":"order"}`, `{"id":9007199254740993,"items":[{"sku":"a","cost":1.10}],"noise":1}`)
 	f.gives(t, "pick", `{"p":"order"}`, `{"id":9007199254740993,"items":[{"sku":"a"}]}`)
 	f.gives(t, "get", `{"p":"gbk"}`, "最短路")
+	const undecoded = "[some of this text is wrong: the reply is not UTF-8, and its Content-Type does not give the right charset]\n"
+	f.gives(t, "get", `{"p":"undeclared"}`, undecoded+"{\"id\": \"\ufffd\ufffd\"}")
+	f.gives(t, "pick", `{"p":"undeclared"}`, undecoded+"{\"id\":\"\ufffd\ufffd\"}")
 	f.refuses(t, "pick", `{"p":"other"}`, `none of the fields in select; it has ["data"]`)
 	f.refuses(t, "get", `{"p":"gone"}`, "No gone.")
 	f.refuses(t, "pick", `{"p":"gone"}`, "HTTP 404")

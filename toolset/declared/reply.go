@@ -1,6 +1,7 @@
 package declared
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -27,6 +28,8 @@ import (
 const (
 	largestReply = 4 << 20
 	readTries    = 3
+
+	undecodedNotice = "[some of this text is wrong: the reply is not UTF-8, and its Content-Type does not give the right charset]\n"
 )
 
 // clients gives the client for reads, and the one for changes. That one reuses
@@ -142,7 +145,7 @@ func (r *request) result(ctx context.Context, reply *http.Response) (miniclaw.Re
 	case len(body) > largestReply:
 		return miniclaw.Result{Text: clip(secrets.MaskResult(text), resultRoom) + "\n[cut: the reply is over 4 MiB; ask for less]", Partial: true}, nil
 	case r.fields == nil:
-		return outputResult(text), nil
+		return decodedResult(text, body, outputResult(text)), nil
 	case !json.Valid([]byte(text)):
 		return miniclaw.Result{}, fmt.Errorf("HTTP %s, but the reply (%s) is not JSON, which select needs", reply.Status, mediaType)
 	}
@@ -152,7 +155,16 @@ func (r *request) result(ctx context.Context, reply *http.Response) (miniclaw.Re
 		_ = json.Unmarshal([]byte(text), &object) // only an object has keys to name
 		return miniclaw.Result{}, fmt.Errorf("HTTP %s, but the reply has none of the fields in select; it has %q", reply.Status, slices.Sorted(maps.Keys(object)))
 	}
-	return jsonResult(appendJSON(nil, picked)), nil
+	kept := appendJSON(nil, picked)
+	return decodedResult(string(kept), body, jsonResult(kept)), nil
+}
+
+// decodedResult returns result, unless its text shows that bytes of body did not decode.
+func decodedResult(text string, body []byte, result miniclaw.Result) miniclaw.Result {
+	if strings.Contains(text, "\uFFFD") && !bytes.Contains(body, []byte("\uFFFD")) {
+		return miniclaw.Result{Text: undecodedNotice + text}
+	}
+	return result
 }
 
 // A selection is a tree of the fields to keep. A nil one keeps everything.
