@@ -91,16 +91,27 @@ func (c *command) fillArgv(args arguments) (argv []string, err error) {
 	for _, arg := range c.argv {
 		names := arg.Values()
 		for _, text := range args.each(arg, nil) {
-			valueLeads := names != nil && (arg[0].IsValue || strings.Trim(arg[0].Text, "-") == "")
 			isOption := strings.HasPrefix(text, "-") || runtime.GOOS == "windows" && strings.HasPrefix(text, "/")
-			if valueLeads && isOption && !optionsEnded {
-				return nil, fmt.Errorf("%s may not begin with %s, since the program would take it for an option", names[0], text[:1])
+			if isOption && !optionsEnded && c.callerChoosesOption(arg) {
+				return nil, fmt.Errorf("%s may not begin with %s, since the program would take it for an option; "+
+					"to allow it, the config can write --flag={{%[1]s}} or put a -- item before it", names[0], text[:1])
 			}
 			optionsEnded = optionsEnded || names == nil && text == "--"
 			argv = append(argv, text)
 		}
 	}
 	return argv, nil
+}
+
+// callerChoosesOption reports whether a call could make arg an option that the
+// config does not spell, as it does with an enum or with head's -{{lines}}.
+func (c *command) callerChoosesOption(arg template.Template) bool {
+	names := arg.Values()
+	if names == nil || !arg[0].IsValue && strings.Trim(arg[0].Text, "-") != "" {
+		return false
+	}
+	param := c.params.Properties[names[0]]
+	return len(names) > 1 || param.Enum == nil && (arg[0].IsValue || param.Type != "integer")
 }
 
 // allowedArgv returns the final command, if the roots and the guard allow it.
@@ -145,9 +156,12 @@ func (c *command) run(ctx context.Context, args arguments) (miniclaw.Result, err
 	secrets := miniclaw.SecretsFrom(ctx)
 	output, complaint := strings.ToValidUTF8(string(stdout.data), "\uFFFD"), stderr.Excerpt(secrets.Mask)
 	silent := strings.TrimSpace(output) == ""
+	noMatch := silent && complaint == "" && child.ProcessState.ExitCode() == 1 // as grep says it
 	switch {
-	case silent && c.mustFind && (err == nil || complaint == "" && child.ProcessState.ExitCode() == 1): // 1 is grep's "no match"
+	case c.mustFind && (noMatch || silent && err == nil):
 		return miniclaw.Result{}, errNotFound
+	case noMatch && ctx.Err() == nil:
+		return miniclaw.Result{}, fmt.Errorf("%s failed: %w, and printed nothing; for a search that means no match, which not_found in the config can say", argv[0], err)
 	case err != nil:
 		return miniclaw.Result{}, errors.New(strings.TrimSpace(fmt.Sprintf("%s failed: %v\n%s\n%s", argv[0], err, complaint, clip(secrets.Mask(output), 2000))))
 	case silent:

@@ -58,7 +58,14 @@ tools:
   some:
     description: d
     params: {n: {type: integer, optional: true}, tags: {type: array, items: {type: string}}}
-    command: [%[1]q, args, "--max={{n}}", "{{tags}}"]`, self(t))
+    command: [%[1]q, args, "--max={{n}}", "{{tags}}"]
+  spelled:
+    description: d
+    params: {n: {type: integer}, flag: {type: string, enum: [-a, -l]}, m: {type: integer, optional: true}, v: {type: string, optional: true}}
+    command: [%[1]q, args, "-{{n}}", "{{flag}}", "{{m}}", "-{{v}}"]`, self(t))
+	f.gives(t, "spelled", `{"n":5,"flag":"-l"}`, `{"result":["-5","-l"]}`)
+	f.refuses(t, "spelled", `{"n":5,"flag":"-l","m":-1}`, "--flag={{m}}")
+	f.refuses(t, "spelled", `{"n":5,"flag":"-l","v":"x"}`, "take it for an option")
 	f.gives(t, "one", `{"v":"two words; $HOME ${HOME} {{v}} *"}`, `{"result":["two words; $HOME ${HOME} {{v}} *"]}`)
 	f.refuses(t, "one", `{"v":"--output=x"}`, "take it for an option")
 	f.gives(t, "safe", `{"v":"-x"}`, `{"result":["--name=-x","--","-x"]}`)
@@ -124,6 +131,9 @@ tools:
   sed: {description: d, params: *p, command: [sed, -n, 1p, "{{v}}"]}
   sh: {description: d, params: *p, command: [sh, -c, 'echo "$1"', sh, "{{v}}"]}
   script: {description: d, params: *p, command: [python3, run.py, "--name={{v}}", "-c{{v}}"]}
+  flags: {description: d, params: *p, command: [python3, run.py, -c, "{{v}}"]}
+  node: {description: d, params: *p, command: [node, run.js, -e, "{{v}}", -p, "{{v}}"]}
+  gawk: {description: d, params: *p, command: [gawk, --assign, "word={{v}}", "$1 == word"]}
   tables: {description: d, params: *p, command: [sqlite3, "{{v}}", .tables]}`)
 }
 

@@ -20,7 +20,7 @@ type mysqlServer struct{ db *sql.DB }
 func newMySQL(address string) (database, error) {
 	u, err := url.Parse(address)
 	if err != nil {
-		return nil, errors.New("this is not a URL; write a / ? # or % in the password as %2F %3F %23 or %25")
+		return nil, fmt.Errorf("this is not a URL; %w", errUnescapedPassword)
 	}
 	options := u.Query()
 	socket := options.Get("socket")

@@ -20,7 +20,7 @@ func (c *command) checkShape() error {
 		words[i], _ = arguments{}.fill(arg, nil)
 		for _, name := range arg.Values() {
 			if c.isFreeText(name) && isCode(words[:i], words[i]) {
-				return fmt.Errorf("{{%s}} would be run as code; pass it in env, on stdin or as an argument of a script", name)
+				return fmt.Errorf("{{%s}} would be run as code; pass it in env, on stdin or as an argument of a script, or give it an enum or a pattern", name)
 			}
 		}
 	}
@@ -50,16 +50,18 @@ func isCode(words []string, arg string) bool {
 		name, since := strings.ToLower(word[strings.LastIndexAny(word, `/\`)+1:]), words[i+1:]
 		var runs bool
 		switch strings.TrimRight(strings.TrimSuffix(name, ".exe"), "0123456789.") {
-		case "sh", "bash", "zsh", "dash", "ksh", "fish", "python", "py", "psql":
+		case "sh", "bash", "zsh", "dash", "ksh", "fish", "python", "py":
+			runs = belongsTo("c", "--command") && !startsWithScript(since)
+		case "psql":
 			runs = belongsTo("c", "--command")
 		case "node", "bun", "perl", "ruby", "osascript", "lua", "rscript":
-			runs = belongsTo("eEp", "--eval", "--print")
+			runs = belongsTo("eEp", "--eval", "--print") && !startsWithScript(since)
 		case "mysql", "mariadb", "mongosh":
 			runs = belongsTo("e", "--execute", "--eval")
 		case "php":
-			runs = belongsTo("r")
+			runs = belongsTo("r") && !startsWithScript(since)
 		case "awk", "gawk", "mawk":
-			runs = belongsTo("e", "--source") || isFirstOperand(since, arg, "-F", "-v")
+			runs = belongsTo("e", "--source") || isFirstOperand(since, arg, "-F", "-v", "--field-separator", "--assign")
 		case "sed", "gsed":
 			runs = belongsTo("e", "--expression") || isFirstOperand(since, arg)
 		case "sqlite", "duckdb":
@@ -74,6 +76,12 @@ func isCode(words []string, arg string) bool {
 		}
 	}
 	return false
+}
+
+// startsWithScript reports whether an interpreter's first word is a file, whose
+// own flags all the later ones are.
+func startsWithScript(words []string) bool {
+	return len(words) > 0 && !strings.HasPrefix(words[0], "-") && strings.ContainsAny(words[0], `./\`)
 }
 
 // isFirstOperand reports whether arg is no flag, and only flags and the values

@@ -56,14 +56,27 @@ func newSource(name, setting string, options Options) (*source, error) {
 	return s, err
 }
 
+// errUnescapedPassword stops a driver from taking part of a password for the
+// host or the database, which it would look up and quote in its errors.
+var errUnescapedPassword = errors.New("write a @ / ? # or % in the password as %40 %2F %3F %23 or %25, or give the password as ${NAME}")
+
 func openDatabase(address string, file *config.File) (sourceKind, database, error) {
-	switch scheme, rest, _ := strings.Cut(address, ":"); scheme {
+	scheme, rest, _ := strings.Cut(address, ":")
+	place, _, _ := strings.Cut(strings.TrimPrefix(rest, "//"), "?")
+	authority, name, _ := strings.Cut(place, "/")
+	switch scheme {
 	case "sqlite":
 		path, err := file.Abs(strings.TrimPrefix(rest, "//"))
 		return sqliteKind, &sqliteFile{path: path}, err
 	case "postgres", "postgresql":
+		if strings.Count(authority, "@") > 1 || strings.Contains(name, "@") {
+			return "", nil, errUnescapedPassword
+		}
 		return postgresKind, &postgres{address: address}, nil
 	case "mysql", "mariadb":
+		if strings.Contains(name, "@") {
+			return "", nil, errUnescapedPassword
+		}
 		server, err := newMySQL(address)
 		return mysqlKind, server, err
 	}

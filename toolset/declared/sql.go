@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/config"
@@ -82,9 +84,34 @@ func (s *Set) newQuery(t *Tool, c *compiler) (action, error) {
 		if i+1 < len(q.slots) {
 			after = &q.slots[i+1].before
 		}
+		if err := q.slots[i].checkPlace(*after, q.source.kind, c); err != nil {
+			return nil, config.At(err, "sql", "query")
+		}
 		q.slots[i].readContext(after)
 	}
 	return q, nil
+}
+
+var (
+	startsSortKey = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)\b(ORDER|GROUP)\s+BY\s+([^\s(),]+(\s+(ASC|DESC))?\s*,\s*)*$`)
+	})
+	endsSortKey = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^\s*($|[,;)]|(ASC|DESC|NULLS|LIMIT|OFFSET|FETCH|HAVING|ORDER)\b)`)
+	})
+)
+
+// checkPlace refuses a value that the database would take without complaint, and then misread.
+func (s *slot) checkPlace(after string, kind sourceKind, c *compiler) error {
+	_, isLimit := cutLastWord(s.before, "LIMIT")
+	_, isOffset := cutLastWord(s.before, "OFFSET")
+	switch {
+	case (isLimit || isOffset) && c.optional(s.name) && (kind == sqliteKind || kind == mysqlKind):
+		return fmt.Errorf("%s needs a number there, so {{%s}} cannot be optional; give it a default", kind, s.name)
+	case startsSortKey().MatchString(s.before) && endsSortKey().MatchString(after):
+		return fmt.Errorf("{{%s}} is bound as a value, so it cannot name a column; write CASE WHEN {{%[1]s}} = 'total' THEN total END for each choice", s.name)
+	}
+	return nil
 }
 
 // readContext takes `IN (` and `)` from around a list, for each database to

@@ -113,6 +113,15 @@ func TestValuesAreBound(t *testing.T) {
 	})
 }
 
+func TestSortingByChoice(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d database) {
+		f := d.tool(t, "by: {type: string}, most: {type: integer, default: 1}",
+			"SELECT id FROM orders WHERE id < 9 ORDER BY CASE WHEN {{by}} = 'newest' THEN id END DESC, {{by}} = status, id LIMIT {{most}}")
+		f.gives(t, "q", `{"by":"newest"}`, `{"rows":[{"id":2}]}`)
+		f.gives(t, "q", `{"by":"oldest"}`, `{"rows":[{"id":1}]}`)
+	})
+}
+
 func TestLists(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d database) {
 		f := d.tool(t, "ids: {type: array, items: {type: integer}}", "SELECT status FROM orders WHERE id IN ({{ids}}) ORDER BY id")
@@ -234,6 +243,25 @@ func TestRecoveryAfterOutage(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestOptionalLimitIsRefused(t *testing.T) {
+	_, err := tryLoad(t, `
+sources: {shop: "mysql://127.0.0.1/shop"}
+tools: {q: {description: d, params: {n: {type: integer, optional: true}}, sql: {query: "SELECT 1 LIMIT {{n}}"}}}`)
+	if err == nil || !strings.Contains(err.Error(), "give it a default") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestPasswordIsNeverTakenForTheHost(t *testing.T) {
+	for _, address := range []string{"postgres://u:se@cret@127.0.0.1/db", "postgres://u:12/cret@127.0.0.1/db", "mysql://u:12/cret@127.0.0.1/db"} {
+		_, err := tryLoad(t, "sources: {shop: '"+address+"'}")
+		if err == nil || !strings.Contains(err.Error(), "%40") || strings.Contains(err.Error(), "cret") {
+			t.Errorf("%s: got %v", address, err)
+		}
+	}
+	load(t, "sources: {a: 'postgres://u:se%%40cret@127.0.0.1/db?application_name=a@b', b: 'mysql://u:se@cret@127.0.0.1/db'}")
 }
 
 func TestMissingSQLiteFile(t *testing.T) {

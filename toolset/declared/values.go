@@ -34,6 +34,8 @@ func (c *compiler) compileWith(text string, expand func(string) (string, error))
 		switch {
 		case !segment.IsValue:
 			t[i].Text = c.expand(segment.Text, expand)
+		case c.params.Properties[segment.Text] == nil && strings.Contains(segment.Text, "."): // such as docker's {{.Names}}
+			return nil, fmt.Errorf(`{{%s}} is not in params; for the braces themselves, write {{ "{{" }}`, segment.Text)
 		case c.params.Properties[segment.Text] == nil:
 			return nil, fmt.Errorf("{{%s}} is not in params%s", segment.Text, suggest.Hint(segment.Text, c.params.PropertyOrder))
 		}
