@@ -129,10 +129,10 @@ func compose(args messageArgs) ([]message, error) {
 	return messages, nil
 }
 
-// cleanMentions takes "@name" and "<@name>" for "name", and drops repeats.
+// cleanMentions takes "@name" and "<@name>" for "name" and "a, b" for two, and drops repeats.
 func cleanMentions(mentions []string) []string {
 	var clean []string
-	for _, m := range mentions {
+	for m := range strings.FieldsFuncSeq(strings.Join(mentions, ","), func(r rune) bool { return strings.ContainsRune(",，、;；|", r) }) {
 		if m = strings.Trim(m, "<@> "); strings.EqualFold(m, "all") {
 			m = everyone
 		}

@@ -57,6 +57,8 @@ func TestMessages(t *testing.T) {
 	for args, want := range map[string]string{
 		`{"content": "say \"hi\" C:\\x"}`:                                                 `markdown_v2: say "hi" C:\x`,
 		`{"content": "**hi**", "mentioned_list": ["li", "@wu"]}`:                          "markdown: **hi**\n\n<@li> <@wu>",
+		`{"content": "hi", "mentioned_list": "@li，wu, he"}`:                               "markdown: hi\n\n<@li> <@wu> <@he>",
+		`{"content": "hi", "mentioned_mobile_list": "138、139"}`:                           "text: hi 138,139",
 		`{"content": "hi <@li>", "mentioned_list": ["li"]}`:                               "markdown: hi <@li>",
 		`{"content": "hi", "mentioned_list": ["@all"]}`:                                   "text: hi @all",
 		`{"content": "hi <@all>", "msg_type": "markdown"}`:                                "text: hi @all @all",
