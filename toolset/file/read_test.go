@@ -162,6 +162,8 @@ func TestSearch(t *testing.T) {
 		}
 	}
 	wantAll(t, f.Fails(t, "search_files", `{"query": "(", "regex": true}`), "leave regex out")
+	wantAll(t, f.OK(t, "search_files", `{"query": "\\bввод\\b", "regex": true}`), "know only ASCII")
+	wantAll(t, f.OK(t, "search_files", `{"query": "\\bone\\b", "regex": true}`), "not know only ASCII")
 }
 
 func TestSearchPagesMissNothing(t *testing.T) {

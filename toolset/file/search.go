@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"sync/atomic"
+	"unicode"
 
 	"github.com/miniclaw/miniclaw/internal/page"
 	"github.com/miniclaw/miniclaw/roots"
@@ -88,8 +89,16 @@ func (t *toolset) search(ctx context.Context, args searchArgs) (out searchResult
 	if out.UndecodableFiles > mostNamed {
 		out.Note += fmt.Sprintf(" These are the first %d; leave pattern out to search them all in that encoding.", mostNamed)
 	}
+	if args.Regex && args.hasWordClassBesideNonASCII() {
+		out.Note = strings.TrimSpace(`\b and \w know only ASCII, so matches may be missing; use \pL for a letter, and (^|\PL) or (\PL|$) for a word's edge. ` + out.Note)
+	}
 	out.Matches, out.Next, err = found.page(args.Request)
 	return out, err
+}
+
+func (args searchArgs) hasWordClassBesideNonASCII() bool {
+	return (strings.Contains(args.Query, `\b`) || strings.Contains(args.Query, `\w`)) &&
+		strings.ContainsFunc(args.Query, func(r rune) bool { return r > unicode.MaxASCII })
 }
 
 // A finder returns the offset of the first match in some lines, or -1.

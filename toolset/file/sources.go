@@ -78,7 +78,7 @@ func (t *toolset) readSources(ctx context.Context, args sourcesArgs) (none minic
 	case err != nil:
 		return none, err
 	case s.total == 0 && !s.Stopped:
-		return none, fmt.Errorf("no file under %s matches %.200q; give another pattern, such as *.py, or look with list_files", s.Folder, cmp.Or(args.Pattern, defaultSources))
+		return none, fmt.Errorf("no file under %s matches %.200q; give another pattern, such as *.py or *part of a name*, or look with list_files", s.Folder, cmp.Or(args.Pattern, defaultSources))
 	case args.Offset >= s.total && !s.Stopped:
 		return none, fmt.Errorf("offset %d is past the end: %d files match", args.Offset, s.total)
 	}
@@ -106,7 +106,7 @@ func (t *toolset) readSources(ctx context.Context, args sourcesArgs) (none minic
 		fmt.Fprintf(&head, "Folders that could not be read: %d.\n", s.UnreadableFolders)
 	}
 	if s.unmatched != nil {
-		fmt.Fprintf(&head, "No file matches: %.1000s.\n", strings.Join(s.unmatched, ", "))
+		fmt.Fprintf(&head, "No file matches: %.1000s. For part of a name, write *part*.\n", strings.Join(s.unmatched, ", "))
 	}
 	if pg.undecodable != nil {
 		head.WriteString(undecodableNote("read_algo", c, pg.undecodable) + "\n")

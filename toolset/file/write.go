@@ -92,8 +92,13 @@ func (t *toolset) write(ctx context.Context, args writeArgs) (written, error) {
 	if err := cmp.Or(err, codecErr); err != nil {
 		return written{}, err
 	}
+	if namesFolder(args.Path) {
+		return written{}, fmt.Errorf("%s names a folder; give a file's path, and its folders are made with it", args.Path)
+	}
 	return t.put(ctx, p, roots.Write, args.Mode, c, func([]byte) string { return args.Content })
 }
+
+func namesFolder(path string) bool { return os.IsPathSeparator(path[len(path)-1]) }
 
 type editArgs struct {
 	Path string `json:"path" minLength:"1"`
@@ -177,8 +182,11 @@ func (t *toolset) move(ctx context.Context, args moveArgs) (written, error) {
 	if from.IsDir() { // its files would slip past the secret list, which goes by their paths
 		return written{}, fmt.Errorf("%s is a folder; move its files one by one", from)
 	}
+	if _, err := os.Lstat(from.String()); errors.Is(err, fs.ErrNotExist) { // before any folder is made for it
+		return written{}, fmt.Errorf("%s does not exist; look for it with list_files", from)
+	}
 	to, err := t.roots.Resolve(ctx, args.To, roots.Write)
-	if err == nil && (to.IsDir() || os.IsPathSeparator(args.To[len(args.To)-1])) {
+	if err == nil && (to.IsDir() || namesFolder(args.To)) {
 		to, err = t.roots.Resolve(ctx, filepath.Join(to.String(), from.Name()), roots.Write)
 	}
 	if err != nil {

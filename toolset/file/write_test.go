@@ -79,6 +79,8 @@ func TestRefusedWritesChangeNothing(t *testing.T) {
 		{"write_file", `"path": "a", "content": "key: ` + miniclaw.Masked + `", "mode": "overwrite"`, "stands for a secret"},
 		{"write_file", `"path": "dir", "content": "y"`, "folders"},
 		{"move_file", `"from": "a", "to": "gbk"`, "already exists"},
+		{"write_file", `"path": "new/", "content": ""`, "names a folder"},
+		{"move_file", `"from": "missing", "to": "new/"`, "does not exist"},
 		{"move_file", `"from": ".env", "to": "c"`, "secret"},
 		{"move_file", `"from": "dir", "to": "c"`, "is a folder"},
 		{"save_to_markdown", `"content": "y", "filename": "../c"`, "outside"},
@@ -88,6 +90,7 @@ func TestRefusedWritesChangeNothing(t *testing.T) {
 	for name, content := range files {
 		f.want(name, content)
 	}
+	wantAll(t, f.OK(t, "list_files", `{}`), `not "new"`)
 	wantAll(t, f.undo(0).Text, "nothing to undo")
 }
 
