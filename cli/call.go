@@ -92,7 +92,7 @@ func (h *host) readInput() (string, error) {
 	case len(text) > largestInput:
 		return "", usagef("stdin is over 16 MiB")
 	case !utf8.Valid(text):
-		return "", usagef("stdin is not UTF-8")
+		return "", usagef("stdin is not UTF-8; convert it, as with `iconv -f gbk -t utf-8`")
 	}
 	return string(text), nil
 }

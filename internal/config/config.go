@@ -151,9 +151,14 @@ func (f *File) Locate(err error) error {
 func (f *File) yamlError(err error) error {
 	if e, ok := errors.AsType[yaml.Error](err); ok && e.GetToken() != nil {
 		message := e.GetMessage()
-		if lines := strings.Split(f.Text, "\n"); !strings.Contains(message, "already defined") &&
-			strings.Contains(lines[min(max(e.GetToken().Position.Line, 1), len(lines))-1], "{{") {
+		switch line := f.lineOf(e.GetToken()); {
+		case strings.Contains(message, "already defined"):
+		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+			message += "; indent with spaces, not tabs"
+		case strings.Contains(line, "{{"):
 			message += "; text that holds {{ }} may need quotes around it"
+		case strings.Count(line, ": ") > 1:
+			message += "; text that holds a colon and a space needs quotes around it"
 		}
 		return f.errorAt(e.GetToken(), errors.New(message))
 	}
@@ -163,6 +168,18 @@ func (f *File) yamlError(err error) error {
 	return nil
 }
 
+func (f *File) lineOf(place *token.Token) string {
+	lines := strings.Split(f.Text, "\n")
+	return lines[min(max(place.Position.Line, 1), len(lines))-1]
+}
+
+// errorAt blames a look-alike from an input method or a web page, if the line has one where YAML needs the real thing.
 func (f *File) errorAt(place *token.Token, err error) error {
+	switch line := strings.TrimLeft(f.lineOf(place), " "); {
+	case strings.IndexAny(line, "\u00a0\u3000") == 0:
+		err = errors.New("this line is indented with a full-width or no-break space; type plain spaces")
+	case strings.Contains(line, "：") && !strings.Contains(line, ":") && !strings.HasPrefix(line, "-"):
+		err = errors.New("this line has a full-width colon; write `key: value`, with a plain colon and a space")
+	}
 	return fmt.Errorf("%s:%d:%d: %w", f.Path, place.Position.Line, place.Position.Column, err)
 }

@@ -51,6 +51,12 @@ func TestLoad(t *testing.T) {
 		"text: |\n  x(\"C:\\temp\")\n":   `"x(\"C:\\temp\")\n"`,
 		`wait: 30`:                       `c.yaml:1:7: wait must be a time with its unit`,
 		`text: {{name}}`:                 `quotes`,
+		"env:\n\tA: b":                   `indent with spaces`,
+		"env:\n\u3000A: b":               `2:1: this line is indented with a full-width`,
+		"env:\n\u00a0 A: b":              `no-break space`,
+		"env:\n  A：b":                    `2:3: this line has a full-width colon`,
+		"text: |\n  甲：\n  \u3000乙\n":     `"甲：`,
+		`text: Note: this`:               `needs quotes`,
 		`any: &a [*a]`:                   `nests over 100 deep`,
 		`any: {a: 1, a: 2}`:              `already defined`,
 

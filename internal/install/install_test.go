@@ -218,6 +218,14 @@ func TestOddFilesAreLeftAlone(t *testing.T) {
 	}
 }
 
+func TestFileOfCommentsAloneIsEmpty(t *testing.T) {
+	for text, want := range map[string]string{"": "{}\n", "// 设置": "// 设置\n{}\n", "/* a */\r\n": "/* a */\r\n{}\r\n"} {
+		if d, err := parseJSON([]byte(text)); err != nil || string(d.bytes()) != want {
+			t.Errorf("%q: want %q; error %v", text, want, err)
+		}
+	}
+}
+
 func TestGuardGoesWithTheLastServer(t *testing.T) {
 	c, orders := newMachine(t, "linux").client("claude-code"), setup
 	orders.Name = "orders"

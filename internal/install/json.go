@@ -26,10 +26,12 @@ func parseJSON(text []byte) (*jsonDocument, error) {
 	if match := regexp.MustCompile(`\n([ \t]+)"`).FindSubmatch(text); match != nil {
 		d.indent = string(match[1])
 	}
-	if len(bytes.Trim(text, space)) == 0 {
-		text = []byte("{}" + d.eol)
-	} else if last := text[bytes.LastIndexByte(text, '\n')+1:]; bytes.Contains(last, []byte("//")) {
+	if last := text[bytes.LastIndexByte(text, '\n')+1:]; bytes.Contains(last, []byte("//")) {
 		text = slices.Concat(text, []byte(d.eol)) // the parser wants a comment's line to end
+	}
+	filled := slices.Concat(text, []byte("{}"+d.eol))
+	if _, err := hujson.Parse(filled); err == nil { // the file holds at most comments
+		text = filled
 	}
 	var err error
 	if d.root, err = hujson.Parse(text); err != nil {

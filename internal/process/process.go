@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -36,6 +37,9 @@ func Find(program string, abs func(string) (string, error)) (path string, err er
 		}
 	}
 	path, err = exec.LookPath(program)
+	if errors.Is(err, exec.ErrNotFound) && strings.Contains(program, " ") && !filepath.IsAbs(program) {
+		return "", fmt.Errorf("%q is not on the PATH; name the program alone, and list its arguments one by one", program)
+	}
 	if errors.Is(err, exec.ErrNotFound) {
 		return "", fmt.Errorf("%s is not on the PATH; install it, or give its full path", program)
 	}

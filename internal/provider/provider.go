@@ -136,7 +136,7 @@ func find(name string, lookup func(string) string) (_ provider, model string, _ 
 		}
 		return p, model, nil
 	}
-	return provider{}, "", fmt.Errorf("a model is PROVIDER/NAME, and %q is no provider%s. Any other OpenAI-compatible service is openai/NAME with --base-url", prefix, suggest.Hint(prefix, names))
+	return provider{}, "", fmt.Errorf("a model is PROVIDER/NAME, or openai/NAME with --base-url for any other compatible service; %q is no provider%s", prefix, suggest.Hint(prefix, names))
 }
 
 func soleKey(lookup func(string) string) (_ provider, model string, _ error) {
