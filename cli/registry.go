@@ -70,7 +70,7 @@ func (h *host) isElsewhere(name string) bool {
 // checkPattern catches a slip that would otherwise protect, or offer, nothing.
 func (h *host) checkPattern(pattern string) error {
 	if h.isElsewhere(pattern) {
-		return nil
+		return remote.CheckPattern(pattern)
 	}
 	var names []string
 	for _, tool := range slices.Concat(h.registry.List(miniclaw.Caller{}, ""), h.dormant) {

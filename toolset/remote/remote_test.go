@@ -51,13 +51,14 @@ func otherServer() *mcp.Server {
 	add := func(name string, do func(args json.RawMessage) *mcp.CallToolResult) {
 		tool := &mcp.Tool{
 			Name: name, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true},
-			InputSchema: json.RawMessage(`{"type":"object","properties":{"id":{"type":"integer"},"code":{"type":"string","pattern":"^(?!x)"}}}`),
+			InputSchema: json.RawMessage(`{"type":"object","properties":{"id":{"type":"integer","minimum":0,"exclusiveMinimum":true,"required":false},"code":{"type":"string","pattern":"^(?!x)"}}}`),
 		}
 		server.AddTool(tool, func(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			return do(req.Params.Arguments), nil
 		})
 	}
 	add("get.args", func(args json.RawMessage) *mcp.CallToolResult { return &mcp.CallToolResult{StructuredContent: args} })
+	add("查订单", func(json.RawMessage) *mcp.CallToolResult { return text("已发货") })
 	add("get_env", func(json.RawMessage) *mcp.CallToolResult {
 		return text(os.Getenv("GIVEN") + "|" + os.Getenv("PRIVATE"))
 	})
@@ -150,6 +151,7 @@ func TestToolsPassThrough(t *testing.T) {
 			_, gate := start(t, server)
 			contains(t, gate.OK(t, "mcp__crm__get_args", `{"id":"9007199254740993"}`), `{"id":9007199254740993}`)
 			contains(t, gate.Fails(t, "mcp__crm__get_args", `{"id":"x"}`), "id")
+			contains(t, gate.OK(t, "mcp__crm______3f154c4b", `{}`), "已发货")
 			contains(t, gate.Fails(t, "mcp__crm__refuse", `{}`), "no such customer")
 			if images := gate.Call(t, "mcp__crm__draw", `{}`).Images; len(images) != 1 || string(images[0].Data) != "png" {
 				t.Errorf("images: %v", images)
@@ -158,6 +160,14 @@ func TestToolsPassThrough(t *testing.T) {
 			contains(t, gate.Fails(t, "mcp__crm__draw", `{}`), "may only read")
 			gate.OK(t, "mcp__crm__get_args", `{}`)
 		})
+	}
+}
+
+func TestPatternsUseOurNames(t *testing.T) {
+	for pattern, valid := range map[string]bool{"mcp__crm__get.args": false, "mcp__crm__删除*": false, "mcp__my-crm__[gs]et_*": true} {
+		if err := remote.CheckPattern(pattern); (err == nil) != valid {
+			t.Errorf("%s: %v", pattern, err)
+		}
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -56,11 +57,14 @@ func (s *server) list(ctx context.Context, session *mcp.ClientSession) error {
 func (s *server) adopt(theirs *mcp.Tool, taken []string) (miniclaw.Tool, error) {
 	const longestName = 64
 	name := "mcp__" + s.name + "__" + portableName(theirs.Name)
-	if len(name) > longestName || slices.Contains(taken, name) {
+	// Names in another script would differ only by their order in the list.
+	isForeign := strings.ContainsFunc(theirs.Name, func(r rune) bool { return r > unicode.MaxASCII })
+	if len(name) > longestName || isForeign || slices.Contains(taken, name) {
 		mark := fmt.Sprintf("_%08x", crc32.ChecksumIEEE([]byte(theirs.Name)))
 		name = name[:min(len(name), longestName-len(mark))] + mark
 	}
 	var schema jsonschema.Schema
+	dropOldKeywords(theirs.InputSchema)
 	data, _ := json.Marshal(theirs.InputSchema) // it was decoded from JSON
 	if err := json.Unmarshal(data, &schema); err != nil {
 		return miniclaw.Tool{}, err
@@ -86,6 +90,40 @@ func portableName(name string) string {
 		}
 		return '_'
 	}, name)
+}
+
+// CheckPattern refuses a selection pattern that spells a tool as its server does,
+// where miniclaw has renamed it: such a pattern would select nothing.
+func CheckPattern(pattern string) error {
+	for _, r := range pattern {
+		if c := string(r); portableName(c) != c && !strings.Contains(`*?[]^\`, c) {
+			return fmt.Errorf("%q matches no tool, since %q in a name becomes _; `miniclaw tools --category mcp` gives the names", pattern, c)
+		}
+	}
+	return nil
+}
+
+// dropOldKeywords leaves to the server the boolean keywords of drafts 3 and 4,
+// which servers made from an OpenAPI file still send.
+func dropOldKeywords(schema any) {
+	switch schema := schema.(type) {
+	case []any:
+		for _, part := range schema {
+			dropOldKeywords(part)
+		}
+	case map[string]any:
+		for key, part := range schema {
+			switch _, isBool := part.(bool); key {
+			case "exclusiveMinimum", "exclusiveMaximum", "required":
+				if isBool {
+					delete(schema, key)
+				}
+			case "const", "default", "enum", "examples": // data, not schemas
+			default:
+				dropOldKeywords(part)
+			}
+		}
+	}
 }
 
 // dropForeignPatterns leaves to the server the patterns that Go cannot run, such as lookaheads.
