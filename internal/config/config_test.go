@@ -67,6 +67,8 @@ func TestLoad(t *testing.T) {
 
 		`params: {a: {type: string, enum: [1.10, true]}}`: `"enum":["1.10","true"]`,
 
+		`params: {a: {pattern: '[\u4e00-\u9fa5\u002d]\d\\u4e00'}}`: `"pattern":"[一-龥\\x2d]\\d\\\\u4e00"`,
+
 		`params: {a: {type: int}}`:            `1:14: params.a.type: unknown type "int"; did you mean "integer"?`,
 		`params: {a: {items: {minimun: 1}}}`:  `1:22: params.a.items.minimun: unknown keyword "minimun"; did you mean "minimum"?`,
 		`params: {a: {minimum: one}}`:         `"one" is not what JSON Schema takes`,

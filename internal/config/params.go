@@ -6,9 +6,13 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -96,6 +100,8 @@ func setKeyword(s *jsonschema.Schema, keyword Member) (err error) {
 		s.Const = &keyword.Value
 	case key == "enum" && isList:
 		s.Enum = list
+	case key == "pattern" && text != "":
+		s.Pattern = spellOutEscapes(text)
 	case key == "items":
 		s.Items, err = schemaOf(keyword.Value)
 	case key == "properties":
@@ -104,6 +110,21 @@ func setKeyword(s *jsonschema.Schema, keyword Member) (err error) {
 		err = setPlainKeyword(s, keyword)
 	}
 	return err
+}
+
+// spellOutEscapes writes JSON Schema's \u4e00 as 一, which Go and JavaScript both read.
+func spellOutEscapes(pattern string) string {
+	return regexp.MustCompile(`\\u[[:xdigit:]]{4}|\\.`).ReplaceAllStringFunc(pattern, func(escape string) string {
+		code, err := strconv.ParseUint(escape[2:], 16, 16)
+		switch r := rune(code); {
+		case err != nil || utf16.IsSurrogate(r):
+			return escape
+		case r < utf8.RuneSelf:
+			return fmt.Sprintf(`\x%02x`, r)
+		default:
+			return string(r)
+		}
+	})
 }
 
 func setPlainKeyword(s *jsonschema.Schema, keyword Member) error {
