@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/miniclaw/miniclaw/roots"
 )
@@ -18,7 +19,7 @@ type pattern []term
 
 type term struct {
 	typed    string
-	text     string // in lower case
+	text     string // folded
 	isGlob   bool
 	hasSlash bool
 	anchored bool // it began with ./ and so does not match at any depth
@@ -43,7 +44,7 @@ func (p patternParam) parse() (pattern, error) {
 		return r
 	}, p.Pattern), "\n") {
 		t := term{typed: strings.TrimSpace(typed)}
-		t.text, t.anchored = strings.CutPrefix(strings.ToLower(strings.ReplaceAll(t.typed, `\`, "/")), "./")
+		t.text, t.anchored = strings.CutPrefix(folded(strings.ReplaceAll(t.typed, `\`, "/")), "./")
 		if !t.anchored {
 			t.text = strings.TrimPrefix(t.text, "**/")
 		}
@@ -58,20 +59,23 @@ func (p patternParam) parse() (pattern, error) {
 	return terms, nil
 }
 
+// folded ignores letter case, and whether й or é is one character or, as macOS often stores it, two.
+func folded(name string) string { return norm.NFC.String(strings.ToLower(name)) }
+
 func (p pattern) selects(e roots.Entry) bool {
 	if p == nil {
 		return true
 	}
-	name := strings.ToLower(e.Name)
+	name := folded(e.Name)
 	return slices.ContainsFunc(p, func(t term) bool { return t.matches(e, name) })
 }
 
-// matches takes the entry's name in lower case.
+// matches takes the entry's folded name.
 func (t term) matches(e roots.Entry, name string) bool {
 	if !t.hasSlash && !t.anchored {
 		return t.equals(name)
 	}
-	for rest, more := strings.ToLower(e.Path()), true; more; _, rest, more = strings.Cut(rest, "/") {
+	for rest, more := folded(e.Path()), true; more; _, rest, more = strings.Cut(rest, "/") {
 		if found := t.equals(rest); found || t.anchored {
 			return found
 		}

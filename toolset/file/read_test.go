@@ -143,6 +143,11 @@ func TestListAndFindLarge(t *testing.T) {
 	}
 }
 
+func TestPatternsMatchDecomposedNames(t *testing.T) {
+	f := setUp(t, map[string]string{"Мои\u0306.txt": "", "отчёт.txt": ""})
+	wantAll(t, f.OK(t, "list_files", `{"pattern": "мой*, отче\u0308т"}`), `"total":2`)
+}
+
 func TestSearch(t *testing.T) {
 	f := setUp(t, map[string]string{
 		"a.txt": "one\r\nA.b (x)\r\naxb\r\n", ".gitignore": "*.log", "a.log": "a.b", ".env": "a.b", "old.cpp": "int a.b;\n" + encoded("gbk", "a.b 最短路\n"),

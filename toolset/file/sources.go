@@ -47,7 +47,7 @@ func (t *toolset) findSources(ctx context.Context, args sourcesArgs) (s sources,
 	matched := make([]atomic.Bool, len(names))
 	found := firstsFor(page.Request{Offset: args.Offset, Limit: 2000}, strings.Compare)
 	s.start, s.coverage, err = t.walk(ctx, args.Path, roots.WalkOptions{Skip: isGit}, func(_ context.Context, e roots.Entry) {
-		name, selected := strings.ToLower(e.Name), false
+		name, selected := folded(e.Name), false
 		for i, term := range names {
 			if !e.Type.IsDir() && term.matches(e, name) {
 				matched[i].Store(true)
