@@ -20,7 +20,7 @@ func (c *command) checkShape() error {
 		words[i], _ = arguments{}.fill(arg, nil)
 		for _, name := range arg.Values() {
 			if c.isFreeText(name) && isCode(words[:i], words[i]) {
-				return fmt.Errorf("{{%s}} would be run as code; pass it in env, on stdin or as an argument of a script, or give it an enum or a pattern", name)
+				return fmt.Errorf("{{%s}} would be run as code; pass it in env, on stdin or as an argument of a script, or give it an enum or a strict pattern", name)
 			}
 		}
 	}
