@@ -186,6 +186,16 @@ func TestSecretsAreMaskedBeforeAnyCut(t *testing.T) {
 	}
 }
 
+func TestASecretIsMaskedHoweverAURLEscapesIt(t *testing.T) {
+	secrets := &miniclaw.Secrets{}
+	secrets.Add("a b+c/d=é%")
+	for _, text := range []string{"a b+c/d=é%", "a+b%2Bc%2Fd%3D%C3%A9%25", "a%20b%2bc%2fd%3d%c3%a9%25", "a%20b+c/d=é%25", "a%20b%2Bc/d%3D%C3%A9%25"} {
+		if got := secrets.Mask("?k=" + text + "&n=1+1"); got != "?k="+miniclaw.Masked+"&n=1+1" {
+			t.Errorf("%s became %s", text, got)
+		}
+	}
+}
+
 func TestResultsAreCapped(t *testing.T) {
 	type report struct {
 		Title string   `json:"title"`

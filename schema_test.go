@@ -96,7 +96,7 @@ func TestBadToolsAreNotAdded(t *testing.T) {
 	oddEffect := toolOf[struct{}]("t", "")
 	oddEffect.Effect = "delete"
 	for want, tool := range map[string]miniclaw.Tool{
-		"a name is 1 to 64 letters": toolOf[struct{}]("get.order", ""),
+		"a name is 1 to 64 ASCII letters": toolOf[struct{}]("get.order", ""),
 		"another tool has":          toolOf[struct{}]("first", ""),
 		"chan int has no JSON":      toolOf[struct{ C chan int }]("t", ""),
 		"result: func() has no":     toolOf[struct{}]("t", func() {}),

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 )
 
 // Masked stands where a secret was.
@@ -27,6 +29,23 @@ type Secrets struct {
 type spelling struct {
 	text      string
 	inResults bool
+	inURL     func() *regexp.Regexp // nil if no URL would escape any of it
+}
+
+// anyEscaping matches value with any of its characters percent-encoded, since
+// no two programs agree on which of them to encode.
+func anyEscaping(value string) *regexp.Regexp {
+	var pattern strings.Builder
+	for _, r := range value {
+		forms := regexp.QuoteMeta(string(r))
+		if escaped := url.QueryEscape(string(r)); r == ' ' {
+			forms += `|\+|%20`
+		} else if escaped != string(r) {
+			forms = "(?i:" + escaped + ")|" + forms
+		}
+		pattern.WriteString("(?:" + forms + ")")
+	}
+	return regexp.MustCompile(pattern.String())
 }
 
 // Add puts values in the set, each also as a URL and as JSON would spell it.
@@ -39,9 +58,12 @@ func (s *Secrets) Add(values ...string) {
 			continue
 		}
 		quoted, _ := encodeJSON(value) // a string always encodes
-		userinfo := url.User(value).String()
-		for _, text := range []string{value, url.QueryEscape(value), url.PathEscape(value), userinfo, string(quoted[1 : len(quoted)-1])} {
-			if next := (spelling{text, len(value) >= shortestInResults}); !slices.Contains(s.spellings, next) {
+		for _, text := range []string{value, string(quoted[1 : len(quoted)-1])} {
+			next := spelling{text: text, inResults: len(value) >= shortestInResults}
+			if text == value && url.QueryEscape(value) != value && utf8.ValidString(value) {
+				next.inURL = sync.OnceValue(func() *regexp.Regexp { return anyEscaping(value) })
+			}
+			if !slices.ContainsFunc(s.spellings, func(known spelling) bool { return known.text == text }) {
 				s.spellings = append(s.spellings, next)
 			}
 		}
@@ -64,7 +86,13 @@ func (s *Secrets) mask(text string, isResult bool) string {
 	defer s.mu.RUnlock()
 	var found []string
 	for _, secret := range s.spellings {
-		if (secret.inResults || !isResult) && strings.Contains(text, secret.text) {
+		switch {
+		case isResult && !secret.inResults:
+		case secret.inURL != nil && strings.ContainsAny(text, "%+"):
+			for _, match := range secret.inURL().FindAllString(text, -1) {
+				found = append(found, match, Masked)
+			}
+		case strings.Contains(text, secret.text):
 			found = append(found, secret.text, Masked)
 		}
 	}

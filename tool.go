@@ -143,7 +143,7 @@ func (t Tool) prepared() (*Tool, error) {
 	t.Timeout = cmp.Or(t.Timeout, defaultTimeout)
 	switch {
 	case !validName(t.Name, "_-"):
-		return nil, errors.New("a name is 1 to 64 letters, digits, _ and -")
+		return nil, errors.New("a name is 1 to 64 ASCII letters, digits, _ and -")
 	case t.err != nil:
 		return nil, t.err
 	case t.handler == nil:

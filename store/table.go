@@ -12,7 +12,8 @@ import (
 // A Table gives rows that have ids their journal records and their undo. Rows
 // are kept in the journal as JSON, so a field added later must be omitted when empty.
 type Table[T any] struct {
-	Kind string // such as "todo", for the SQL table "todos"
+	Kind   string // such as "todo", for the SQL table "todos"
+	Lister string // the tool that shows the rows' ids
 	// Find returns the owner's row, or nil.
 	Find   func(tx *Tx, id int64) (*T, error)
 	Insert func(tx *Tx, row *T) error
@@ -29,7 +30,7 @@ type Edit[T any] struct {
 func (t Table[T]) Get(tx *Tx, id int64) (*T, error) {
 	row, err := t.Find(tx, id)
 	if row == nil && err == nil {
-		err = fmt.Errorf("there is no %s %d; list the %ss to see their ids", t.Kind, id, t.Kind)
+		err = fmt.Errorf("there is no %s %d; call %s to find the id", t.Kind, id, t.Lister)
 	}
 	return row, err
 }

@@ -21,9 +21,9 @@ import (
 	"github.com/miniclaw/miniclaw/internal/atomicfile"
 )
 
-// SecretsFile is the file in miniclaw's home that holds stored values, as one
+// secretsFile is the file in miniclaw's home that holds stored values, as one
 // JSON object.
-const SecretsFile = "secrets.json"
+const secretsFile = "secrets.json"
 
 // Vars are the named values that settings can use: the environment's or else
 // the stored ones, since desktop clients start us without the user's shell.
@@ -36,7 +36,7 @@ type Vars struct {
 // so does each secret value as it is looked up.
 func LoadVars(dir string, secrets *miniclaw.Secrets) (*Vars, error) {
 	v := &Vars{secrets: secrets}
-	path := filepath.Join(dir, SecretsFile)
+	path := filepath.Join(dir, secretsFile)
 	text, err := readText(path) // it may have been edited by hand
 	if errors.Is(err, fs.ErrNotExist) {
 		return v, nil
@@ -80,7 +80,7 @@ func StoreVar(ctx context.Context, dir, name, value string) error {
 	maps.Copy(stored, v.stored)
 	stored[name] = value
 	data, _ := json.MarshalIndent(stored, "", "  ") // strings always encode
-	path := filepath.Join(dir, SecretsFile)
+	path := filepath.Join(dir, secretsFile)
 	if err := os.Chmod(path, 0o600); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

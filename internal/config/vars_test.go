@@ -40,7 +40,7 @@ func TestCredentialsInHeadersAreSecret(t *testing.T) {
 
 func TestStoredValuesLoadAsNotepadSavesThem(t *testing.T) {
 	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, SecretsFile), []byte("\uFEFF{\r\n\"A_TOKEN\": \"a\"\r\n}"), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, secretsFile), []byte("\uFEFF{\r\n\"A_TOKEN\": \"a\"\r\n}"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	if vars, err := LoadVars(dir, &miniclaw.Secrets{}); err != nil || !vars.Stored("A_TOKEN") {

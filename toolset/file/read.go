@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 
 	"github.com/miniclaw/miniclaw"
@@ -35,6 +36,9 @@ func (t *toolset) read(ctx context.Context, args readArgs) (none miniclaw.Result
 		return none, err
 	}
 	f, err := openText(p, c)
+	if errors.Is(err, fs.ErrNotExist) {
+		return none, fmt.Errorf("%w; call list_files with pattern %q to look for it in every folder", err, p.Name())
+	}
 	if err != nil {
 		return none, err
 	}

@@ -13,7 +13,7 @@ import (
 
 type edit = store.Edit[note]
 
-var table = store.Table[note]{Kind: "note", Find: find, Insert: insert, Delete: remove}
+var table = store.Table[note]{Kind: "note", Lister: "search_notes", Find: find, Insert: insert, Delete: remove}
 
 const columns = `id, uid, content, tags, created, updated`
 

@@ -11,7 +11,7 @@ import (
 
 type edit = store.Edit[todo]
 
-var table = store.Table[todo]{Kind: "todo", Find: find, Insert: insert, Delete: remove}
+var table = store.Table[todo]{Kind: "todo", Lister: "list_todos", Find: find, Insert: insert, Delete: remove}
 
 const columns = `id, uid, content, priority, deadline, zone, repeat, series, slot, created, done, completed, remind_at`
 

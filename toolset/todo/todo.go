@@ -38,11 +38,11 @@ func Tools(s *store.Store, options Options) []miniclaw.Tool {
 		describe("List todos", miniclaw.Read, miniclaw.NewTool("list_todos",
 			"List the user's tasks with their ids, by priority and then deadline.", l.list)),
 		describe("Complete a todo", miniclaw.Write, miniclaw.NewTool("complete_todo",
-			"Mark a task as done. A repeating task gets its next occurrence.", l.complete)),
+			"Mark a task as done; call list_todos first for its id. A repeating task gets its next occurrence.", l.complete)),
 		describe("Change a todo", miniclaw.Write, miniclaw.NewTool("update_todo",
-			"Change a task. Give only the fields to change.", l.update)),
+			"Change a task; call list_todos first for its id. Give only the fields to change.", l.update)),
 		describe("Delete a todo", miniclaw.Write, miniclaw.NewTool("delete_todo",
-			"Delete a task that is not wanted. For a finished one use complete_todo.", l.delete)),
+			"Delete a task that is not wanted; call list_todos first for its id. For a finished one use complete_todo.", l.delete)),
 	}
 }
 
@@ -58,7 +58,7 @@ type saved struct {
 }
 
 func (l list) warning(ctx context.Context, remindAt *string) string {
-	if remindAt == nil || *remindAt == "" || l.Undeliverable == nil {
+	if remindAt == nil || isNoDate(*remindAt) || l.Undeliverable == nil {
 		return ""
 	}
 	return l.Undeliverable(ctx)
@@ -67,7 +67,7 @@ func (l list) warning(ctx context.Context, remindAt *string) string {
 type addArgs struct {
 	Content  string `json:"content" description:"The task, in the user's words"`
 	Priority string `json:"priority" enum:"high,medium,low" default:"medium" description:"medium unless the user says otherwise"`
-	Deadline string `json:"deadline,omitempty" description:"Date and optional time, copied as the user said it: 下周五, tomorrow 9am, завтра, 2030-03-04 15:00"`
+	Deadline string `json:"deadline,omitempty" description:"Date and optional time, copied as the user said it: 下周五, tomorrow 9am, завтра, or YYYY-MM-DD HH:MM"`
 	Repeat   string `json:"repeat,omitempty" enum:"none,daily,weekdays,weekly,monthly,yearly" description:"Only for a recurring task; counted from the deadline"`
 	RemindAt string `json:"remind_at,omitempty" description:"Only if the user asks for a reminder: when, as they said it"`
 }

@@ -17,7 +17,7 @@ type wall string
 // parseWall reads what a user typed at now. A time is converted to location,
 // whereas a day is the same day everywhere.
 func parseWall(text string, now time.Time, location *time.Location) (wall, error) {
-	if text = strings.TrimSpace(text); text == "" || strings.EqualFold(text, "none") { // as repeat has it
+	if isNoDate(text) {
 		return "", nil
 	}
 	moment, err := when.Parse(text, now)
@@ -55,4 +55,10 @@ func (w wall) end(location *time.Location) time.Time {
 	}
 	year, month, day := w.day().Date()
 	return time.Date(year, month, day, 23, 59, 59, 999_999_000, location)
+}
+
+// isNoDate also takes none, which models carry over from repeat.
+func isNoDate(text string) bool {
+	text = strings.TrimSpace(text)
+	return text == "" || strings.EqualFold(text, "none")
 }

@@ -76,7 +76,7 @@ func unreachable(host string, err error) error {
 func refusal(req *http.Request, res *http.Response, body []byte) error {
 	failure, said := Failure(res.StatusCode, body), "answered "+res.Status
 	switch status := res.StatusCode; {
-	case status == http.StatusOK && !HoldsError(body):
+	case status == http.StatusOK && !holdsError(body):
 		failure = &agent.ModelError{Message: "that is not an event stream; check the base URL, which often ends in /v1"}
 	case status/100 == 3:
 		failure = &agent.ModelError{Message: fmt.Sprintf("redirects are not followed; if you trust %s, put it in the base URL", res.Header.Get("Location"))}

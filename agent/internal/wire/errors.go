@@ -44,8 +44,8 @@ func readReport(body []byte) (r report) {
 	return r
 }
 
-// HoldsError reports whether body is a provider's error.
-func HoldsError(body []byte) bool { return readReport(body).Message != "" }
+// holdsError reports whether body is a provider's error.
+func holdsError(body []byte) bool { return readReport(body).Message != "" }
 
 // Failure reads an error that came with an HTTP status, or inside a stream with
 // status 200. Providers agree on no codes, so their words decide too.
