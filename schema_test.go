@@ -97,16 +97,16 @@ func TestBadToolsAreNotAdded(t *testing.T) {
 	oddEffect.Effect = "delete"
 	for want, tool := range map[string]miniclaw.Tool{
 		"a name is 1 to 64 ASCII letters": toolOf[struct{}]("get.order", ""),
-		"another tool has":          toolOf[struct{}]("first", ""),
-		"chan int has no JSON":      toolOf[struct{ C chan int }]("t", ""),
-		"result: func() has no":     toolOf[struct{}]("t", func() {}),
-		"int is not a struct":       toolOf[int]("t", ""),
-		"contains itself":           toolOf[tree]("t", ""),
-		"field N: tag minimum":      toolOf[badTag]("t", ""),
-		`parameter "名字"`:            toolOf[badName]("t", ""),
-		`parameter "S"`:             toolOf[badPattern]("t", ""),
-		"no handler":                {Name: "t"},
-		`effect "delete"`:           oddEffect,
+		"another tool has":                toolOf[struct{}]("first", ""),
+		"chan int has no JSON":            toolOf[struct{ C chan int }]("t", ""),
+		"result: func() has no":           toolOf[struct{}]("t", func() {}),
+		"int is not a struct":             toolOf[int]("t", ""),
+		"contains itself":                 toolOf[tree]("t", ""),
+		"field N: tag minimum":            toolOf[badTag]("t", ""),
+		`parameter "名字"`:                  toolOf[badName]("t", ""),
+		`parameter "S"`:                   toolOf[badPattern]("t", ""),
+		"no handler":                      {Name: "t"},
+		`effect "delete"`:                 oddEffect,
 	} {
 		registry := miniclaw.NewRegistry(miniclaw.Options{})
 		if err := registry.Add(toolOf[struct{}]("first", ""), tool); err == nil || !strings.Contains(err.Error(), want) {
