@@ -16,7 +16,9 @@ func main() {
 	s := server.NewMCPServer("clock", "1")
 	s.AddTool(
 		mcp.NewTool("get_time", mcp.WithDescription("Get the current time."), mcp.WithInputSchema[clock.Query](), mcp.WithOutputSchema[clock.Reading]()),
-		mcp.NewStructuredToolHandler(func(context.Context, mcp.CallToolRequest, clock.Query) (clock.Reading, error) { return clock.Now(), nil }),
+		mcp.NewStructuredToolHandler(func(context.Context, mcp.CallToolRequest, clock.Query) (clock.Reading, error) {
+			return clock.Now(), nil
+		}),
 	)
 	if len(os.Args) > 1 {
 		log.Fatal(server.NewStreamableHTTPServer(s, server.WithStateLess(true)).Start("127.0.0.1:" + os.Args[1]))
