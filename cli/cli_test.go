@@ -11,6 +11,9 @@ import (
 	"github.com/miniclaw/miniclaw/cli"
 )
 
+// promptExit spares each process the second that the race detector waits at its end.
+const promptExit = "atexit_sleep_ms=0"
+
 // The test binary is also the real program, under the name miniclaw.
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"miniclaw": cli.App{Version: "1.2.3"}.Main})
@@ -24,6 +27,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("HOME", home)
 			env.Setenv("USERPROFILE", home)
 			env.Setenv("TZ", "UTC")
+			env.Setenv("GORACE", promptExit)
 			return os.MkdirAll(home, 0o700)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"capture": capture, "status": status},

@@ -17,7 +17,7 @@ import (
 // program returns the real program, with nothing of this machine's set-up.
 func program(home string, args ...string) *exec.Cmd {
 	command := exec.Command("miniclaw", args...)
-	command.Env = []string{"HOME=" + home, "USERPROFILE=" + home, "SYSTEMROOT=" + os.Getenv("SYSTEMROOT")}
+	command.Env = []string{"HOME=" + home, "USERPROFILE=" + home, "SYSTEMROOT=" + os.Getenv("SYSTEMROOT"), "GORACE=" + promptExit}
 	command.Dir = home
 	return command
 }
