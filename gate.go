@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/miniclaw/miniclaw/internal/stack"
 	"github.com/miniclaw/miniclaw/internal/suggest"
 )
 
@@ -130,6 +131,7 @@ func (r *Registry) run(ctx context.Context, call *Call, handler Handler) Result 
 	defer cancel()
 	done := make(chan Result, 1)
 	go func() {
+		stack.Grow()
 		done <- r.recovering(call, func() Result {
 			result, err := handler(ctx, call.Args)
 			switch {

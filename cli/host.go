@@ -66,6 +66,7 @@ type host struct {
 	stdout, stderr io.Writer
 	flags          commonFlags
 	secrets        *miniclaw.Secrets
+	governor       *governor
 
 	// Set by readConfig.
 	home     string
@@ -97,6 +98,7 @@ func (h *host) open() error {
 	if err := h.readConfig(); err != nil {
 		return err
 	}
+	h.governor = &governor{}
 	for _, step := range []func() error{h.openStore, h.chooseZone, h.openRegistry} {
 		if err := step(); err != nil {
 			return h.file.Locate(err)

@@ -18,7 +18,7 @@ import (
 func (h *host) newRegistry() *miniclaw.Registry {
 	return miniclaw.NewRegistry(miniclaw.Options{
 		Name:      h.app.Name,
-		Hooks:     []miniclaw.Hook{guardHook(guard.Load("")), h.store.Audit()},
+		Hooks:     []miniclaw.Hook{guardHook(guard.Load("")), h.store.Audit(), h.governor.hook()},
 		Ask:       h.settings.Ask,
 		Approvals: h.store.Approvals(),
 		Secrets:   h.secrets,

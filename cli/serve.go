@@ -28,6 +28,7 @@ func (h *host) serveCommand() *cobra.Command {
 				h.notef("Speaking MCP on stdin and stdout, for a client to start. To try a tool, run `%s call get_time`.", h.app.Name)
 			}
 			if h.stdin == os.Stdin && h.stdout == os.Stdout {
+				h.governor.start()
 				return h.mcpServer().ServeStdio(ctx)
 			}
 			return h.mcpServer().Serve(ctx, h.stdin, h.stdout)

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -30,7 +31,7 @@ type lineConn struct {
 	calls *openCalls
 
 	mu  sync.Mutex // guards out and err
-	out io.Writer
+	out *bufio.Writer
 	err error
 
 	closeOnce sync.Once
@@ -38,7 +39,7 @@ type lineConn struct {
 }
 
 func newLineConn(in io.Reader, out io.Writer) *lineConn {
-	return &lineConn{in: bufio.NewReaderSize(in, 64<<10), out: out, calls: newOpenCalls(), closed: make(chan struct{})}
+	return &lineConn{in: bufio.NewReaderSize(in, 64<<10), out: bufio.NewWriterSize(out, 16<<10), calls: newOpenCalls(), closed: make(chan struct{})}
 }
 
 func (c *lineConn) Connect(context.Context) (mcp.Connection, error) { return c, nil }
@@ -158,7 +159,13 @@ func (c *lineConn) writeLine(line []byte) {
 		return
 	}
 	c.mu.Lock()
-	_, err := c.out.Write(append(line, '\n'))
+	_, _ = c.out.Write(append(line, '\n')) // Flush reports the error
+	c.mu.Unlock()
+	if c.calls.anyOpen() {
+		runtime.Gosched() // answers that are nearly ready then share one system call
+	}
+	c.mu.Lock()
+	err := c.out.Flush()
 	c.mu.Unlock()
 	if err != nil {
 		c.fail(fmt.Errorf("writing to the client: %w", err))

@@ -99,6 +99,12 @@ func (o *openCalls) written() {
 	o.changed.Broadcast()
 }
 
+func (o *openCalls) anyOpen() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return len(o.ours) > 0
+}
+
 // awaitRoom never waits while we have a question open, since its answer has to be read.
 func (o *openCalls) awaitRoom() {
 	o.mu.Lock()

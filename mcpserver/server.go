@@ -15,6 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/stack"
 )
 
 // Options configure a [Server]. The zero value works.
@@ -78,6 +79,7 @@ func (s *Server) route(next mcp.MethodHandler) mcp.MethodHandler {
 				result, err = nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: fmt.Sprintf("%s crashed", method)}
 			}
 		}()
+		stack.Grow()
 		caller := s.caller(ctx)
 		if call, ok := req.(*mcp.CallToolRequest); ok {
 			return s.callTool(ctx, caller, call)
