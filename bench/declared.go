@@ -130,7 +130,7 @@ func measureManyTools() {
 	many := ours("serve", "--config", configFile("miniclaw.yaml", "sources: {shop: 'postgres://127.0.0.1:1/shop'}\ntools:%s", &tools))
 	typescript, _, _, _, _ := peerServers()
 	starts := inTurns(2, func(i int) time.Duration { return startUp([]*program{many, typescript}[i], []int{21, 3}[i]) })
-	table("Start to the first tools/list", "Server", "Time", "Speed beside the TypeScript SDK")
+	table("Start with 200 declared tools", "Server", "Time", "Speed beside the TypeScript SDK")
 	row("miniclaw, 200 declared tools and an unreachable source", starts[0], ratio(starts[1], starts[0]))
 	row("TypeScript SDK, one tool", starts[1], ratio(starts[1], starts[1]))
 }

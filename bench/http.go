@@ -118,7 +118,6 @@ func measurePostgres() {
 	c, db := connect(server), must(sql.Open("pgx", url))
 	defer c.close()
 	defer db.Close()
-	must(db.Exec("VACUUM ANALYZE")) // as autovacuum would within a minute
 	compareSearches("Search in 100,000 notes on PostgreSQL", c, db, "strpos")
 }
 

@@ -21,7 +21,10 @@ import (
 	"github.com/miniclaw/miniclaw/internal/suggest"
 )
 
-const longestImportLine = 16 << 20
+const (
+	longestImportLine = 16 << 20
+	largeImport       = 10_000 // rows
+)
 
 // A Collection is one type of line in an export.
 type Collection struct {
@@ -31,6 +34,8 @@ type Collection struct {
 	// Import adds the row that decode fills in, for the transaction's owner,
 	// unless it is there already.
 	Import func(tx *Tx, decode func(into any) error) (added bool, err error)
+	// Tidy, if not nil, runs at the end of a large import.
+	Tidy func(*Tx) error
 }
 
 // Line holds the fields that every line of an export has.
@@ -100,7 +105,17 @@ func (s *Store) Import(ctx context.Context, r io.Reader, progress func(Imported)
 		if err := lines.Err(); err != nil {
 			return err
 		}
-		return tx.checkOwners(owners)
+		if err := tx.checkOwners(owners); err != nil {
+			return err
+		}
+		for _, collection := range collections {
+			if count.Added >= largeImport && collection.Tidy != nil {
+				if err := collection.Tidy(tx); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
 	})
 	return count, err
 }

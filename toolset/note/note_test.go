@@ -122,3 +122,16 @@ func TestLongNotes(t *testing.T) {
 		}
 	})
 }
+
+func TestALargeImportIsSearchableAndKeepsCounting(t *testing.T) {
+	eachStore(t, func(t *testing.T, gate storetest.Gate) {
+		lines := strings.Repeat(`{"type":"note","content":"a"}`+"\n", 9999) + `{"type":"note","content":"报告"}`
+		if _, err := gate.Store.Import(t.Context(), strings.NewReader(lines), func(store.Imported) {}, note.Collection()); err != nil {
+			t.Fatal(err)
+		}
+		found, added := gate.OK(t, "search_notes", `{"keyword":"报"}`), gate.OK(t, "add_note", `{"content":"next"}`)
+		if !strings.Contains(found, `"id":10000,`) || !strings.Contains(added, `"id":10001,`) {
+			t.Errorf("found %s, and added %s", found, added)
+		}
+	})
+}

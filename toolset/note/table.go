@@ -56,6 +56,16 @@ func remove(tx *store.Tx, n *note) error {
 	return err
 }
 
+// tidyIndex merges the many parts that a large import leaves, or tells the planner what it added.
+func tidyIndex(tx *store.Tx) error {
+	statement := `INSERT INTO note_grams (note_grams) VALUES ('optimize')`
+	if tx.Postgres() {
+		statement = `ANALYZE notes`
+	}
+	_, err := tx.Exec(statement)
+	return err
+}
+
 // tokens spells grams as words for SQLite's index, where a list means "all of".
 func tokens(grams []gram) string {
 	text := make([]byte, 0, len(grams)*7)
@@ -134,6 +144,7 @@ type line struct {
 func Collection() store.Collection {
 	return store.Collection{
 		Type: table.Kind,
+		Tidy: tidyIndex,
 		Export: func(tx *store.Tx) iter.Seq2[any, error] {
 			return store.Query(tx, func(row store.Row) (_ any, err error) {
 				l := line{Line: store.Line{Type: table.Kind}}
