@@ -35,7 +35,7 @@ const (
 	// historyFormat is pinned, since DBOS would otherwise resume a run only in
 	// the very binary that began it. Each release must take the same checkpoints.
 	historyFormat = "1"
-	queuePolling  = 200 * time.Millisecond
+	queuePolling  = 100 * time.Millisecond
 	// closingTime is how long a process that is ending waits for its open calls.
 	closingTime = 35 * time.Second
 )
@@ -141,6 +141,12 @@ func (e *Engine) launch(ctx context.Context) (process string, err error) {
 	defer e.starting.Unlock()
 	if e.process != "" {
 		return e.process, nil
+	}
+	// SQLite cannot use DBOS's partial indexes for its poll, which would read every run ever made.
+	if e.sqlite != nil {
+		if _, err := e.sqlite.ExecContext(ctx, `CREATE INDEX IF NOT EXISTS workflows_by_queue ON workflow_status (queue_name, status)`); err != nil {
+			return "", fmt.Errorf("starting the workflow engine: %w", err)
+		}
 	}
 	name := e.scope + "-" + dbos.GetExecutorID(d)
 	// Each process has a queue of its own and hears no other, so that a brief
