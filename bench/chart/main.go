@@ -21,14 +21,14 @@ type bar struct {
 
 var bars = []bar{
 	{"Guard, beside cc-safety-net", "The guard", "cc-safety-net", 2},
-	{"Agent turn, beside OpenAI Agents SDK", "One turn of three calls", "OpenAI Agents SDK", 2},
+	{"Agent turn, beside the Claude Agent SDK", "One turn of three calls", "Claude Agent SDK", 2},
 	{"Ten-step workflow, beside LangGraph", "A run of ten steps", "", 2},
 	{"Start, beside the TypeScript SDK", "Start to the first tools/list", "miniclaw", 2},
 	{"Calls over HTTP, beside the TypeScript SDK", "get_time over HTTP, 64", "TypeScript SDK", 2},
-	{"Calls over HTTP, beside mcp-go", "get_time over HTTP, 64", "mcp-go", 2},
+	{"Calls over HTTP, beside the plain Go SDK", "get_time over HTTP, 64", "go-sdk", 2},
 	{"Calls on stdio, beside the TypeScript SDK", "get_time on stdio", "TypeScript SDK", 2},
 	{"Calls on stdio, beside mcp-go", "get_time on stdio", "mcp-go", 2},
-	{"SQLite look-up, beside DBHub", "Order look-up on SQLite", "DBHub", 2},
+	{"SQLite look-up, beside MCP Toolbox", "Order look-up on SQLite", "MCP Toolbox", 2},
 	{"PostgreSQL look-up, beside MCP Toolbox", "Order look-up on PostgreSQL", "MCP Toolbox", 2},
 	{"Reading 300 files, beside the reference server", "Finding and reading 300", "reference", 3},
 	{"Searching 500,000 files, beside ripgrep", "Searching 500000 files", "ripgrep", 2},
