@@ -51,9 +51,15 @@ func newTeam(t *testing.T, config string, tools ...miniclaw.Tool) *team {
 
 func (m *team) run(args ...string) string {
 	m.t.Helper()
-	var stdout, stderr strings.Builder
-	if m.app.Run(m.t.Context(), args, strings.NewReader(""), &stdout, &stderr) != 0 {
-		m.t.Fatalf("%v: %s", args, &stderr)
+	// The process has one log, so a running server writes to this stderr too.
+	stderr, err := os.CreateTemp(m.home, "stderr")
+	if err != nil {
+		m.t.Fatal(err)
+	}
+	defer stderr.Close()
+	var stdout strings.Builder
+	if m.app.Run(m.t.Context(), args, strings.NewReader(""), &stdout, stderr) != 0 {
+		m.t.Fatalf("%v: %s", args, text(m.t, stderr.Name()))
 	}
 	return strings.TrimSpace(stdout.String())
 }
@@ -73,11 +79,15 @@ func (m *team) serve(flags ...string) replica {
 		w.Close()
 	}()
 	lines, log := bufio.NewReader(stderr), make(chan string)
-	first, _ := lines.ReadString('\n')
-	second, _ := lines.ReadString('\n')
-	link := regexp.MustCompile(`(http\S+)(/signin\S+)`).FindStringSubmatch(second)
-	if link == nil {
-		m.t.Fatalf("serve said: %s%s", first, second)
+	var link []string
+	for said := ""; link == nil; { // another server's log may come first
+		line, err := lines.ReadString('\n')
+		if said += line; err != nil || strings.Contains(line, "no sign-in link") {
+			cancel()
+			stderr.Close()
+			m.t.Fatalf("serve said: %s", said)
+		}
+		link = regexp.MustCompile(`(http\S+)(/signin\S+)`).FindStringSubmatch(line)
 	}
 	go func() {
 		rest, _ := io.ReadAll(lines)
