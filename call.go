@@ -15,6 +15,10 @@ type Request struct {
 	// Key names this call for good. A tool that journals its changes makes the
 	// change once, and gives a repeat the first result.
 	Key string
+	// Whole says that a program reads the result, such as a workflow's next step.
+	// The caps that spare a model's context then do not apply: a tool gives all that
+	// was asked for, up to [ResultLimit], or fails.
+	Whole bool
 	// Ask makes the call need a person's yes even if [Options.Ask] does not.
 	Ask bool
 	// Answer carries a person's reply to the approval that an earlier try returned.
@@ -29,6 +33,7 @@ type Call struct {
 	Tool    *Tool           // holds only the name, if there is no such tool
 	Args    json.RawMessage // converted and valid, once the hooks may refuse
 	Key     string
+	Whole   bool
 	Undo    bool // it came through [Registry.Undo]
 	Started time.Time
 
@@ -74,6 +79,21 @@ func CallerFrom(ctx context.Context) Caller {
 		return call.Caller
 	}
 	return Caller{}
+}
+
+// WantsWhole reports whether the running handler's caller set [Request.Whole].
+func WantsWhole(ctx context.Context) bool {
+	call := CallFrom(ctx)
+	return call != nil && call.Whole
+}
+
+// ResultLimit returns how many characters the running handler's result may have:
+// [MaxResult] for a model, and 16 million for a caller that wants it whole.
+func ResultLimit(ctx context.Context) int {
+	if WantsWhole(ctx) {
+		return maxWholeResult
+	}
+	return MaxResult
 }
 
 // ReportProgress tells the caller of the running handler how far it has come.

@@ -28,7 +28,7 @@ func (r *Registry) Undo(ctx context.Context, req Request, undo Handler) Result {
 
 func (r *Registry) pass(ctx context.Context, req Request, undo Handler) Result {
 	call := &Call{
-		Caller: req.Caller, Tool: r.current.Load().byName[req.Tool], Args: req.Args, Key: req.Key,
+		Caller: req.Caller, Tool: r.current.Load().byName[req.Tool], Args: req.Args, Key: req.Key, Whole: req.Whole,
 		Undo: undo != nil, Started: time.Now(), registry: r, onProgress: req.OnProgress,
 	}
 	result, admitted := r.admit(ctx, call, req)
@@ -39,7 +39,7 @@ func (r *Registry) pass(ctx context.Context, req Request, undo Handler) Result {
 		}
 		result = r.run(ctx, call, handler)
 	}
-	result = result.sealed(r.options.Secrets)
+	result = result.sealed(r.options.Secrets, req.Whole)
 	for _, hook := range r.options.Hooks {
 		if hook.Done != nil {
 			r.recovering(call, func() Result {

@@ -24,6 +24,9 @@ const (
 // MaxResult is the most characters in a result. The gate cuts a longer one.
 const MaxResult = 40_000
 
+// maxWholeResult takes the place of MaxResult for a caller that sets [Request.Whole].
+const maxWholeResult = 16_000_000
+
 // A Result is what a call gives back, failures included. Text and Structured
 // carry the same facts, because a client shows its model only one of them.
 type Result struct {
@@ -68,27 +71,37 @@ func failure(outcome Outcome, format string, args ...any) Result {
 
 // sealed returns r as it may leave the gate: masked first, so that no cut
 // leaves half a secret, and then capped.
-func (r Result) sealed(secrets *Secrets) Result {
+func (r Result) sealed(secrets *Secrets, whole bool) Result {
 	if r.Outcome != OK {
 		r.Text = secrets.Mask(r.Text)
-	} else {
-		r.Text = secrets.MaskResult(r.Text)
+		return r.cutText()
 	}
-	if r.Structured != nil {
-		var err error
-		if r.Structured, err = secrets.maskJSON(r.Structured); err == nil && utf8.RuneCount(r.Structured) > MaxResult {
-			r.Structured, err = shrunk(r.Structured)
-			r.Partial = true
-		}
-		if err != nil {
-			return failure(Failed, "the tool's structured result is not JSON: %w", err)
-		}
-		if r.Text == "" {
-			r.Text = string(r.Structured)
-		}
+	r.Text = secrets.MaskResult(r.Text)
+	var err error
+	r.Structured, err = secrets.maskJSON(r.Structured)
+	if err == nil && !whole && utf8.RuneCount(r.Structured) > MaxResult {
+		r.Structured, err = shrunk(r.Structured)
+		r.Partial = true
 	}
+	if err != nil {
+		return failure(Failed, "the tool's structured result is not JSON: %w", err)
+	}
+	if r.Text == "" {
+		r.Text = string(r.Structured)
+	}
+	if !whole {
+		return r.cutText()
+	}
+	if size := max(utf8.RuneCountInString(r.Text), utf8.RuneCount(r.Structured)); size > maxWholeResult {
+		return failure(Failed, "the tool ran, but its result has %d characters and the limit is %d", size, maxWholeResult)
+	}
+	return r
+}
+
+func (r Result) cutText() Result {
 	if total := utf8.RuneCountInString(r.Text); total > MaxResult {
-		r.Text, r.Partial = clip(r.Text, keptOfCut)+"\n["+cutNotice(total)+"]", true
+		r.Text = clip(r.Text, keptOfCut) + "\n[" + cutNotice(total) + "]"
+		r.Partial = true
 	}
 	return r
 }

@@ -104,7 +104,7 @@ func (s *Secrets) mask(text string, isResult bool) string {
 
 // maskJSON is MaskResult for JSON, which stays valid.
 func (s *Secrets) maskJSON(data json.RawMessage) (json.RawMessage, error) {
-	if s == nil {
+	if s == nil || data == nil {
 		return data, nil
 	}
 	// Without these escapes, JSON can spell a secret only as Add does.

@@ -138,7 +138,7 @@ func (x *execution) attempt(c call, key string, kept *Checkpoint) {
 func (x *execution) passGate(c call, caller miniclaw.Caller) miniclaw.Result {
 	ctx, cancel := c.step.deadline()
 	defer cancel()
-	req := miniclaw.Request{Caller: caller, Tool: c.tool, Args: c.args, Key: x.run.ID + "/" + c.key}
+	req := miniclaw.Request{Caller: caller, Tool: c.tool, Args: c.args, Key: x.run.ID + "/" + c.key, Whole: c.narrow == nil}
 	result := x.run.gate.Call(ctx, req)
 	for c.approved && result.Outcome == miniclaw.Waiting && ctx.Err() == nil { // again if an identical call took the answer
 		req.Answer = miniclaw.Answer{ID: result.Approval.ID, Yes: true}

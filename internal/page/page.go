@@ -2,17 +2,21 @@
 package page
 
 import (
+	"context"
 	"encoding/json"
+	"fmt"
 	"iter"
 	"unicode/utf8"
+
+	"github.com/miniclaw/miniclaw"
 )
 
 const (
 	// DefaultSize is the characters in a page that sets no limit: every client
 	// passes that many on whole.
 	DefaultSize = 10_000
-	// fullSize keeps a page under the gate's cap, which would lose the offset.
-	fullSize = 36_000
+	// margin keeps a page under the gate's cap, which would cut off the next offset.
+	margin = 4_000
 )
 
 // Request is embedded in a listing's parameters.
@@ -29,25 +33,42 @@ type Next struct {
 // Partial reports whether more items follow.
 func (n Next) Partial() bool { return n.NextOffset > 0 }
 
+// Room returns how many characters a page may have. A caller that wants its
+// result whole gets far more than a model does.
+func (r Request) Room(ctx context.Context) int {
+	switch {
+	case miniclaw.WantsWhole(ctx):
+		return miniclaw.ResultLimit(ctx) - margin
+	case r.Limit > 0:
+		return miniclaw.MaxResult - margin
+	}
+	return DefaultSize
+}
+
 // Fill takes one page from items, which start at the request's offset. It stops
 // at the limit or when the page is full, and always takes at least one item.
-func Fill[T any](req Request, items iter.Seq2[T, error]) ([]T, Next, error) {
-	room := DefaultSize
-	if req.Limit > 0 {
-		room = fullSize
-	}
+// For a caller that wants its result whole, a full page is an error.
+func Fill[T any](ctx context.Context, req Request, items iter.Seq2[T, error]) ([]T, Next, error) {
+	room := req.Room(ctx)
 	taken := []T{}
 	for item, err := range items {
 		if err != nil {
 			return nil, Next{}, err
+		}
+		next := Next{req.Offset + len(taken)}
+		if req.Limit > 0 && len(taken) == req.Limit {
+			return taken, next, nil
 		}
 		encoded, err := json.Marshal(item)
 		if err != nil {
 			return nil, Next{}, err
 		}
 		room -= utf8.RuneCount(encoded) + 1
-		if len(taken) > 0 && (room < 0 || len(taken) == req.Limit) {
-			return taken, Next{req.Offset + len(taken)}, nil
+		if room < 0 && miniclaw.WantsWhole(ctx) {
+			return nil, Next{}, fmt.Errorf("only the first %d items fit in one result; ask for fewer", len(taken))
+		}
+		if room < 0 && len(taken) > 0 {
+			return taken, next, nil
 		}
 		taken = append(taken, item)
 	}

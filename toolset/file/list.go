@@ -59,7 +59,7 @@ func (t *toolset) list(ctx context.Context, args listArgs) (out listing, err err
 	})
 	if err == nil {
 		out.Total = total.Load()
-		out.Entries, out.Next, err = found.page(args.Request)
+		out.Entries, out.Next, err = found.page(ctx, args.Request)
 	}
 	return out, err
 }
@@ -106,7 +106,7 @@ func (t *toolset) findLarge(ctx context.Context, args largeArgs) (out largeFiles
 	})
 	if err == nil {
 		out.Total, out.TotalSize, out.UnreadableFiles = total.Load(), readableSize(totalBytes.Load()), unreadable.Load()
-		out.Files, out.Next, err = found.page(args.Request)
+		out.Files, out.Next, err = found.page(ctx, args.Request)
 	}
 	return out, err
 }

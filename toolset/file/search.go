@@ -92,7 +92,7 @@ func (t *toolset) search(ctx context.Context, args searchArgs) (out searchResult
 	if args.Regex && args.hasWordClassBesideNonASCII() {
 		out.Note = strings.TrimSpace(`\b and \w know only ASCII, so matches may be missing; use \pL for a letter, and (^|\PL) or (\PL|$) for a word's edge. ` + out.Note)
 	}
-	out.Matches, out.Next, err = found.page(args.Request)
+	out.Matches, out.Next, err = found.page(ctx, args.Request)
 	return out, err
 }
 

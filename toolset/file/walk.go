@@ -87,9 +87,9 @@ func (f *firsts[T]) sorted() []T {
 	return f.items
 }
 
-func (f *firsts[T]) page(req page.Request) ([]T, page.Next, error) {
+func (f *firsts[T]) page(ctx context.Context, req page.Request) ([]T, page.Next, error) {
 	items := f.sorted()
-	return page.Fill(req, func(yield func(T, error) bool) {
+	return page.Fill(ctx, req, func(yield func(T, error) bool) {
 		for _, item := range items[min(req.Offset, len(items)):] {
 			if !yield(item, nil) {
 				return

@@ -104,7 +104,7 @@ func (b book) recent(ctx context.Context, args recentArgs) (recentListing, error
 
 func (b book) list(ctx context.Context, q query, req page.Request) (listing, error) {
 	return store.Read(ctx, b.store, func(tx *store.Tx) (out listing, err error) {
-		out.Notes, out.Next, err = page.Fill(req, func(yield func(preview, error) bool) {
+		out.Notes, out.Next, err = page.Fill(ctx, req, func(yield func(preview, error) bool) {
 			skip := req.Offset
 			for n, err := range q.find(tx) {
 				if skip--; (skip < 0 || err != nil) && !yield(n.preview(ctx, q.firstWord()), err) {

@@ -101,7 +101,7 @@ type listing struct {
 func (l list) list(ctx context.Context, args listArgs) (listing, error) {
 	now := miniclaw.CallerFrom(ctx).Now()
 	return store.Read(ctx, l.store, func(tx *store.Tx) (out listing, err error) {
-		out.Todos, out.Next, err = page.Fill(args.Request, args.views(tx, now))
+		out.Todos, out.Next, err = page.Fill(ctx, args.Request, args.views(tx, now))
 		return out, err
 	})
 }
