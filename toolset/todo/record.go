@@ -1,7 +1,6 @@
 package todo
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,7 +11,7 @@ import (
 	"github.com/miniclaw/miniclaw/internal/zone"
 )
 
-const longestContent = 5000
+const maxContent = 5000 // characters
 
 var priorities = []string{"high", "medium", "low"}
 
@@ -40,47 +39,76 @@ func stamp(t time.Time) time.Time { return t.UTC().Truncate(time.Microsecond) }
 
 // location falls back to UTC for a zone that this machine's database lacks.
 func (t *todo) location() *time.Location {
-	location, _ := zone.Load(t.Zone)
-	return cmp.Or(location, time.UTC)
+	location, err := zone.Load(t.Zone)
+	if err != nil {
+		return time.UTC
+	}
+	return location
 }
 
-// edit sets the given fields. Deadlines are read at now, in the caller's zone.
-func (t *todo) edit(f fields, now time.Time) (err error) {
+// edit sets the given fields. Dates are read at now, in the caller's zone. Unless
+// it is given anew, the reminder moves with the deadline.
+func (t *todo) edit(f fields, now time.Time) error {
 	if f.Content != nil {
-		switch t.Content = strings.TrimSpace(*f.Content); {
-		case t.Content == "":
-			return errors.New("content is empty; say what is to be done")
-		case utf8.RuneCountInString(t.Content) > longestContent:
-			return fmt.Errorf("content is over %d characters; keep long text in a note", longestContent)
+		if err := t.setContent(*f.Content); err != nil {
+			return err
 		}
 	}
 	if f.Priority != nil {
-		if t.Priority = *f.Priority; !slices.Contains(priorities, t.Priority) {
-			return fmt.Errorf("priority %q is not one of %s", t.Priority, strings.Join(priorities, ", "))
+		if !slices.Contains(priorities, *f.Priority) {
+			return fmt.Errorf("priority %q is not one of %s", *f.Priority, strings.Join(priorities, ", "))
 		}
+		t.Priority = *f.Priority
 	}
 	if f.Deadline != nil {
-		if t.Deadline, err = parseWall(*f.Deadline, now, t.location()); err != nil {
+		deadline, err := parseDeadline(*f.Deadline, now, t.location())
+		if err != nil {
 			return fmt.Errorf("deadline: %w", err)
 		}
-	}
-	if f.RemindAt != nil {
-		if t.RemindAt, err = parseWall(*f.RemindAt, now, t.location()); err != nil {
-			return fmt.Errorf("remind_at: %w", err)
-		}
-		if len(t.RemindAt) == len(time.DateOnly) {
-			t.RemindAt += " 09:00"
-		}
+		t.moveDeadline(deadline)
 	}
 	if f.Repeat != nil {
-		return t.startSeries(*f.Repeat, now)
+		if err := t.startSeries(*f.Repeat, now); err != nil {
+			return err
+		}
 	}
 	if t.Repeat != "" && t.Deadline == "" {
 		return errors.New("a repeating todo needs a deadline; to drop both, also set repeat to none")
 	}
+
+	// The reminder comes last, since it may count from the deadline.
+	if f.RemindAt != nil {
+		remindAt, err := parseReminder(*f.RemindAt, t.Deadline, now, t.location())
+		if err != nil {
+			return fmt.Errorf("remind_at: %w", err)
+		}
+		t.RemindAt = remindAt
+	}
 	return nil
 }
 
+func (t *todo) setContent(content string) error {
+	content = strings.TrimSpace(content)
+	if content == "" {
+		return errors.New("content is empty; say what is to be done")
+	}
+	if utf8.RuneCountInString(content) > maxContent {
+		return fmt.Errorf("content is over %d characters; keep long text in a note", maxContent)
+	}
+	t.Content = content
+	return nil
+}
+
+// moveDeadline sets the deadline, and keeps the reminder at the same distance from it.
+// A reminder stays where it is if a deadline is added or removed.
+func (t *todo) moveDeadline(deadline wall) {
+	if t.RemindAt.valid() && t.Deadline.valid() && deadline.valid() {
+		t.RemindAt = t.RemindAt.movedWith(t.Deadline, deadline)
+	}
+	t.Deadline = deadline
+}
+
+// summary describes a change to t for the log, as in "added todo 3".
 func (t *todo) summary(verb string) string { return fmt.Sprintf("%s todo %d", verb, t.ID) }
 
 // A view is a todo as a result shows it.
@@ -97,14 +125,23 @@ type view struct {
 }
 
 func (t *todo) view(now time.Time) view {
-	v := view{ID: t.ID, Content: t.Content, Priority: t.Priority, Status: "pending", Deadline: string(t.Deadline), Repeat: t.Repeat, RemindAt: string(t.RemindAt)}
+	v := view{
+		ID:       t.ID,
+		Content:  t.Content,
+		Priority: t.Priority,
+		Status:   "pending",
+		Deadline: string(t.Deadline),
+		Repeat:   t.Repeat,
+		RemindAt: string(t.RemindAt),
+	}
 	if t.Deadline != "" {
 		v.Weekday = t.Deadline.day().Weekday().String()
 		if !now.Before(t.Deadline.end(t.location())) {
 			v.Status = "overdue"
 		}
 	}
-	if t.Deadline+t.RemindAt != "" && t.Zone != zone.Name(now.Location()) {
+	hasDates := t.Deadline != "" || t.RemindAt != ""
+	if hasDates && t.Zone != zone.Name(now.Location()) {
 		v.Timezone = t.Zone
 	}
 	if t.Done {

@@ -23,7 +23,8 @@ func (t *todo) startSeries(repeat string, now time.Time) error {
 	}
 	if t.Deadline == "" {
 		t.Deadline = wall(now.Format(time.DateOnly))
-		if today := t.Deadline.day(); repeat == "weekdays" && !fallsOn(repeat, today, today) {
+		today := t.Deadline.day()
+		if !fallsOn(repeat, today, today) { // a weekdays series that is made at a weekend
 			t.Deadline = t.Deadline.on(nextDay(repeat, today, today))
 		}
 	}
@@ -34,27 +35,30 @@ func (t *todo) startSeries(repeat string, now time.Time) error {
 // following returns the occurrence after t. It follows the series and not t's
 // own deadline, so moving one occurrence, or a short month, shifts no other.
 func (t *todo) following(now time.Time) (*todo, error) {
-	next := *t
-	next.UID, next.Created = store.NewUID(), stamp(now)
-	next.Slot = t.Series.on(nextDay(t.Repeat, t.Series.day(), max(t.Slot, t.Deadline).day()))
-	if next.Deadline = next.Slot; !next.Deadline.valid() {
+	after := max(t.Slot, t.Deadline).day()
+	slot := t.Series.on(nextDay(t.Repeat, t.Series.day(), after))
+	if !slot.valid() {
 		return nil, errors.New("the next occurrence would be after the year 9999; set repeat to none first")
 	}
-	if t.RemindAt != "" { // as many days ahead of its deadline as this one's was
-		next.RemindAt = t.RemindAt.on(t.RemindAt.day().Add(next.Slot.day().Sub(t.Slot.day())))
-	}
+
+	next := *t
+	next.UID = store.NewUID()
+	next.Created = stamp(now)
+	next.Slot = slot
+	next.moveDeadline(slot)
 	return &next, nil
 }
 
 // nextDay returns the first day of the series that comes after the given one.
 func nextDay(repeat string, first, after time.Time) time.Time {
-	for {
-		if after = after.AddDate(0, 0, 1); fallsOn(repeat, first, after) {
-			return after
-		}
+	day := after.AddDate(0, 0, 1)
+	for !fallsOn(repeat, first, day) {
+		day = day.AddDate(0, 0, 1)
 	}
+	return day
 }
 
+// fallsOn reports whether a series that began on first has an occurrence on day.
 func fallsOn(repeat string, first, day time.Time) bool {
 	lastOfMonth := day.AddDate(0, 0, 1).Day() == 1
 	sameDate := day.Day() == first.Day() || lastOfMonth && day.Day() < first.Day()

@@ -1,18 +1,16 @@
-// Package todo is the toolset for a to-do list with deadlines and repeats.
+// Package todo is the toolset for a to-do list with deadlines, repeats and reminders.
+//
+// Begin at [Tools]. The tools' handlers are in this file and list.go, the rules for
+// one todo in record.go and repeat.go, and its SQL in table.go.
 package todo
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
-	"math"
 	"strings"
-	"time"
 
 	"github.com/miniclaw/miniclaw"
-	"github.com/miniclaw/miniclaw/internal/fold"
-	"github.com/miniclaw/miniclaw/internal/page"
 	"github.com/miniclaw/miniclaw/internal/zone"
 	"github.com/miniclaw/miniclaw/store"
 )
@@ -29,7 +27,9 @@ func Tools(s *store.Store, options Options) []miniclaw.Tool {
 	table.EnableUndo(s)
 	l := list{s, options}
 	describe := func(title string, effect miniclaw.Effect, tool miniclaw.Tool) miniclaw.Tool {
-		tool.Title, tool.Category, tool.Effect = title, "todo", effect
+		tool.Title = title
+		tool.Category = "todo"
+		tool.Effect = effect
 		return tool
 	}
 	return []miniclaw.Tool{
@@ -38,14 +38,17 @@ func Tools(s *store.Store, options Options) []miniclaw.Tool {
 		describe("List todos", miniclaw.Read, miniclaw.NewTool("list_todos",
 			"List the user's tasks with their ids, by priority and then deadline.", l.list)),
 		describe("Complete a todo", miniclaw.Write, miniclaw.NewTool("complete_todo",
-			"Mark a task as done; call list_todos first for its id. A repeating task gets its next occurrence.", l.complete)),
+			"Mark a task as done; call list_todos first for its id. A repeating task gets its next occurrence.",
+			l.complete)),
 		describe("Change a todo", miniclaw.Write, miniclaw.NewTool("update_todo",
 			"Change a task; call list_todos first for its id. Give only the fields to change.", l.update)),
 		describe("Delete a todo", miniclaw.Write, miniclaw.NewTool("delete_todo",
-			"Delete a task that is not wanted; call list_todos first for its id. For a finished one use complete_todo.", l.delete)),
+			"Delete a task that is not wanted; call list_todos first for its id. For a finished one use complete_todo.",
+			l.delete)),
 	}
 }
 
+// A list holds what the handlers share.
 type list struct {
 	store *store.Store
 	Options
@@ -75,53 +78,27 @@ type addArgs struct {
 func (l list) add(ctx context.Context, args addArgs) (saved, error) {
 	now := miniclaw.CallerFrom(ctx).Now()
 	t := &todo{UID: store.NewUID(), Zone: zone.Name(now.Location()), Created: stamp(now)}
-	if err := t.edit(fields{&args.Content, &args.Priority, &args.Deadline, &args.Repeat, &args.RemindAt}, now); err != nil {
+	given := fields{
+		Content:  &args.Content,
+		Priority: &args.Priority,
+		Deadline: &args.Deadline,
+		Repeat:   &args.Repeat,
+		RemindAt: &args.RemindAt,
+	}
+	if err := t.edit(given, now); err != nil {
 		return saved{}, err
 	}
+
 	warning := l.warning(ctx, &args.RemindAt)
-	return store.Write(ctx, l.store, func(tx *store.Tx) (_ saved, err error) {
-		if t.ID, err = tx.NextID(table.Kind, 0); err != nil {
+	return store.Write(ctx, l.store, func(tx *store.Tx) (saved, error) {
+		id, err := tx.NextID(table.Kind, 0)
+		if err != nil {
 			return saved{}, err
 		}
-		return saved{t.view(now), warning}, table.Apply(tx, t.summary("added"), edit{ID: t.ID, After: t})
+		t.ID = id
+		err = table.Apply(tx, t.summary("added"), edit{ID: id, After: t})
+		return saved{t.view(now), warning}, err
 	})
-}
-
-type listArgs struct {
-	Status  string `json:"status" enum:"pending,done,overdue,all" default:"pending" description:"pending (the default) includes overdue"`
-	Keyword string `json:"keyword,omitempty" maxLength:"1000" description:"Only tasks with these words"`
-	page.Request
-}
-
-type listing struct {
-	Todos []view `json:"todos"`
-	page.Next
-}
-
-func (l list) list(ctx context.Context, args listArgs) (listing, error) {
-	now := miniclaw.CallerFrom(ctx).Now()
-	return store.Read(ctx, l.store, func(tx *store.Tx) (out listing, err error) {
-		out.Todos, out.Next, err = page.Fill(ctx, args.Request, args.views(tx, now))
-		return out, err
-	})
-}
-
-func (args listArgs) views(tx *store.Tx, now time.Time) iter.Seq2[view, error] {
-	const mostInPage = 1000
-	words, limit, offset, skip := fold.Words(args.Keyword), int64(mostInPage), args.Offset, 0
-	if len(words) > 0 { // the database cannot tell which rows count
-		limit, offset, skip = math.MaxInt64, 0, args.Offset
-	}
-	return func(yield func(view, error) bool) {
-		for t, err := range inOrder(tx, args.Status, now, limit, offset) {
-			if err == nil && !fold.HasAll(t.Content, words) {
-				continue
-			}
-			if skip--; (skip < 0 || err != nil) && !yield(t.view(now), err) {
-				return
-			}
-		}
-	}
 }
 
 type idArgs struct {
@@ -142,22 +119,30 @@ func (l list) complete(ctx context.Context, args idArgs) (completion, error) {
 			return completion{}, err
 		}
 		if before.Done {
-			return completion{view: before.view(now), Message: fmt.Sprintf("todo %d was already done; nothing changed", args.ID)}, nil
+			message := fmt.Sprintf("todo %d was already done; nothing changed", args.ID)
+			return completion{view: before.view(now), Message: message}, nil
 		}
+
 		after := *before
-		after.Done, after.Completed = true, stamp(now)
-		out, edits := completion{view: after.view(now)}, []edit{{ID: args.ID, Before: before, After: &after}}
+		after.Done = true
+		after.Completed = stamp(now)
+		out := completion{view: after.view(now)}
+		edits := []edit{{ID: args.ID, Before: before, After: &after}}
+
 		if before.Repeat != "" {
 			next, err := before.following(now)
-			if err == nil {
-				next.ID, err = tx.NextID(table.Kind, 0)
-			}
 			if err != nil {
 				return completion{}, err
 			}
-			out.Next, edits = new(next.view(now)), append(edits, edit{ID: next.ID, After: next})
+			next.ID, err = tx.NextID(table.Kind, 0)
+			if err != nil {
+				return completion{}, err
+			}
+			out.Next = new(next.view(now))
+			edits = append(edits, edit{ID: next.ID, After: next})
 		}
-		return out, table.Apply(tx, after.summary("completed"), edits...)
+		err = table.Apply(tx, after.summary("completed"), edits...)
+		return out, err
 	})
 }
 
@@ -193,7 +178,8 @@ func (l list) update(ctx context.Context, args updateArgs) (saved, error) {
 		if err := after.edit(args.fields, now); err != nil {
 			return saved{}, err
 		}
-		return saved{after.view(now), warning}, table.Apply(tx, after.summary("changed"), edit{ID: args.ID, Before: before, After: &after})
+		err = table.Apply(tx, after.summary("changed"), edit{ID: args.ID, Before: before, After: &after})
+		return saved{after.view(now), warning}, err
 	})
 }
 
@@ -208,6 +194,7 @@ func (l list) delete(ctx context.Context, args idArgs) (deletion, error) {
 		if err != nil {
 			return deletion{}, err
 		}
-		return deletion{t.view(now)}, table.Apply(tx, t.summary("deleted"), edit{ID: args.ID, Before: t})
+		err = table.Apply(tx, t.summary("deleted"), edit{ID: args.ID, Before: t})
+		return deletion{t.view(now)}, err
 	})
 }

@@ -7,33 +7,75 @@ import (
 	"github.com/miniclaw/miniclaw/internal/when"
 )
 
-const minuteLayout = "2006-01-02 15:04"
+const (
+	minuteLayout        = "2006-01-02 15:04"
+	defaultReminderTime = "09:00" // for a reminder that names only a day
+)
 
 // A wall is a date, with or without a time, as a calendar on the wall shows it:
 // "2030-03-04" or "2030-03-04 09:00". It stays the same across clock changes.
 // The empty wall is no date.
 type wall string
 
-// parseWall reads what a user typed at now. A time is converted to location,
-// whereas a day is the same day everywhere.
-func parseWall(text string, now time.Time, location *time.Location) (wall, error) {
+// parseDeadline reads what a user typed at now, for a todo whose zone is location.
+func parseDeadline(text string, now time.Time, location *time.Location) (wall, error) {
 	if isNoDate(text) {
 		return "", nil
 	}
 	moment, err := when.Parse(text, now)
-	switch {
-	case err != nil:
+	if err != nil {
 		return "", err
-	case moment.HasClock:
-		return wall(moment.Time.In(location).Format(minuteLayout)), nil
 	}
-	return wall(moment.Time.Format(time.DateOnly)), nil
+	return wallOf(moment, location), nil
 }
+
+// parseReminder is like parseDeadline, but the result always has a time of day.
+func parseReminder(text string, _ wall, now time.Time, location *time.Location) (wall, error) {
+	remindAt, err := parseDeadline(text, now, location)
+	if err != nil || remindAt == "" || remindAt.hasTime() {
+		return remindAt, err
+	}
+	return remindAt + " " + defaultReminderTime, nil
+}
+
+// wallOf converts a time to location, whereas a day is the same day everywhere.
+func wallOf(moment when.Moment, location *time.Location) wall {
+	if moment.HasClock {
+		return wall(moment.Time.In(location).Format(minuteLayout))
+	}
+	return wall(moment.Time.Format(time.DateOnly))
+}
+
+func (w wall) hasTime() bool { return len(w) > len(time.DateOnly) }
 
 // valid reports whether w has one of the two forms.
 func (w wall) valid() bool {
-	_, err := time.Parse(minuteLayout[:min(max(len(w), len(time.DateOnly)), len(minuteLayout))], string(w))
-	return err == nil && (len(w) == len(time.DateOnly) || len(w) == len(minuteLayout))
+	layout := time.DateOnly
+	if w.hasTime() {
+		layout = minuteLayout
+	}
+	_, err := time.Parse(layout, string(w))
+	return err == nil && len(w) == len(layout)
+}
+
+// movedWith returns where the reminder w goes when its deadline moves.
+func (w wall) movedWith(from, to wall) wall {
+	shifted := func(from, to time.Time) time.Time { // in seconds, since a Duration holds only 292 years
+		return time.Unix(w.end(time.UTC).Unix()+to.Unix()-from.Unix(), 0).UTC()
+	}
+	oldEnd, newEnd := from.end(time.UTC), to.end(time.UTC)
+	exact := shifted(oldEnd.Round(time.Minute), newEnd.Round(time.Minute))
+	if from.hasTime() && to.hasTime() {
+		return wall(exact.Format(minuteLayout))
+	}
+
+	// Beside a deadline that is a whole day, the reminder keeps its time of day,
+	// unless that would make it too late.
+	byDays := shifted(from.day(), to.day())
+	if w.end(time.UTC).Before(oldEnd) && !byDays.Before(newEnd) {
+		return wall(exact.Format(minuteLayout))
+	}
+	return wall(byDays.Format(minuteLayout))
 }
 
 // day returns the date at midnight UTC, where every day is equally long.
@@ -57,7 +99,7 @@ func (w wall) end(location *time.Location) time.Time {
 	return time.Date(year, month, day, 23, 59, 59, 999_999_000, location)
 }
 
-// isNoDate also takes none, which models carry over from repeat.
+// isNoDate reports whether text removes a date. That includes "none", which models carry over from repeat.
 func isNoDate(text string) bool {
 	text = strings.TrimSpace(text)
 	return text == "" || strings.EqualFold(text, "none")

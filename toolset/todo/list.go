@@ -1,0 +1,70 @@
+package todo
+
+import (
+	"context"
+	"iter"
+	"math"
+	"time"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/fold"
+	"github.com/miniclaw/miniclaw/internal/page"
+	"github.com/miniclaw/miniclaw/store"
+)
+
+// minViewSize is fewer characters than any todo takes in a listing.
+const minViewSize = 50
+
+type listArgs struct {
+	Status  string `json:"status" enum:"pending,done,overdue,all" default:"pending" description:"pending (the default) includes overdue"`
+	Keyword string `json:"keyword,omitempty" maxLength:"1000" description:"Only tasks with these words"`
+	page.Request
+}
+
+type listing struct {
+	Todos []view `json:"todos"`
+	page.Next
+}
+
+func (l list) list(ctx context.Context, args listArgs) (listing, error) {
+	now := miniclaw.CallerFrom(ctx).Now()
+	return store.Read(ctx, l.store, func(tx *store.Tx) (listing, error) {
+		// Asking for more than a page holds lets Fill see whether any are left.
+		maxRows := args.Room(ctx)/minViewSize + 1
+		if args.Limit > 0 && args.Limit < maxRows {
+			maxRows = args.Limit + 1
+		}
+		todos, next, err := page.Fill(ctx, args.Request, args.views(tx, now, maxRows))
+		return listing{todos, next}, err
+	})
+}
+
+// views yields the todos that args select, from their offset on. It may stop after maxRows.
+func (args listArgs) views(tx *store.Tx, now time.Time, maxRows int) iter.Seq2[view, error] {
+	words := fold.Words(args.Keyword)
+	rows := inOrder(tx, args.Status, now, int64(maxRows), args.Offset)
+	skip := 0
+	if len(words) > 0 { // the database cannot tell which rows match, so the offset is applied here
+		rows = inOrder(tx, args.Status, now, math.MaxInt64, 0)
+		skip = args.Offset
+	}
+
+	return func(yield func(view, error) bool) {
+		for t, err := range rows {
+			if err != nil {
+				yield(view{}, err)
+				return
+			}
+			if !fold.HasAll(t.Content, words) {
+				continue
+			}
+			if skip > 0 {
+				skip--
+				continue
+			}
+			if !yield(t.view(now), nil) {
+				return
+			}
+		}
+	}
+}
