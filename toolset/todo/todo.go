@@ -72,7 +72,7 @@ type addArgs struct {
 	Priority string `json:"priority" enum:"high,medium,low" default:"medium" description:"medium unless the user says otherwise"`
 	Deadline string `json:"deadline,omitempty" description:"Date and optional time, copied as the user said it: 下周五, tomorrow 9am, завтра, or YYYY-MM-DD HH:MM"`
 	Repeat   string `json:"repeat,omitempty" enum:"none,daily,weekdays,weekly,monthly,yearly" description:"Only for a recurring task; counted from the deadline"`
-	RemindAt string `json:"remind_at,omitempty" description:"Only if the user asks for a reminder: when, as they said it"`
+	RemindAt string `json:"remind_at,omitempty" description:"Only if the user asks for a reminder: when, as they said it, such as 1 hour before"`
 }
 
 func (l list) add(ctx context.Context, args addArgs) (saved, error) {
@@ -152,7 +152,7 @@ type fields struct {
 	Priority *string `json:"priority" enum:"high,medium,low"`
 	Deadline *string `json:"deadline" description:"New date and optional time, as the user said it; empty for none. A repeating task moves this once only"`
 	Repeat   *string `json:"repeat" enum:"none,daily,weekdays,weekly,monthly,yearly" description:"Restarts the repeats from the deadline"`
-	RemindAt *string `json:"remind_at" description:"When to remind the user; empty for never"`
+	RemindAt *string `json:"remind_at" description:"When to remind the user; empty for never. It moves with the deadline"`
 }
 
 type updateArgs struct {

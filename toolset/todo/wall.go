@@ -29,13 +29,31 @@ func parseDeadline(text string, now time.Time, location *time.Location) (wall, e
 	return wallOf(moment, location), nil
 }
 
-// parseReminder is like parseDeadline, but the result always has a time of day.
-func parseReminder(text string, _ wall, now time.Time, location *time.Location) (wall, error) {
-	remindAt, err := parseDeadline(text, now, location)
-	if err != nil || remindAt == "" || remindAt.hasTime() {
-		return remindAt, err
+// parseReminder is like parseDeadline, but text may count from the deadline, and
+// the result always has a time of day.
+func parseReminder(text string, deadline wall, now time.Time, location *time.Location) (wall, error) {
+	if isNoDate(text) {
+		return "", nil
 	}
-	return remindAt + " " + defaultReminderTime, nil
+	moment, err := when.ParseReminder(text, now, deadline.moment(location, now.Location()))
+	if err != nil {
+		return "", err
+	}
+	if !moment.HasClock {
+		return wallOf(moment, location) + " " + defaultReminderTime, nil
+	}
+	return wallOf(moment, location), nil
+}
+
+// moment is the reverse of wallOf, for a user whose zone is viewer.
+func (w wall) moment(location, viewer *time.Location) when.Moment {
+	switch {
+	case w == "":
+		return when.Moment{}
+	case w.hasTime():
+		return when.Moment{Time: w.end(location).In(viewer), HasClock: true}
+	}
+	return when.Moment{Time: w.day()}
 }
 
 // wallOf converts a time to location, whereas a day is the same day everywhere.
