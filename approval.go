@@ -21,7 +21,8 @@ type Approval struct {
 	Owner   string    `json:"owner,omitempty"`
 	Via     string    `json:"via"`
 	Tool    string    `json:"tool"`
-	Args    string    `json:"args"` // JSON, whole, with secrets masked
+	Args    string    `json:"args"`             // JSON, whole, with secrets masked
+	Reason  string    `json:"reason,omitempty"` // of the hooks that asked
 	Expires time.Time `json:"expires,omitzero"`
 
 	Fingerprint string `json:"-"` // equal for the same caller, tool and arguments
@@ -48,44 +49,68 @@ type Approvals interface {
 	Answer(ctx context.Context, answer Answer) (Approval, error)
 }
 
-// Asks reports whether every call of tool needs a person's yes.
+// Asks reports whether [Options.Ask] makes every call of tool wait for a yes.
 func (r *Registry) Asks(tool Tool) bool { return r.Match(r.options.Ask, tool) }
 
-// checkApproval never blocks: each way in asks in its own manner and calls again.
-func (r *Registry) checkApproval(ctx context.Context, call *Call, answer Answer) Result {
-	name := call.Tool.Name
-	if call.Undo {
-		name = "undo " + name
-	}
-	fingerprint := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %s", call.Caller.Owner, call.Caller.Via, name, call.Args))
-	fresh := Approval{
-		ID: strings.ToLower(rand.Text()[:12]), Owner: call.Caller.Owner, Via: call.Caller.Via,
-		Tool: name, Args: r.options.Secrets.MaskResult(string(call.Args)),
-		Expires: time.Now().Add(approvalLifetime), Fingerprint: hex.EncodeToString(fingerprint[:]),
-	}
-	approvals := r.options.Approvals
-	approval, err := approvals.Claim(ctx, fresh)
-	if err == nil && !approval.Answered && approval.ID == answer.ID {
-		if _, err = approvals.Answer(ctx, answer); err == nil || errors.Is(err, ErrNoApproval) {
-			approval, err = approvals.Claim(ctx, fresh)
-		}
-	}
+// checkApproval returns nil if a person has said yes to the call. It never
+// blocks: each way in asks in its own manner, and calls again.
+func (p *passage) checkApproval(ctx context.Context, question *Question) *Result {
+	fresh := p.newApproval()
+	approval, err := p.claim(ctx, fresh)
 	switch {
 	case err != nil:
-		return failure(Refused, "%s needs an approval, which could not be checked: %w", name, err)
+		return failure(Refused, "%s needs an approval, which could not be checked: %w", fresh.Tool, err)
 	case approval.Granted:
-		return Result{Outcome: OK}
+		return nil
 	case approval.Answered:
-		return failure(Refused, "the user said no to this call of %s; do not try it again unless they ask", name)
+		return failure(Refused, "the user said no to this call of %s; do not try it again unless they ask", fresh.Tool)
 	}
-	result := failure(Waiting, "%s did not run: it needs the user's approval (id %s)", name, approval.ID)
-	if _, inMemory := approvals.(*memoryApprovals); !inMemory {
-		result.Text += fmt.Sprintf(". Ask them to run `%s approve %s`, then repeat the same call", r.options.Name, approval.ID)
+
+	approval.Reason = p.options.Secrets.Mask(question.Reason)
+	result := failure(Waiting, "%s did not run: it needs the user's approval (id %s)", fresh.Tool, approval.ID)
+	if approval.Reason != "" {
+		result.Text += ": " + strings.TrimSuffix(approval.Reason, ".")
+	}
+	if _, inMemory := p.options.Approvals.(*memoryApprovals); !inMemory {
+		result.Text += fmt.Sprintf(". Ask them to run `%s approve %s`, then repeat the same call", p.Name(), approval.ID)
 	}
 	result.Approval = &approval
 	return result
 }
 
+func (p *passage) newApproval() Approval {
+	call := p.call
+	name := call.Tool.Name
+	if call.Undo {
+		name = "undo " + name
+	}
+	fingerprint := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %s", call.Caller.Owner, call.Caller.Via, name, call.Args))
+	return Approval{
+		ID:          strings.ToLower(rand.Text()[:12]),
+		Owner:       call.Caller.Owner,
+		Via:         call.Caller.Via,
+		Tool:        name,
+		Args:        p.options.Secrets.MaskResult(string(call.Args)),
+		Expires:     time.Now().Add(approvalLifetime),
+		Fingerprint: hex.EncodeToString(fingerprint[:]),
+	}
+}
+
+// claim returns the approval of the call, after recording any answer that came with it.
+func (p *passage) claim(ctx context.Context, fresh Approval) (Approval, error) {
+	approvals := p.options.Approvals
+	approval, err := approvals.Claim(ctx, fresh)
+	if err != nil || approval.Answered || approval.ID != p.req.Answer.ID {
+		return approval, err
+	}
+	// ErrNoApproval means that someone else has just answered, and their answer counts.
+	if _, err := approvals.Answer(ctx, p.req.Answer); err != nil && !errors.Is(err, ErrNoApproval) {
+		return Approval{}, err
+	}
+	return approvals.Claim(ctx, fresh)
+}
+
+// memoryApprovals are the approvals of a registry that was given no other place for them.
 type memoryApprovals struct {
 	mu            sync.Mutex
 	byFingerprint map[string]Approval

@@ -3,7 +3,11 @@ package miniclaw
 import (
 	"context"
 	"encoding/json"
+	"math/rand/v2"
+	"strconv"
 	"time"
+
+	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
 )
 
 // A Request asks the gate to call a tool.
@@ -29,6 +33,7 @@ type Request struct {
 
 // A Call is a request inside the gate. Hooks and handlers must not change it.
 type Call struct {
+	ID      string // random, and different for each pass through the gate
 	Caller  Caller
 	Tool    *Tool           // holds only the name, if there is no such tool
 	Args    json.RawMessage // converted and valid, once the hooks may refuse
@@ -42,21 +47,11 @@ type Call struct {
 	onProgress func(Progress)
 }
 
+func newCallID() string { return strconv.FormatUint(rand.Uint64(), 36) }
+
 // Excerpt returns the first 200 characters of the arguments, with secrets masked.
 func (c *Call) Excerpt() string {
 	return clip(c.registry.options.Secrets.Mask(string(c.Args)), 200)
-}
-
-// A Hook watches or refuses calls. Any of its functions may be nil, and they
-// may run for several calls at once.
-type Hook struct {
-	// Check runs when the arguments are valid, before any approval is asked
-	// for. An error refuses the call.
-	Check func(context.Context, *Call) error
-	// Start runs just before the handler. An error refuses the call.
-	Start func(context.Context, *Call) error
-	// Done sees how every call ended, refused ones too.
-	Done func(context.Context, *Call, Result)
 }
 
 // Progress says how far a long call has come.
@@ -98,10 +93,12 @@ func ResultLimit(ctx context.Context) int {
 
 // ReportProgress tells the caller of the running handler how far it has come.
 func ReportProgress(ctx context.Context, progress Progress) {
-	if call := CallFrom(ctx); call != nil && call.onProgress != nil && ctx.Err() == nil {
-		progress.Message = call.registry.options.Secrets.Mask(progress.Message)
-		call.onProgress(progress)
+	call := CallFrom(ctx)
+	if call == nil || call.onProgress == nil || ctx.Err() != nil {
+		return
 	}
+	progress.Message = call.registry.options.Secrets.Mask(progress.Message)
+	call.onProgress(progress)
 }
 
 // CallTool lets a handler call another tool, through the gate and as the same
@@ -110,11 +107,11 @@ func ReportProgress(ctx context.Context, progress Progress) {
 func CallTool(ctx context.Context, name string, args any) Result {
 	outer := CallFrom(ctx)
 	if outer == nil {
-		return failure(Refused, "CallTool needs the context of a running tool; elsewhere use Registry.Call")
+		return *failure(Refused, "CallTool needs the context of a running tool; elsewhere use Registry.Call")
 	}
-	encoded, err := encodeJSON(args)
+	encoded, err := exactjson.Marshal(args)
 	if err != nil {
-		return failure(Invalid, "arguments of %s: %w", name, err)
+		return *failure(Invalid, "arguments of %s: %w", name, err)
 	}
 	return outer.registry.Call(ctx, Request{Caller: outer.Caller, Tool: name, Args: encoded})
 }

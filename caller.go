@@ -34,3 +34,13 @@ func (c Caller) Location() *time.Location { return cmp.Or(c.Zone, time.Local) }
 
 // Now returns the current time in the caller's zone.
 func (c Caller) Now() time.Time { return time.Now().In(c.Location()) }
+
+// passes reports whether accepts is true of each list of patterns that restricts c.
+func (c Caller) passes(accepts func(patterns []string) bool) bool {
+	for _, patterns := range c.Limits {
+		if !accepts(patterns) {
+			return false
+		}
+	}
+	return c.Tools == nil || accepts(c.Tools)
+}

@@ -1,145 +1,226 @@
 package miniclaw
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"strings"
 	"time"
-
-	"github.com/miniclaw/miniclaw/internal/stack"
-	"github.com/miniclaw/miniclaw/internal/suggest"
 )
 
-const deepestCall = 8
+// maxDepth is how deep tools may call each other.
+const maxDepth = 8
 
 // Call is the gate: the only way to a tool's handler. Whatever goes wrong comes
 // back as a result that a model can act on.
 func (r *Registry) Call(ctx context.Context, req Request) Result {
-	return r.pass(ctx, req, nil)
+	return r.newPassage(ctx, req, nil).wrapped(ctx, r.options.Hooks)
 }
 
 // Undo passes the gate with the rights and hooks of the requested tool, but
 // runs undo in place of its handler. The arguments only describe the change, to
 // people and to the log.
 func (r *Registry) Undo(ctx context.Context, req Request, undo Handler) Result {
-	return r.pass(ctx, req, undo)
+	return r.newPassage(ctx, req, undo).wrapped(ctx, r.options.Hooks)
 }
 
-func (r *Registry) pass(ctx context.Context, req Request, undo Handler) Result {
-	call := &Call{
-		Caller: req.Caller, Tool: r.current.Load().byName[req.Tool], Args: req.Args, Key: req.Key, Whole: req.Whole,
-		Undo: undo != nil, Started: time.Now(), registry: r, onProgress: req.OnProgress,
-	}
-	result, admitted := r.admit(ctx, call, req)
-	if admitted {
-		handler := call.Tool.handler
-		if undo != nil {
-			handler = undo
-		}
-		result = r.run(ctx, call, handler)
-	}
-	result = result.sealed(r.options.Secrets, req.Whole)
-	for _, hook := range r.options.Hooks {
-		if hook.Done != nil {
-			r.recovering(call, func() Result {
-				hook.Done(context.WithoutCancel(ctx), call, result)
-				return result
-			})
-		}
-	}
-	return result
-}
-
-// admit takes a call through the steps before its handler, or says why not.
-func (r *Registry) admit(ctx context.Context, call *Call, req Request) (refusal Result, admitted bool) {
-	refusal = r.recovering(call, func() Result {
-		outer := CallFrom(ctx)
-		if refusal := r.checkRights(call, req.Tool, outer); refusal.Outcome != OK {
-			return refusal
-		}
-		if !call.Undo {
-			args, err := call.Tool.params.prepare(call.Args)
-			if err != nil {
-				return failure(Invalid, "%w", err)
-			}
-			call.Args = args
-		}
-		if err := r.eachHook(ctx, call, func(h Hook) hookFunc { return h.Check }); err != nil {
-			return failure(Refused, "%w", err)
-		}
-		if ctx.Err() != nil {
-			return failure(Refused, "%s was cancelled before it started", call.Tool.Name)
-		}
-		if req.Ask || r.Asks(*call.Tool) {
-			if outer != nil {
-				return failure(Refused, "%s needs a person's approval, which a tool cannot wait for; call it directly", call.Tool.Name)
-			}
-			if refusal := r.checkApproval(ctx, call, req.Answer); refusal.Outcome != OK {
-				return refusal
-			}
-		}
-		if err := r.eachHook(ctx, call, func(h Hook) hookFunc { return h.Start }); err != nil {
-			return failure(Refused, "%s did not start: %w", call.Tool.Name, err)
+// Preview says what the gate would do with a request: its outcome is OK if the
+// handler would run, and Waiting if a person would be asked first. Of the hooks
+// only Check runs, and nobody is asked.
+func (r *Registry) Preview(ctx context.Context, req Request) Result {
+	p := r.newPassage(ctx, req, nil)
+	result := p.recovering(func() Result {
+		question, refusal := p.judge(ctx)
+		switch {
+		case refusal != nil:
+			return *refusal
+		case question != nil:
+			return Result{Outcome: Waiting, Text: question.Error()}
 		}
 		return Result{Outcome: OK}
 	})
-	return refusal, refusal.Outcome == OK
+	return result.sealed(r.options.Secrets, req.Whole)
 }
 
-func (r *Registry) checkRights(call *Call, name string, outer *Call) Result {
-	if call.Tool == nil {
-		call.Tool = &Tool{Name: clip(r.options.Secrets.Mask(name), 64)}
-		var names []string
-		for _, tool := range r.List(call.Caller, "") {
-			names = append(names, tool.Name)
+// A passage is one call's way through the gate.
+type passage struct {
+	*Registry
+	req       Request
+	call      *Call
+	outer     *Call   // the call whose handler made this one, if any
+	undo      Handler // runs in place of the tool's handler, if not nil
+	lookupErr error   // why there is no such tool
+}
+
+func (r *Registry) newPassage(ctx context.Context, req Request, undo Handler) *passage {
+	p := &passage{Registry: r, req: req, outer: CallFrom(ctx), undo: undo}
+	tool, err := r.find(ctx, req.Caller, req.Tool)
+	if err != nil {
+		tool, p.lookupErr = &Tool{Name: r.safeName(req.Tool)}, err
+	}
+	p.call = &Call{
+		ID: newCallID(), Caller: req.Caller, Tool: tool, Args: req.Args, Key: req.Key,
+		Whole: req.Whole, Undo: undo != nil, Started: time.Now(),
+		registry: r, onProgress: req.OnProgress,
+	}
+	if p.outer != nil {
+		p.call.depth = p.outer.depth + 1
+	}
+	return p
+}
+
+// wrapped takes the call through the gate, inside the Wrap functions of hooks.
+func (p *passage) wrapped(ctx context.Context, hooks []Hook) Result {
+	if len(hooks) == 0 {
+		return p.finish(ctx, p.recovering(func() Result { return p.pass(ctx) }))
+	}
+	if hooks[0].Wrap == nil {
+		return p.wrapped(ctx, hooks[1:])
+	}
+
+	var result *Result
+	next := func(ctx context.Context) Result {
+		if result == nil { // a second next must not repeat the call
+			result = new(p.wrapped(ctx, hooks[1:]))
 		}
-		return failure(Invalid, "unknown tool %q%s", call.Tool.Name, suggest.Hint(name, names))
+		return *result
 	}
-	if outer != nil {
-		call.depth = outer.depth + 1
+	notPassed := p.recovering(func() Result {
+		hooks[0].Wrap(ctx, p.call, next)
+		return Result{Outcome: Refused, Text: "a hook did not pass the call on"}
+	})
+	if result == nil {
+		return p.finish(ctx, notPassed)
 	}
+	return *result
+}
+
+// pass judges the call, has it approved if it must be, and runs it.
+func (p *passage) pass(ctx context.Context) Result {
+	question, refusal := p.judge(ctx)
+	if question != nil {
+		refusal = p.checkApproval(ctx, question)
+	}
+	if refusal != nil {
+		return *refusal
+	}
+	for _, hook := range p.options.Hooks {
+		if hook.Start == nil {
+			continue
+		}
+		if err := hook.Start(ctx, p.call); err != nil {
+			return *failure(Refused, "%s did not start: %w", p.call.Tool.Name, err)
+		}
+	}
+	return p.run(ctx)
+}
+
+// judge returns the call's refusal, or the question that a person has to answer, or neither.
+func (p *passage) judge(ctx context.Context) (*Question, *Result) {
+	if refusal := p.checkCaller(); refusal != nil {
+		return nil, refusal
+	}
+	if refusal := p.checkArgs(); refusal != nil {
+		return nil, refusal
+	}
+	question, err := p.checkHooks(ctx)
+	name := p.call.Tool.Name
 	switch {
-	case !r.selects(call.Caller, call.Tool):
-		return failure(Refused, "%s is not among the tools that this caller may use", name)
-	case !r.allows(call.Caller, call.Tool):
-		return failure(Refused, "%s makes changes, and this caller may only read", name)
-	case call.depth >= deepestCall:
-		return failure(Refused, "%s was not called: tools call each other more than %d deep", name, deepestCall)
-	case outer != nil && call.Tool.Effect.Exceeds(outer.Tool.Effect):
-		return failure(Refused, "%s, whose effect is %s, cannot call %s, whose effect is %s", outer.Tool.Name, outer.Tool.Effect, name, call.Tool.Effect)
+	case err != nil:
+		return nil, failure(Refused, "%w", err)
+	case ctx.Err() != nil:
+		return nil, failure(Refused, "%s was cancelled before it started", name)
+	case question != nil && p.outer != nil:
+		return nil, failure(Refused, "%s needs a person's approval, which a tool cannot wait for; call it directly", name)
 	}
-	return Result{Outcome: OK}
+	return question, nil
 }
 
-type hookFunc = func(context.Context, *Call) error
-
-func (r *Registry) eachHook(ctx context.Context, call *Call, pick func(Hook) hookFunc) error {
-	for _, hook := range r.options.Hooks {
-		if run := pick(hook); run != nil {
-			if err := run(ctx, call); err != nil {
-				return err
-			}
-		}
+func (p *passage) checkCaller() *Result {
+	if errors.Is(p.lookupErr, ErrUnknownTool) {
+		return failure(Invalid, "%w", p.lookupErr)
+	}
+	if p.lookupErr != nil { // its source did not load
+		return failure(Refused, "%w", p.lookupErr)
+	}
+	tool := p.call.Tool
+	if err := p.checkRights(p.call.Caller, tool); err != nil {
+		return failure(Refused, "%w", err)
+	}
+	if p.call.depth >= maxDepth {
+		return failure(Refused, "%s was not called: tools call each other more than %d deep", tool.Name, maxDepth)
+	}
+	if p.outer != nil && tool.Effect.Exceeds(p.outer.Tool.Effect) {
+		return failure(Refused, "%s, whose effect is %s, cannot call %s, whose effect is %s",
+			p.outer.Tool.Name, p.outer.Tool.Effect, tool.Name, tool.Effect)
 	}
 	return nil
 }
 
+// checkArgs replaces the call's arguments with their converted form.
+func (p *passage) checkArgs() *Result {
+	if p.call.Undo {
+		return nil
+	}
+	args, err := p.call.Tool.checker.Check(p.call.Args)
+	if err != nil {
+		return failure(Invalid, "%w", err)
+	}
+	p.call.Args = args
+	// Text that was read with a secret masked would be written back without the secret.
+	if p.call.Tool.Effect != Read && bytes.Contains(args, []byte(Masked)) {
+		return failure(Refused, "nothing was changed: the arguments hold %s, which only stands for a secret "+
+			"and would replace it; leave that value as it is", Masked)
+	}
+	return nil
+}
+
+// checkHooks returns the first refusal or else, as one, all questions about the call.
+func (p *passage) checkHooks(ctx context.Context) (*Question, error) {
+	asks := p.req.Ask || p.Asks(*p.call.Tool)
+	var reasons []string
+	for _, hook := range p.options.Hooks {
+		if hook.Check == nil {
+			continue
+		}
+		err := hook.Check(ctx, p.call)
+		question, isQuestion := errors.AsType[*Question](err)
+		if err != nil && !isQuestion {
+			return nil, err
+		}
+		asks = asks || isQuestion
+		if isQuestion && question.Reason != "" {
+			reasons = append(reasons, question.Reason)
+		}
+	}
+	if !asks {
+		return nil, nil
+	}
+	return &Question{Reason: strings.Join(reasons, "; ")}, nil
+}
+
 // run returns when the handler does or at the deadline, whichever comes first.
-func (r *Registry) run(ctx context.Context, call *Call, handler Handler) Result {
-	ctx, cancel := context.WithTimeout(context.WithValue(ctx, callKey{}, call), call.Tool.Timeout)
+func (p *passage) run(ctx context.Context) Result {
+	handler := p.call.Tool.handler
+	if p.undo != nil {
+		handler = p.undo
+	}
+	ctx, cancel := context.WithTimeoutCause(context.WithValue(ctx, callKey{}, p.call), p.call.Tool.Timeout, errOwnLimit)
 	defer cancel()
+
 	done := make(chan Result, 1)
 	go func() {
-		stack.Grow()
-		done <- r.recovering(call, func() Result {
-			result, err := handler(ctx, call.Args)
-			switch {
-			case err == nil:
+		done <- p.recovering(func() Result {
+			result, err := handler(ctx, p.call.Args)
+			if err == nil {
 				result.Outcome, result.Approval = OK, nil
 				return result
-			case ctx.Err() != nil:
-				return interrupted(ctx, call.Tool)
+			}
+			if ctx.Err() != nil {
+				return p.interrupted(ctx)
 			}
 			return Result{Outcome: Failed, Text: err.Error(), Images: result.Images, cause: err}
 		})
@@ -148,27 +229,50 @@ func (r *Registry) run(ctx context.Context, call *Call, handler Handler) Result 
 	case result := <-done:
 		return result
 	case <-ctx.Done():
-		return interrupted(ctx, call.Tool)
+		return p.interrupted(ctx)
 	}
 }
 
-func interrupted(ctx context.Context, tool *Tool) Result {
+// errOwnLimit tells a tool's own deadline from an earlier one that its caller set.
+var errOwnLimit = fmt.Errorf("the tool's time limit has passed: %w", context.DeadlineExceeded)
+
+func (p *passage) interrupted(ctx context.Context) Result {
+	tool := p.call.Tool
 	result := failure(Interrupted, "%s was cancelled", tool.Name)
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		result = failure(Interrupted, "%s timed out: its limit is %s", tool.Name, tool.Timeout)
+		limit := tool.Timeout
+		if deadline, _ := ctx.Deadline(); p.outer != nil || !errors.Is(context.Cause(ctx), errOwnLimit) {
+			limit = deadline.Sub(p.call.Started).Round(10 * time.Millisecond)
+		}
+		result = failure(Interrupted, "%s timed out: its limit is %s", tool.Name, limit)
 	}
 	if tool.Effect != Read {
 		result.Text += "; its change may have happened, so check before repeating it"
+	}
+	return *result
+}
+
+// finish seals the result and shows it to the hooks.
+func (p *passage) finish(ctx context.Context, result Result) Result {
+	result = result.sealed(p.options.Secrets, p.req.Whole)
+	for _, hook := range p.options.Hooks {
+		if hook.Done == nil {
+			continue
+		}
+		p.recovering(func() Result {
+			hook.Done(context.WithoutCancel(ctx), p.call, result)
+			return result
+		})
 	}
 	return result
 }
 
 // recovering turns a panic into a failure. The stack goes to the log only.
-func (r *Registry) recovering(call *Call, step func() Result) (result Result) {
+func (p *passage) recovering(step func() Result) (result Result) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			result = failure(Failed, "%s crashed: %v", call.Tool.Name, cause)
-			slog.Error(r.options.Secrets.Mask(result.Text), "stack", string(debug.Stack()))
+			result = *failure(Failed, "%s crashed: %v", p.call.Tool.Name, cause)
+			slog.Error(p.options.Secrets.Mask(result.Text), "stack", string(debug.Stack()))
 		}
 	}()
 	return step()

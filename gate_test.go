@@ -59,7 +59,7 @@ func TestRights(t *testing.T) {
 		{patterns("custom").Narrow("*_status", "note"), "get_order_status"},
 	} {
 		var names []string
-		for _, tool := range gate.Registry.List(c.caller, "") {
+		for _, tool := range gate.Registry.List(t.Context(), c.caller) {
 			names = append(names, tool.Name)
 		}
 		if got := strings.Join(names, " "); got != c.want {
@@ -69,9 +69,6 @@ func TestRights(t *testing.T) {
 		if ran := gate.Call(t, "add_note", "").Outcome == miniclaw.OK; ran != slices.Contains(names, "add_note") {
 			t.Errorf("%+v: the gate and the list disagree on add_note", c.caller)
 		}
-	}
-	if got := gate.Registry.Categories(miniclaw.Caller{}); !slices.Equal(got, []string{"custom", "note"}) {
-		t.Errorf("categories: %v", got)
 	}
 	gate.Caller = miniclaw.Caller{}
 	wantResult(t, gate.Call(t, "add_notes", ""), miniclaw.Invalid, `did you mean "add_note"?`)
@@ -95,6 +92,10 @@ func TestPanicsAndDeadlines(t *testing.T) {
 			t.Errorf("after %s: %s", time.Since(start), got.Text)
 		}
 		wantResult(t, gate.Call(t, "send", ""), miniclaw.Interrupted, "may have happened")
+
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		wantResult(t, gate.Registry.Call(ctx, miniclaw.Request{Tool: "look"}), miniclaw.Interrupted, "its limit is 1s")
 	})
 }
 
@@ -221,14 +222,20 @@ func TestResultsAreCapped(t *testing.T) {
 	}
 }
 
-func TestReplaceTellsWatchers(t *testing.T) {
-	registry := miniclawtest.New(t, toolOf[struct{}]("old", "")).Registry
-	var seen []string
-	stop := registry.OnChange(func() { seen = append(seen, registry.List(miniclaw.Caller{}, "")[0].Name) })
-	err := registry.Replace([]string{"old"}, toolOf[struct{}]("new", ""))
-	stop()
-	if err = errors.Join(err, registry.Add(orderStatus())); err != nil || !slices.Equal(seen, []string{"new"}) {
-		t.Errorf("saw %v, error %v", seen, err)
+func TestAProgramGetsAResultWholeOrNotAtAll(t *testing.T) {
+	large := strings.Repeat("字", 100_000)
+	registry := miniclawtest.New(t, toolOf[struct{}]("large", large), toolOf[struct{}]("huge", strings.Repeat("x", 16_000_001))).Registry
+	if got := registry.Call(t.Context(), miniclaw.Request{Tool: "large", Whole: true}); got.Text != large || got.Partial {
+		t.Errorf("got %d bytes, partial %v", len(got.Text), got.Partial)
+	}
+	wantResult(t, registry.Call(t.Context(), miniclaw.Request{Tool: "huge", Whole: true}), miniclaw.Failed, "the limit is")
+}
+
+func TestImagesAreCapped(t *testing.T) {
+	images := []miniclaw.Image{{Data: make([]byte, 12<<20)}, {Data: []byte("small")}}
+	result := miniclawtest.New(t, toolOf[struct{}]("shot", miniclaw.Result{Images: images})).Call(t, "shot", "")
+	if len(result.Images) != 1 || !result.Partial || !strings.Contains(result.Text, "1 of 2 images are left out") {
+		t.Errorf("%d images, with %q", len(result.Images), result.Text)
 	}
 }
 

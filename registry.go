@@ -2,13 +2,15 @@ package miniclaw
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
+
+	"github.com/miniclaw/miniclaw/internal/lib/pattern"
+	"github.com/miniclaw/miniclaw/internal/suggest"
 )
 
 // Options configure a [Registry]. The zero value works.
@@ -29,16 +31,7 @@ type Options struct {
 // A Registry holds tools, and is the gate to them. It is safe for concurrent use.
 type Registry struct {
 	options Options
-	current atomic.Pointer[snapshot]
-
-	mu       sync.Mutex // orders changes, and guards watchers
-	watchers []*func()
-}
-
-// A snapshot never changes, so a call takes no lock.
-type snapshot struct {
-	tools  []*Tool
-	byName map[string]*Tool
+	catalog catalog
 }
 
 // NewRegistry returns a registry with no tools.
@@ -47,9 +40,7 @@ func NewRegistry(options Options) *Registry {
 	if options.Approvals == nil {
 		options.Approvals = &memoryApprovals{}
 	}
-	r := &Registry{options: options}
-	r.current.Store(&snapshot{})
-	return r
+	return &Registry{options: options}
 }
 
 // Name returns the server's own name.
@@ -57,116 +48,114 @@ func (r *Registry) Name() string { return r.options.Name }
 
 // Add adds all of the tools or, if one of them has a bad or duplicate name or
 // a type with no schema, none.
-func (r *Registry) Add(tools ...Tool) error { return r.Replace(nil, tools...) }
-
-// Replace removes the named tools and adds others, as one change.
-func (r *Registry) Replace(names []string, tools ...Tool) error {
-	watchers, err := r.swap(names, tools)
-	for _, notify := range watchers {
-		(*notify)()
-	}
-	return err
+func (r *Registry) Add(tools ...Tool) error {
+	return r.catalog.update(func(next *snapshot) error { return next.add(tools) })
 }
 
-func (r *Registry) swap(names []string, tools []Tool) ([]*func(), error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	next := &snapshot{byName: map[string]*Tool{}}
-	for _, tool := range r.current.Load().tools {
-		if !slices.Contains(names, tool.Name) {
-			next.tools, next.byName[tool.Name] = append(next.tools, tool), tool
-		}
-	}
-	for _, given := range tools {
-		tool, err := given.prepared()
-		if next.byName[given.Name] != nil {
-			err = errors.New("another tool has that name")
-		}
-		if err != nil {
-			return nil, fmt.Errorf("tool %q: %w", given.Name, err)
-		}
-		next.tools, next.byName[tool.Name] = append(next.tools, tool), tool
-	}
-	r.current.Store(next)
-	return slices.Clone(r.watchers), nil
+// AddSource adds the tools that source has, now or later. It loads nothing.
+func (r *Registry) AddSource(source *Source) {
+	source.catalog.watch(r.catalog.notify)
+	_ = r.catalog.update(func(next *snapshot) error { // the change cannot fail
+		next.sources = append(slices.Clip(next.sources), source)
+		return nil
+	})
 }
 
 // OnChange calls notify after every change to the tools, until stop is called.
-func (r *Registry) OnChange(notify func()) (stop func()) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.watchers = append(r.watchers, &notify)
-	return func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.watchers = slices.DeleteFunc(r.watchers, func(w *func()) bool { return w == &notify })
+func (r *Registry) OnChange(notify func()) (stop func()) { return r.catalog.watch(notify) }
+
+// ErrUnknownTool matches the error for a name that no tool has.
+var ErrUnknownTool = errors.New("unknown tool")
+
+// Get returns the named tool, listed or not, or why caller may not use it. For
+// a tool of a [Source] that is not yet loaded, it waits.
+func (r *Registry) Get(ctx context.Context, caller Caller, name string) (Tool, error) {
+	tool, err := r.find(ctx, caller, name)
+	if err != nil {
+		return Tool{}, err
 	}
+	if err := r.checkRights(caller, tool); err != nil {
+		return Tool{}, err
+	}
+	return *tool, nil
 }
 
-// Get returns the named tool, if there is one that caller may use.
-func (r *Registry) Get(caller Caller, name string) (Tool, bool) {
-	if tool := r.current.Load().byName[name]; tool != nil && r.allows(caller, tool) {
-		return *tool, true
+func (r *Registry) find(ctx context.Context, caller Caller, name string) (*Tool, error) {
+	current := r.catalog.snapshot()
+	if tool := current.byName[name]; tool != nil {
+		return tool, nil
 	}
-	return Tool{}, false
+	for _, source := range current.sources {
+		if !strings.HasPrefix(name, source.prefix) {
+			continue
+		}
+		if source.mayOffer(caller) { // a caller with no right to it cannot make it start
+			if err := source.await(ctx); err != nil {
+				return nil, callError{r.options.Secrets.Mask(err.Error()), err}
+			}
+		}
+		if tool := source.catalog.snapshot().byName[name]; tool != nil {
+			return tool, nil
+		}
+	}
+
+	var names []string
+	for _, tool := range r.Loaded(caller) {
+		names = append(names, tool.Name)
+	}
+	return nil, fmt.Errorf("%w %q%s", ErrUnknownTool, r.safeName(name), suggest.Hint(name, names))
 }
 
-// List returns the tools that caller may use, in the order of their adding.
-// A category other than "" narrows the list.
-func (r *Registry) List(caller Caller, category string) []Tool {
+// safeName returns a name that a caller made up, fit for messages and the log.
+func (r *Registry) safeName(name string) string {
+	const maxLength = 64
+	return clip(r.options.Secrets.Mask(name), maxLength)
+}
+
+// List returns the listed tools that caller may use, in the order of their
+// adding and with those of sources last. It waits up to 5 seconds for the
+// sources that are not yet loaded, and leaves out any that fail or take longer.
+func (r *Registry) List(ctx context.Context, caller Caller) []Tool {
+	var loads sync.WaitGroup
+	for _, source := range r.catalog.snapshot().sources {
+		if !source.isLoaded() && source.mayOffer(caller) {
+			loads.Go(func() { source.awaitForListing(ctx) })
+		}
+	}
+	loads.Wait()
+	return r.Loaded(caller)
+}
+
+// Loaded is [Registry.List] without loading any source.
+func (r *Registry) Loaded(caller Caller) []Tool {
+	current := r.catalog.snapshot()
+	all := slices.Clip(current.tools)
+	for _, source := range current.sources {
+		all = append(all, source.catalog.snapshot().tools...)
+	}
 	var tools []Tool
-	for _, tool := range r.current.Load().tools {
-		if (category == "" || category == tool.Category) && r.allows(caller, tool) {
+	for _, tool := range all {
+		if !tool.Unlisted && r.checkRights(caller, tool) == nil {
 			tools = append(tools, *tool)
 		}
 	}
 	return tools
 }
 
-// Categories returns the categories of the tools that caller may use.
-func (r *Registry) Categories(caller Caller) []string {
-	var categories []string
-	for _, tool := range r.List(caller, "") {
-		if !slices.Contains(categories, tool.Category) {
-			categories = append(categories, tool.Category)
-		}
-	}
-	return categories
-}
-
 // Match reports whether one of the patterns selects tool. A pattern is a name,
 // a category, a glob such as get_*, mcp__<server>__<tool> or mcp__<server>.
 func (r *Registry) Match(patterns []string, tool Tool) bool {
-	for _, pattern := range patterns {
-		names := []string{tool.Name}
-		if server, ok := strings.CutPrefix(pattern, "mcp__"); ok {
-			if !strings.Contains(server, "__") {
-				pattern += "__*"
-			}
-			// Only a pattern that spells out our name reaches our own tools by it.
-			if own := "mcp__" + r.options.Name + "__"; strings.HasPrefix(pattern, own) {
-				names = append(names, own+tool.Name)
-			}
-		}
-		if pattern == tool.Category || slices.ContainsFunc(names, func(name string) bool {
-			matched, _ := path.Match(pattern, name) // a broken glob matches nothing
-			return matched
-		}) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(patterns, func(p string) bool {
+		return pattern.Match(p, r.options.Name, tool.Name, tool.Category)
+	})
 }
 
-func (r *Registry) allows(caller Caller, tool *Tool) bool {
-	return (!caller.ReadOnly || tool.Effect == Read) && r.selects(caller, tool)
-}
-
-func (r *Registry) selects(caller Caller, tool *Tool) bool {
-	for _, patterns := range caller.Limits {
-		if !r.Match(patterns, *tool) {
-			return false
-		}
+func (r *Registry) checkRights(caller Caller, tool *Tool) error {
+	if !caller.passes(func(patterns []string) bool { return r.Match(patterns, *tool) }) {
+		return fmt.Errorf("%s is not among the tools that this caller may use", tool.Name)
 	}
-	return caller.Tools == nil || r.Match(caller.Tools, *tool)
+	if caller.ReadOnly && tool.Effect != Read {
+		return fmt.Errorf("%s makes changes, and this caller may only read", tool.Name)
+	}
+	return nil
 }

@@ -59,7 +59,7 @@ func TestWrittenSchemasBecomePortable(t *testing.T) {
 		"oneOf":[{"properties":{"e":{"type":"string"}}}]}`), &written); err != nil {
 		t.Fatal(err)
 	}
-	want := strings.ReplaceAll(`{"type":"object","properties":{"a":ANY,"b":{"type":"array","items":ANY},`+
+	want := strings.ReplaceAll(`{"type":"object","properties":{"a":ANY,"b":{"anyOf":[{"type":"array","items":ANY},{"type":"null"}]},`+
 		`"c":{"type":"object","properties":{"next":ANY}},"d":{"type":"object","properties":{},"additionalProperties":ANY},"e":{"type":"string"}}}`,
 		"ANY", `{"description":"Any JSON value"}`)
 	if got := marshal(t, miniclaw.NewRawTool("t", "", &written, nil).InputSchema); got != want {
@@ -112,7 +112,7 @@ func TestBadToolsAreNotAdded(t *testing.T) {
 		if err := registry.Add(toolOf[struct{}]("first", ""), tool); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
-		if added := registry.List(miniclaw.Caller{}, ""); len(added) > 0 {
+		if added := registry.List(t.Context(), miniclaw.Caller{}); len(added) > 0 {
 			t.Errorf("%s: a failed Add kept %s", want, added[0].Name)
 		}
 	}

@@ -9,27 +9,72 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
+	"github.com/miniclaw/miniclaw/internal/lib/secretname"
 )
 
 // Masked stands where a secret was.
 const Masked = "[secret hidden]"
 
+// A secret that is shorter than these may be an ordinary word, so it is masked
+// only where it stands as a password.
 const (
-	shortestSecret    = 4  // a placeholder key such as "x" would garble every message
-	shortestInResults = 12 // a password such as "postgres" would garble data
+	minLengthInErrors  = 4  // a placeholder key such as "x" would garble every message
+	minLengthInResults = 12 // a password such as "postgres" would garble data
 )
 
 // Secrets is a set of values that must not reach a model or a log. It is safe
 // for concurrent use. The zero value is an empty set, and a nil one masks nothing.
 type Secrets struct {
 	mu        sync.RWMutex
-	spellings []spelling // longest first, so that no secret is masked in part
+	spellings []spelling
 }
 
+// A spelling is one way in which a secret, or a line of one, can appear in text.
 type spelling struct {
-	text      string
-	inResults bool
-	inURL     func() *regexp.Regexp // nil if no URL would escape any of it
+	text   string
+	length int                   // of the value before any escaping
+	isLine bool                  // it is one line of a secret that has several
+	inURL  func() *regexp.Regexp // nil if no URL would escape any of it
+}
+
+// Add puts values in the set, each also as a URL and as JSON would spell it.
+// Each line of a value that has several is a secret too.
+func (s *Secrets) Add(values ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, value := range values {
+		s.add(value, false)
+		// A key that lies in a JSON file has its line breaks written as \n.
+		lines := strings.Split(strings.ReplaceAll(value, `\n`, "\n"), "\n")
+		if len(lines) == 1 {
+			continue
+		}
+		for _, line := range lines {
+			line = strings.TrimSpace(line)
+			isArmor := strings.HasPrefix(line, "-----") && strings.HasSuffix(line, "-----") // all keys have the same
+			if len(line) >= minLengthInErrors && !isArmor {
+				s.add(line, true)
+			}
+		}
+	}
+}
+
+func (s *Secrets) add(value string, isLine bool) {
+	if value == "" || slices.ContainsFunc(s.spellings, func(known spelling) bool { return known.text == value }) {
+		return
+	}
+	plain := spelling{text: value, length: len(value), isLine: isLine}
+	if url.QueryEscape(value) != value && utf8.ValidString(value) {
+		plain.inURL = sync.OnceValue(func() *regexp.Regexp { return anyEscaping(value) })
+	}
+	s.spellings = append(s.spellings, plain)
+
+	quoted, _ := exactjson.Marshal(value) // a string always encodes
+	if inJSON := string(quoted[1 : len(quoted)-1]); inJSON != value {
+		s.spellings = append(s.spellings, spelling{text: inJSON, length: len(value), isLine: isLine})
+	}
 }
 
 // anyEscaping matches value with any of its characters percent-encoded, since
@@ -48,101 +93,154 @@ func anyEscaping(value string) *regexp.Regexp {
 	return regexp.MustCompile(pattern.String())
 }
 
-// Add puts values in the set, each also as a URL and as JSON would spell it.
-// A value of under four bytes is no secret, and is left out.
-func (s *Secrets) Add(values ...string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, value := range values {
-		if len(value) < shortestSecret {
-			continue
-		}
-		quoted, _ := encodeJSON(value) // a string always encodes
-		for _, text := range []string{value, string(quoted[1 : len(quoted)-1])} {
-			next := spelling{text: text, inResults: len(value) >= shortestInResults}
-			if text == value && url.QueryEscape(value) != value && utf8.ValidString(value) {
-				next.inURL = sync.OnceValue(func() *regexp.Regexp { return anyEscaping(value) })
-			}
-			if !slices.ContainsFunc(s.spellings, func(known spelling) bool { return known.text == text }) {
-				s.spellings = append(s.spellings, next)
-			}
-		}
-	}
-	slices.SortStableFunc(s.spellings, func(a, b spelling) int { return len(b.text) - len(a.text) })
-}
+// Mask hides the secrets in an error or a line of a log. One of under 4 bytes
+// is hidden only where it stands as a password, as in a URL or after PASSWORD=.
+func (s *Secrets) Mask(text string) string { return s.mask(text, minLengthInErrors) }
 
-// Mask hides every secret in text. It is for errors and logs.
-func (s *Secrets) Mask(text string) string { return s.mask(text, false) }
+// MaskResult hides the secrets as the gate does in results, where one of under
+// 12 bytes has to stand as a password. A tool that cuts its own output calls it
+// before cutting.
+func (s *Secrets) MaskResult(text string) string { return s.mask(text, minLengthInResults) }
 
-// MaskResult hides the secrets of 12 characters and more, as the gate does in
-// results. A tool that cuts its own output calls it before cutting.
-func (s *Secrets) MaskResult(text string) string { return s.mask(text, true) }
+// A span is the bytes of a text from start up to end.
+type span struct{ start, end int }
 
-func (s *Secrets) mask(text string, isResult bool) string {
+func (s *Secrets) mask(text string, minLength int) string {
 	if s == nil {
 		return text
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	var found []string
+	var found []span
 	for _, secret := range s.spellings {
-		switch {
-		case isResult && !secret.inResults:
-		case secret.inURL != nil && strings.ContainsAny(text, "%+"):
-			for _, match := range secret.inURL().FindAllString(text, -1) {
-				found = append(found, match, Masked)
+		for _, place := range secret.places(text) {
+			if secret.length >= minLength || secret.standsOut(text[:place.start], text[place.end:]) {
+				found = append(found, place)
 			}
-		case strings.Contains(text, secret.text):
-			found = append(found, secret.text, Masked)
 		}
 	}
 	if found == nil {
 		return text
 	}
-	return strings.NewReplacer(found...).Replace(text)
+
+	slices.SortFunc(found, func(a, b span) int { return a.start - b.start })
+	var masked strings.Builder
+	done := 0
+	for _, place := range found {
+		if place.start >= done { // one mask covers secrets that overlap
+			masked.WriteString(text[done:place.start])
+			masked.WriteString(Masked)
+		}
+		done = max(done, place.end)
+	}
+	masked.WriteString(text[done:])
+	return masked.String()
+}
+
+// places returns where the spelling occurs in text.
+func (s spelling) places(text string) (places []span) {
+	if s.inURL != nil && strings.ContainsAny(text, "%+") {
+		for _, match := range s.inURL().FindAllStringIndex(text, -1) {
+			places = append(places, span{match[0], match[1]})
+		}
+		return places
+	}
+	for from := 0; ; {
+		i := strings.Index(text[from:], s.text)
+		if i < 0 {
+			return places
+		}
+		places = append(places, span{from + i, from + i + len(s.text)})
+		from += i + len(s.text)
+	}
+}
+
+// standsOut reports whether a short secret between two texts is more than a word that looks like it.
+func (s spelling) standsOut(before, after string) bool {
+	const wordBytes = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+	if after != "" && strings.Contains(wordBytes, after[:1]) {
+		return false
+	}
+	if s.isLine && (after == "" || after[0] == '\n' || after[0] == '\r') && startsLine(before) {
+		return true
+	}
+	return secretname.StandsAsPassword(before, after)
+}
+
+// startsLine reports whether what follows before is at the start of a line, or
+// follows only the line's number, as in the output of grep -n or cat -n.
+func startsLine(before string) bool {
+	before = strings.TrimRight(before, " ")
+	if before == "" || strings.HasSuffix(before, "\n") {
+		return true
+	}
+	number := strings.TrimRight(before, ":-\t")
+	return number != before && strings.TrimRight(number, "0123456789") != number
 }
 
 // maskJSON is MaskResult for JSON, which stays valid.
 func (s *Secrets) maskJSON(data json.RawMessage) (json.RawMessage, error) {
-	if s == nil || data == nil {
+	if !s.mayOccurIn(data) {
 		return data, nil
 	}
-	// Without these escapes, JSON can spell a secret only as Add does.
-	escaped := bytes.Contains(data, []byte(`\u`)) || bytes.Contains(data, []byte(`\/`))
-	if text := string(data); !escaped && s.MaskResult(text) == text {
-		return data, nil
-	}
-	changed := false
-	mask := func(text string) string {
-		masked := s.MaskResult(text)
-		changed = changed || masked != text
-		return masked
-	}
-	var walk func(any) any
-	walk = func(value any) any {
-		switch v := value.(type) {
-		case string:
-			return mask(v)
-		case json.Number:
-			if masked := mask(v.String()); masked != v.String() {
-				return masked
-			}
-		case []any:
-			for i := range v {
-				v[i] = walk(v[i])
-			}
-		case map[string]any:
-			object := make(map[string]any, len(v))
-			for key, field := range v {
-				object[mask(key)] = walk(field)
-			}
-			return object
-		}
-		return value
-	}
-	masked, err := rewriteJSON(data, walk)
-	if err == nil && !changed {
+	masker := jsonMasker{secrets: s}
+	masked, err := exactjson.Rewrite(data, func(value any) any { return masker.mask("", value) })
+	if err == nil && !masker.changed { // the original has its keys in order
 		return data, nil
 	}
 	return masked, err
+}
+
+// mayOccurIn spares most results the cost of decoding them.
+func (s *Secrets) mayOccurIn(data json.RawMessage) bool {
+	if s == nil || data == nil {
+		return false
+	}
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if len(s.spellings) == 0 {
+		return false
+	}
+	// Without these escapes, JSON can spell a secret only as Add does.
+	if bytes.Contains(data, []byte(`\u`)) || bytes.Contains(data, []byte(`\/`)) {
+		return true
+	}
+	text := string(data)
+	return slices.ContainsFunc(s.spellings, func(secret spelling) bool { return secret.places(text) != nil })
+}
+
+type jsonMasker struct {
+	secrets *Secrets
+	changed bool
+}
+
+// mask returns value with its secrets hidden. Key is the name that it has in its object.
+func (m *jsonMasker) mask(key string, value any) any {
+	switch v := value.(type) {
+	case string, json.Number:
+		text := exactjson.Text(v)
+		if masked := m.maskText(key, text); masked != text {
+			return masked
+		}
+	case []any:
+		for i, item := range v {
+			v[i] = m.mask(key, item)
+		}
+	case map[string]any:
+		object := make(map[string]any, len(v))
+		for name, field := range v {
+			object[m.maskText("", name)] = m.mask(name, field)
+		}
+		return object
+	}
+	return value
+}
+
+func (m *jsonMasker) maskText(key, text string) string {
+	masked := m.secrets.MaskResult(text)
+	if len(text) < minLengthInResults && strings.HasSuffix(m.secrets.MaskResult(key+"="+text), "="+Masked) {
+		masked = Masked // its key says that it is a password
+	}
+	m.changed = m.changed || masked != text
+	return masked
 }

@@ -1,16 +1,19 @@
 package miniclaw
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
+	"strings"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
+	"github.com/miniclaw/miniclaw/internal/lib/schema"
 )
 
 // An Effect says what calling a tool does to the world.
@@ -41,11 +44,17 @@ type Tool struct {
 	Effect  Effect        // Irreversible if empty
 	Timeout time.Duration // 30 seconds if zero
 
+	// Unlisted leaves the tool out of [Registry.List]. It can still be called.
+	Unlisted bool
+	// Keyed says that the tool makes its change once for each [Request.Key], so
+	// that a call whose end is unknown can safely be repeated.
+	Keyed bool
+
 	InputSchema  *jsonschema.Schema
 	OutputSchema *jsonschema.Schema // nil if the tool returns text alone
 
 	handler Handler
-	params  *params
+	checker *schema.Checker
 	err     error // why the tool cannot be added
 }
 
@@ -54,56 +63,52 @@ type Tool struct {
 // should say what was wrong and what would work.
 type Handler func(ctx context.Context, args json.RawMessage) (Result, error)
 
-// NewRawTool makes a tool whose parameters are known only at run time.
-// The tool gets a copy of input, rewritten to what every client accepts.
-func NewRawTool(name, description string, input *jsonschema.Schema, handler Handler) Tool {
-	return Tool{Name: name, Description: description, InputSchema: portable(input), handler: handler}
-}
-
 // NewTool makes a tool of fn. In is a struct whose fields are the parameters.
 // Each is required unless it is a pointer, has a default or is tagged omitempty
 // or omitzero. These tags become the JSON Schema keywords of the same name:
 //
-//	description default enum format pattern
-//	minimum maximum minLength maxLength minItems maxItems
+//	title description default enum format pattern
+//	minimum maximum exclusiveMinimum exclusiveMaximum multipleOf
+//	minLength maxLength minItems maxItems uniqueItems
 //
-// The values of enum are separated by commas.
+// The values of enum are separated by commas. A jsonschema tag is a description,
+// as in the official MCP SDK. A [time.Duration] is text, such as "5m".
 //
 // If Out is string or [Result], it is returned as it is. Any other type is
 // returned as JSON, inside {"result": …} unless it is an object. If that type
 // has a method Partial() bool, the method sets [Result.Partial].
 //
-// A type that has no schema is reported by [Registry.Add].
+// [Registry.Add] reports a type that has no schema, and a tag that would have no effect.
 func NewTool[In, Out any](name, description string, fn func(context.Context, In) (Out, error)) Tool {
-	input, inErr := inputSchemaOf(reflect.TypeFor[In]())
-	output, encode, outErr := outputOf[Out]()
-	return Tool{
-		Name: name, Description: description,
-		InputSchema: input, OutputSchema: output,
-		err: errors.Join(inErr, outErr),
-		handler: func(ctx context.Context, args json.RawMessage) (Result, error) {
-			var in In
-			if err := decodeJSON(args, &in); err != nil {
-				return Result{}, misfit(err)
-			}
-			out, err := fn(ctx, in)
-			if err != nil {
-				return Result{}, err
-			}
-			return encode(out)
-		},
+	tool := Tool{Name: name, Description: description}
+	input, err := schema.ForInput(reflect.TypeFor[In]())
+	if err != nil {
+		tool.err = fmt.Errorf("parameters: %w", err)
+		return tool
 	}
+	output, toResult, err := outputOf[Out]()
+	if err != nil {
+		tool.err = fmt.Errorf("result: %w", err)
+		return tool
+	}
+
+	codec := schema.NewCodec(input)
+	tool.InputSchema, tool.OutputSchema = input, output
+	tool.handler = func(ctx context.Context, args json.RawMessage) (Result, error) {
+		var in In
+		if err := codec.Decode(args, &in); err != nil {
+			return Result{}, err
+		}
+		out, err := fn(ctx, in)
+		if err != nil {
+			return Result{}, err
+		}
+		return toResult(out)
+	}
+	return tool
 }
 
-// misfit words a value that its schema allows but its Go type cannot hold.
-func misfit(err error) error {
-	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("%s: %s is out of range", e.Field, clip(e.Value, 60))
-	}
-	return fmt.Errorf("invalid arguments: %w", err)
-}
-
-// outputOf returns the schema of Out, if it has one, and how to make a result.
+// outputOf returns the schema of Out, if it has one, and how to make a result of it.
 func outputOf[Out any]() (*jsonschema.Schema, func(Out) (Result, error), error) {
 	switch any(new(Out)).(type) {
 	case *string:
@@ -111,38 +116,74 @@ func outputOf[Out any]() (*jsonschema.Schema, func(Out) (Result, error), error) 
 	case *Result:
 		return nil, func(out Out) (Result, error) { return any(out).(Result), nil }, nil
 	}
-	schema, err := outputSchemaOf(reflect.TypeFor[Out]())
+	output, err := schema.ForOutput(reflect.TypeFor[Out]())
 	if err != nil {
-		return nil, nil, fmt.Errorf("result: %w", err)
+		return nil, nil, err
 	}
-	wrapped := schema.Type != "object"
+	wrapped := output.Type != "object"
 	if wrapped {
-		schema = &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{"result": schema}}
+		output = &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{"result": output}}
 	}
-	return schema, func(out Out) (Result, error) {
-		var value any = &out // addressable, so that pointer methods marshal it
+
+	codec := schema.NewCodec(output)
+	toResult := func(out Out) (Result, error) {
+		var value any = &out // a pointer, so that methods with pointer receivers encode it
 		if wrapped {
 			value = map[string]any{"result": value}
 		}
-		data, err := encodeJSON(value)
-		if err == nil && bytes.Contains(data, []byte("null")) {
-			data, err = withoutNulls(data, schema)
-		}
+		data, err := codec.Encode(value)
 		if err != nil {
 			return Result{}, fmt.Errorf("encoding the result: %w", err)
 		}
 		paged, ok := any(out).(interface{ Partial() bool })
 		return Result{Structured: data, Partial: ok && paged.Partial()}, nil
-	}, nil
+	}
+	return output, toResult, nil
 }
 
-// prepared returns t with its defaults, or why it cannot be served.
+// NewRawTool makes a tool whose parameters are known only at run time. The tool
+// gets a copy of input, rewritten to what every client accepts, and handler gets
+// its arguments under the names in input.
+func NewRawTool(name, description string, input *jsonschema.Schema, handler Handler) Tool {
+	portable, originals := schema.Portable(input)
+	if originals != nil && handler != nil {
+		handler = withOriginalNames(handler, originals)
+	}
+	return Tool{Name: name, Description: description, InputSchema: portable, handler: handler}
+}
+
+// withOriginalNames gives handler the parameters that were renamed under their old names.
+func withOriginalNames(handler Handler, originals map[string]string) Handler {
+	return func(ctx context.Context, args json.RawMessage) (Result, error) {
+		var given map[string]json.RawMessage
+		if err := json.Unmarshal(args, &given); err != nil {
+			return Result{}, err
+		}
+		renamed := make(map[string]json.RawMessage, len(given))
+		for name, value := range given {
+			renamed[cmp.Or(originals[name], name)] = value
+		}
+		args, err := exactjson.Marshal(renamed)
+		if err != nil {
+			return Result{}, err
+		}
+		return handler(ctx, args)
+	}
+}
+
+// Validate returns the error that [Registry.Add] would give for t alone.
+func (t Tool) Validate() error {
+	_, err := t.prepared()
+	return err
+}
+
+// prepared returns t with its defaults filled in, or why it cannot be served.
 func (t Tool) prepared() (*Tool, error) {
 	t.Category = cmp.Or(t.Category, "custom")
 	t.Effect = cmp.Or(t.Effect, Irreversible)
 	t.Timeout = cmp.Or(t.Timeout, defaultTimeout)
 	switch {
-	case !validName(t.Name, "_-"):
+	case !schema.ValidName(t.Name) || strings.Contains(t.Name, "."):
 		return nil, errors.New("a name is 1 to 64 ASCII letters, digits, _ and -")
 	case t.err != nil:
 		return nil, t.err
@@ -153,17 +194,10 @@ func (t Tool) prepared() (*Tool, error) {
 	case t.Timeout < 0:
 		return nil, errors.New("its timeout is negative")
 	}
-	var err error
-	t.params, err = newParams(t.InputSchema)
-	return &t, err
-}
-
-func validName(name, punctuation string) bool {
-	for _, c := range []byte(name) {
-		alphanumeric := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
-		if !alphanumeric && bytes.IndexByte([]byte(punctuation), c) < 0 {
-			return false
-		}
+	checker, err := schema.NewChecker(t.InputSchema)
+	if err != nil {
+		return nil, err
 	}
-	return name != "" && len(name) <= 64
+	t.checker = checker
+	return &t, nil
 }

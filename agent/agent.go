@@ -149,7 +149,7 @@ func (r *run) loop(ctx context.Context) error {
 }
 
 func (r *run) takeTurn(ctx context.Context, turn int) error {
-	req := Request{System: r.System, Messages: r.history.Messages, Tools: r.Registry.List(r.Caller, "")}
+	req := Request{System: r.System, Messages: r.history.Messages, Tools: r.Registry.List(ctx, r.Caller)}
 	next := func(ctx context.Context) (Reply, error) { return r.ask(ctx, req) }
 	var reply Reply
 	var err error

@@ -17,7 +17,7 @@ func (r *run) answerCalls(ctx context.Context) error {
 	turn := r.history.latestTurn()
 	for first := r.history.answered(); first < len(turn.Calls); first = r.history.answered() {
 		end := first + 1
-		for !r.Serial && end < min(len(turn.Calls), first+mostAtOnce) && r.reads(turn.Calls[end-1]) && r.reads(turn.Calls[end]) {
+		for !r.Serial && end < min(len(turn.Calls), first+mostAtOnce) && r.reads(ctx, turn.Calls[end-1]) && r.reads(ctx, turn.Calls[end]) {
 			end++
 		}
 		if err := r.answerTogether(ctx, Place{turn.Turn, first}, turn.Calls[first:end]); err != nil {
@@ -27,9 +27,9 @@ func (r *run) answerCalls(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) reads(call Call) bool {
-	tool, ok := r.Registry.Get(r.Caller, call.Name)
-	return !ok || tool.Effect == miniclaw.Read // an unknown tool changes nothing either
+func (r *run) reads(ctx context.Context, call Call) bool {
+	tool, err := r.Registry.Get(ctx, r.Caller, call.Name)
+	return err != nil || tool.Effect == miniclaw.Read // an unknown tool changes nothing either
 }
 
 // answerTogether runs calls at once: the first on this goroutine.

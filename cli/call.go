@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/miniclaw/miniclaw"
-	"github.com/miniclaw/miniclaw/internal/params"
+	"github.com/miniclaw/miniclaw/internal/lib/schema"
 	"github.com/miniclaw/miniclaw/internal/terminal"
 )
 
@@ -32,9 +32,6 @@ func (h *host) callCommand() *cobra.Command {
 		RunE: h.run(func(ctx context.Context, args []string) error {
 			arguments, err := h.arguments(argsJSON, args[1:])
 			if err != nil {
-				return err
-			}
-			if err := h.awaitSetUp(ctx, h.owner, args[0]); err != nil {
 				return err
 			}
 			req := miniclaw.Request{Caller: h.caller("cli"), Tool: args[0], Args: arguments}
@@ -132,16 +129,16 @@ func (h *host) completeCall(command *cobra.Command, args []string, typed string)
 		return nil, directive
 	}
 	if len(args) == 0 {
-		for _, tool := range h.registry.List(h.owner, "") {
+		for _, tool := range h.registry.Loaded(h.owner) {
 			options = append(options, cobra.CompletionWithDesc(tool.Name, terminal.Line(tool.Title)))
 		}
 		return options, directive
 	}
-	tool, ok := h.registry.Get(h.owner, args[0])
-	if !ok || command.Name() == "tools" {
+	tool, err := h.registry.Get(command.Context(), h.owner, args[0])
+	if err != nil || command.Name() == "tools" {
 		return nil, directive
 	}
-	for _, p := range params.Of(tool.InputSchema) {
+	for _, p := range schema.Params(tool.InputSchema) {
 		if strings.HasPrefix(typed, p.Name+"=") {
 			for i, choice := range p.Choices {
 				p.Choices[i] = p.Name + "=" + choice

@@ -52,7 +52,6 @@ func (h *host) chat(ctx context.Context, options assistant.Options, prompt strin
 	if err != nil {
 		return err
 	}
-	h.awaitServers(ctx, h.owner, listPatience)
 	input := ""
 	if !terminal.Is(h.stdin) {
 		if input, err = h.readInput(); err != nil {
@@ -62,9 +61,6 @@ func (h *host) chat(ctx context.Context, options assistant.Options, prompt strin
 	prompt = assistant.WithInput(prompt, h.secrets.MaskResult(input))
 	if prompt == "" && (asJSON || !terminal.Is(h.stdin)) {
 		return usagef("give a prompt, as an argument or on stdin")
-	}
-	if err := h.awaitTools(ctx, options.Caller, ""); err != nil {
-		return err
 	}
 	switch {
 	case prompt == "":

@@ -86,8 +86,7 @@ func (h *host) checkDeclared(ctx context.Context) []finding {
 
 func (h *host) checkServers(ctx context.Context) []finding {
 	return sideBySide(h.servers.Names(), func(name string) []finding {
-		err := h.servers.Start(ctx, name)
-		tools := h.registry.List(miniclaw.Caller{}.Narrow("mcp__"+name), "")
+		tools, err := h.servers.Sources()[slices.Index(h.servers.Names(), name)].Load(ctx)
 		return []finding{judge("server "+name, fmt.Sprint(len(tools), " tools"), err, "see its entry in `servers`")}
 	})
 }

@@ -24,7 +24,7 @@ func withoutLayout(code string) string { return strings.Join(strings.Fields(code
 func goSources(t *testing.T) string {
 	var all strings.Builder
 	if err := filepath.WalkDir("..", func(path string, entry fs.DirEntry, err error) error {
-		if name := filepath.Base(path); name == "node_modules" || name == ".cache" || name == ".git" {
+		if name := filepath.Base(path); err == nil && entry.IsDir() && (name == "node_modules" || name[0] == '.' && name != "..") {
 			return filepath.SkipDir
 		}
 		if err == nil && !entry.IsDir() && strings.HasSuffix(path, ".go") {

@@ -134,9 +134,7 @@ func (h *host) readConfig() (err error) {
 	if err != nil && (named != "" || !errors.Is(err, fs.ErrNotExist)) {
 		return err
 	}
-	for _, name := range config.References(h.file.Text) {
-		h.vars.Get(name) // so that a secret is masked even before its tool is used
-	}
+	h.vars.ProtectAll(h.file.Text)
 	return nil
 }
 

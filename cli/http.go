@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -65,8 +64,7 @@ func (h *host) serveHTTP(ctx context.Context, flags httpFlags) error {
 	defer worker.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	worker.Go(func() { h.awaitServers(ctx, h.owner, time.Minute) }) // for the console
-	if !h.owner.ReadOnly {                                          // such a server changes nothing, by a schedule either
+	if !h.owner.ReadOnly { // such a server changes nothing, by a schedule either
 		worker.Go(func() { h.work(ctx) })
 	}
 	return listener.Serve(ctx, web.Site{

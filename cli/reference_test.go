@@ -17,7 +17,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/config"
-	"github.com/miniclaw/miniclaw/internal/params"
+	"github.com/miniclaw/miniclaw/internal/lib/schema"
 	"github.com/miniclaw/miniclaw/toolset/file"
 )
 
@@ -80,7 +80,7 @@ func (r *reference) commands(parent *cobra.Command) {
 
 func (r *reference) tool(tool miniclaw.Tool) {
 	r.printf("\n### %s\n\n%s Category `%s`, effect `%s`.\n", tool.Name, tool.Description, tool.Category, tool.Effect)
-	for i, p := range params.Of(tool.InputSchema) {
+	for i, p := range schema.Params(tool.InputSchema) {
 		if i == 0 {
 			r.table("Parameter", "Type", "Default", "Is")
 		}
@@ -141,7 +141,7 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 	r.flags(commands.PersistentFlags())
 	r.commands(commands)
 	r.printf("\n## Tools\n\nWeCom's tools, and those that write files, are listed only once they are set up.\n")
-	for _, tool := range h.registry.List(miniclaw.Caller{}, "") {
+	for _, tool := range h.registry.Loaded(miniclaw.Caller{}) {
 		r.tool(tool)
 	}
 	r.printf("\n## Config\n")

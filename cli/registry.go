@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"context"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,8 +19,13 @@ import (
 
 func (h *host) newRegistry() *miniclaw.Registry {
 	return miniclaw.NewRegistry(miniclaw.Options{
-		Name:      h.app.Name,
-		Hooks:     []miniclaw.Hook{guardHook(guard.Load("")), h.store.Audit(), h.governor.hook()},
+		Name: h.app.Name,
+		Hooks: []miniclaw.Hook{{Wrap: func(ctx context.Context, _ *miniclaw.Call, next func(context.Context) miniclaw.Result) {
+			if err := h.vars.RefreshSecrets(); err != nil {
+				slog.Warn("new secrets are not masked", "error", err)
+			}
+			next(ctx)
+		}}, guardHook(guard.Load("")), h.store.Audit(), h.governor.hook()},
 		Ask:       h.settings.Ask,
 		Approvals: h.store.Approvals(),
 		Secrets:   h.secrets,
@@ -73,7 +80,7 @@ func (h *host) checkPattern(pattern string) error {
 		return remote.CheckPattern(pattern)
 	}
 	var names []string
-	for _, tool := range slices.Concat(h.registry.List(miniclaw.Caller{}, ""), h.dormant) {
+	for _, tool := range slices.Concat(h.registry.Loaded(miniclaw.Caller{}), h.dormant) {
 		if h.registry.Match([]string{pattern}, tool) {
 			return nil
 		}

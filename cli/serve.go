@@ -46,7 +46,6 @@ func (h *host) mcpServer() *mcpserver.Server {
 		Caller:       h.caller("stdio"),
 		Resources:    h.resources,
 		Prompts:      h.prompts,
-		AwaitTools:   h.awaitTools,
 	})
 }
 
@@ -62,7 +61,7 @@ func (h *host) instructions() string {
 		{"get_time", "Use get_time for today's date."},
 		{"get_weather", "Use get_weather for forecasts."},
 	} {
-		if _, offered := h.registry.Get(h.owner, advice[0]); offered {
+		if tool, err := h.registry.Get(context.Background(), h.owner, advice[0]); err == nil && !tool.Unlisted {
 			lines = append(lines, advice[1])
 		}
 	}

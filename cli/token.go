@@ -20,7 +20,7 @@ import (
 // shareWithMembers makes the tools added so far a token's default. It takes
 // their names, since a declared tool could claim one of their categories.
 func (h *host) shareWithMembers() error {
-	for _, tool := range h.registry.List(miniclaw.Caller{}, "") {
+	for _, tool := range h.registry.Loaded(miniclaw.Caller{}) {
 		h.memberTools = append(h.memberTools, tool.Name)
 	}
 	return nil
@@ -36,7 +36,7 @@ func (h *host) rightsOf(member store.Member) miniclaw.Caller {
 	if caller.Tools = member.Tools; len(member.Tools) == 0 {
 		caller.Tools = h.memberTools
 	}
-	if len(h.registry.List(caller, workflow.Category)) > 0 { // whoever can start a run can ask after it
+	if len(h.registry.Loaded(caller.Narrow(workflow.Category))) > 0 { // whoever can start a run can ask after it
 		caller.Tools = append(slices.Clip(caller.Tools), workflow.StatusTool)
 	}
 	return caller

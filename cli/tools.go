@@ -11,11 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/miniclaw/miniclaw"
-	"github.com/miniclaw/miniclaw/internal/params"
+	"github.com/miniclaw/miniclaw/internal/lib/schema"
 	"github.com/miniclaw/miniclaw/internal/suggest"
 	"github.com/miniclaw/miniclaw/internal/terminal"
 	"github.com/miniclaw/miniclaw/mcpserver"
-	"github.com/miniclaw/miniclaw/toolset/remote"
 )
 
 var toolFormats = []string{"table", "json", "mcp", "openai", "anthropic"}
@@ -60,26 +59,25 @@ func (h *host) toolsCommand() *cobra.Command {
 
 func (h *host) chooseTools(ctx context.Context, category string, names []string) ([]miniclaw.Tool, error) {
 	if len(names) > 0 {
-		if err := h.awaitTools(ctx, h.owner, names[0]); err != nil {
-			return nil, err
-		}
-	} else if category == "" || category == remote.Category {
-		h.awaitServers(ctx, h.owner, 3*listPatience) // this listing is never brought up to date
+		tool, err := h.registry.Get(ctx, h.owner, names[0])
+		return []miniclaw.Tool{tool}, err
 	}
-	tools := h.registry.List(h.owner, category)
-	if len(tools) == 0 && category != "" {
-		return nil, fmt.Errorf("no tool is in category %q%s", category, suggest.Hint(category, h.registry.Categories(h.owner)))
+	if category == "" {
+		return h.registry.List(ctx, h.owner), nil
 	}
-	if len(names) == 0 {
+	tools := slices.DeleteFunc(h.registry.List(ctx, h.owner.Narrow(category)), func(tool miniclaw.Tool) bool {
+		return tool.Category != category
+	})
+	if len(tools) > 0 {
 		return tools, nil
 	}
-	var known []string
-	for _, tool := range tools {
-		if known = append(known, tool.Name); tool.Name == names[0] {
-			return []miniclaw.Tool{tool}, nil
+	var categories []string
+	for _, tool := range h.registry.Loaded(h.owner) {
+		if !slices.Contains(categories, tool.Category) {
+			categories = append(categories, tool.Category)
 		}
 	}
-	return nil, fmt.Errorf("unknown tool %q%s", names[0], suggest.Hint(names[0], known))
+	return nil, fmt.Errorf("no tool is in category %q%s", category, suggest.Hint(category, categories))
 }
 
 func formatTools(tools []miniclaw.Tool, format string) any {
@@ -107,7 +105,7 @@ func formatTools(tools []miniclaw.Tool, format string) any {
 func describeTool(tool miniclaw.Tool) string {
 	text := fmt.Sprintf("%s (%s, %s)\n%s\n", tool.Name, tool.Category, tool.Effect, tool.Description)
 	rows := [][]string{{"PARAMETER", "TYPE", "NEEDED", "DESCRIPTION"}}
-	for _, p := range params.Of(tool.InputSchema) {
+	for _, p := range schema.Params(tool.InputSchema) {
 		need := "optional"
 		if p.Required {
 			need = "required"

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"strings"
 
 	"github.com/miniclaw/miniclaw"
@@ -21,6 +22,13 @@ func (h *host) addWeCom() error {
 	}
 	toolset := wecom.New(wecom.Config{Environ: environ, Roots: h.roots, Secrets: h.secrets, StateDir: h.home})
 	h.resources, h.prompts = append(h.resources, toolset.Resources()...), append(h.prompts, toolset.Prompts()...)
+	if toolset.Tools() == nil {
+		missing := failing(miniclaw.Tool{Name: "send_message", Category: "message"}, errors.New("send_message is not set up: this process has no WeCom bot; run `"+h.app.Name+" secret set WECOM_WEBHOOK_URL`"))
+		missing.Unlisted = true
+		if err := h.registry.Add(missing); err != nil {
+			return err
+		}
+	}
 	h.dormant = append(h.dormant, miniclaw.Tool{Name: "send_wecom_image", Category: "image"})
 	for _, name := range []string{"send_message", "send_wecom_file", "send_wecom_template_card_text_notice", "send_wecom_template_card_news_notice", "list_wecom_bots"} {
 		h.dormant = append(h.dormant, miniclaw.Tool{Name: name, Category: "message"})

@@ -26,7 +26,7 @@ func (h *host) addWorkflows() error {
 	gates := &runGates{h: h, bySetting: map[string]*miniclaw.Registry{}}
 	h.engine = workflow.New(workflow.Options{
 		Store: h.store, Scope: cmp.Or(h.settings.Flows.Name, h.file.Path), Secrets: h.secrets,
-		Setting: gates.setting, Gate: gates.gate, Rights: h.rightsNow, Await: h.awaitSetUp, Model: h.model,
+		Setting: gates.setting, Gate: gates.gate, Rights: h.rightsNow, Model: h.model,
 		Keyed: func(tool string) bool { return slices.Contains(h.keyedTools, tool) },
 		OnStep: func(step workflow.Checkpoint) {
 			if h.onStep != nil {
@@ -40,21 +40,12 @@ func (h *host) addWorkflows() error {
 		return nil
 	}
 	tools, err := h.engine.Load(h.settings.Flows, workflow.Catalog{
-		Tools: slices.Concat(h.registry.List(miniclaw.Caller{}, ""), h.dormant), Elsewhere: h.isElsewhere, Match: h.registry.Match,
+		Tools: slices.Concat(h.registry.Loaded(miniclaw.Caller{}), h.dormant), Elsewhere: h.isElsewhere, Match: h.registry.Match,
 	}, h.owner.Location())
 	if err != nil {
 		return err
 	}
 	return h.registry.Add(tools...)
-}
-
-// awaitSetUp is awaitTools for someone who can set a dormant tool up.
-func (h *host) awaitSetUp(ctx context.Context, caller miniclaw.Caller, tool string) error {
-	i := slices.IndexFunc(h.dormant, func(t miniclaw.Tool) bool { return t.Name == tool })
-	if _, known := h.registry.Get(miniclaw.Caller{}, tool); known || i < 0 || h.dormant[i].Category == "file" { // a run has roots of its own
-		return h.awaitTools(ctx, caller, tool)
-	}
-	return fmt.Errorf("%s is not set up: this process has no WeCom bot; run `%s secret set WECOM_WEBHOOK_URL`", tool, h.app.Name)
 }
 
 // rightsNow returns what the owner of a run may do at this moment.
@@ -121,25 +112,15 @@ func (h *host) withRoots(files file.Config) (*miniclaw.Registry, error) {
 	if err := other.addRootedTools(); err != nil {
 		return nil, err
 	}
-	rooted := slices.Concat(other.registry.List(miniclaw.Caller{}, ""), other.dormant)
-	var mu sync.Mutex
-	var shared []string
-	share := func() { // again whenever another server's tools come or go
-		mu.Lock()
-		defer mu.Unlock()
-		tools := slices.DeleteFunc(h.registry.List(miniclaw.Caller{}, ""), func(tool miniclaw.Tool) bool {
-			return slices.ContainsFunc(rooted, func(own miniclaw.Tool) bool { return own.Name == tool.Name })
-		})
-		_ = other.registry.Replace(shared, tools...) // another registry has accepted them
-		shared = nil
-		for _, tool := range tools {
-			shared = append(shared, tool.Name)
-		}
+	rooted := slices.Concat(other.registry.Loaded(miniclaw.Caller{}), other.dormant)
+	tools := slices.DeleteFunc(h.registry.Loaded(miniclaw.Caller{}), func(tool miniclaw.Tool) bool {
+		return tool.Category == "mcp" || slices.ContainsFunc(rooted, func(own miniclaw.Tool) bool { return own.Name == tool.Name })
+	})
+	for _, source := range h.servers.Sources() {
+		other.registry.AddSource(source)
 	}
-	stop := h.registry.OnChange(share)
-	share()
-	h.onClose(func() error { stop(); other.close(); return nil })
-	return other.registry, nil
+	h.onClose(func() error { other.close(); return nil })
+	return other.registry, other.registry.Add(tools...)
 }
 
 func (h *host) workerCommand() *cobra.Command {
@@ -174,12 +155,12 @@ func (h *host) whyNoReminder(ctx context.Context) string {
 		if channel == nil {
 			return "The reminder is saved, but this server has no way to deliver it to you."
 		}
-		if _, granted := h.registry.Get(caller, channel.Tool); !granted {
+		if _, err := h.registry.Get(ctx, caller, channel.Tool); err != nil {
 			return "The reminder is saved, but cannot be delivered until your token is granted " + channel.Tool + "."
 		}
 	}
 	if channel != nil {
-		if tool, known := h.registry.Get(caller, channel.Tool); known && h.registry.Asks(tool) {
+		if tool, err := h.registry.Get(ctx, caller, channel.Tool); err == nil && h.registry.Asks(tool) {
 			return "The reminder is saved, but its delivery will wait for an approval, since `ask` matches " + channel.Tool + "."
 		}
 	}

@@ -60,7 +60,7 @@ func (s *Server) read(ctx context.Context, r Resource, uri string) (string, erro
 		name, after, _ := strings.Cut(rest, "}")
 		args[name], err = url.PathUnescape(strings.TrimSuffix(strings.TrimPrefix(uri, before), after))
 	}
-	if err != nil || !s.mayUse(caller, r.Tool) {
+	if err != nil || !s.mayUse(ctx, caller, r.Tool) {
 		return "", mcp.ResourceNotFoundError(uri)
 	}
 	if r.Read != nil {
@@ -82,7 +82,7 @@ func (s *Server) addPrompts() {
 		}
 		s.sdk.AddPrompt(prompt, func(ctx context.Context, req *mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
 			caller := s.caller(ctx)
-			if !s.mayUse(caller, p.Tool) {
+			if !s.mayUse(ctx, caller, p.Tool) {
 				return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "unknown prompt " + p.Name}
 			}
 			for _, name := range p.Params {
@@ -101,9 +101,9 @@ func (s *Server) addPrompts() {
 }
 
 // hideForbidden takes out of a listing what caller may not use.
-func (s *Server) hideForbidden(caller miniclaw.Caller, result mcp.Result) {
+func (s *Server) hideForbidden(ctx context.Context, caller miniclaw.Caller, result mcp.Result) {
 	hidden := func(uri string) bool {
-		return slices.ContainsFunc(s.options.Resources, func(r Resource) bool { return r.URI == uri && !s.mayUse(caller, r.Tool) })
+		return slices.ContainsFunc(s.options.Resources, func(r Resource) bool { return r.URI == uri && !s.mayUse(ctx, caller, r.Tool) })
 	}
 	switch list := result.(type) {
 	case *mcp.ListResourcesResult:
@@ -112,12 +112,15 @@ func (s *Server) hideForbidden(caller miniclaw.Caller, result mcp.Result) {
 		list.ResourceTemplates = slices.DeleteFunc(list.ResourceTemplates, func(r *mcp.ResourceTemplate) bool { return hidden(r.URITemplate) })
 	case *mcp.ListPromptsResult:
 		list.Prompts = slices.DeleteFunc(list.Prompts, func(listed *mcp.Prompt) bool {
-			return slices.ContainsFunc(s.options.Prompts, func(p Prompt) bool { return p.Name == listed.Name && !s.mayUse(caller, p.Tool) })
+			return slices.ContainsFunc(s.options.Prompts, func(p Prompt) bool { return p.Name == listed.Name && !s.mayUse(ctx, caller, p.Tool) })
 		})
 	}
 }
 
-func (s *Server) mayUse(caller miniclaw.Caller, tool string) bool {
-	_, ok := s.registry.Get(caller, tool)
-	return ok || tool == ""
+func (s *Server) mayUse(ctx context.Context, caller miniclaw.Caller, tool string) bool {
+	if tool == "" {
+		return true
+	}
+	_, err := s.registry.Get(ctx, caller, tool)
+	return err == nil
 }

@@ -28,10 +28,6 @@ type Options struct {
 	Caller    miniclaw.Caller
 	Resources []Resource
 	Prompts   []Prompt
-	// AwaitTools, if not nil, runs before each call of a tool and, with tool "",
-	// before each listing, so that tools can be added when they are first wanted.
-	// An error is the call's result, and does not stop a listing.
-	AwaitTools func(ctx context.Context, caller miniclaw.Caller, tool string) error
 }
 
 // A Server speaks MCP for a registry, under the registry's name.
@@ -45,9 +41,6 @@ type Server struct {
 // It panics if a resource's URI is malformed.
 func New(registry *miniclaw.Registry, options Options) *Server {
 	options.Caller.Via = cmp.Or(options.Caller.Via, "stdio")
-	if options.AwaitTools == nil {
-		options.AwaitTools = func(context.Context, miniclaw.Caller, string) error { return nil }
-	}
 	s := &Server{registry: registry, options: options}
 	s.sdk = mcp.NewServer(
 		&mcp.Implementation{Name: registry.Name(), Version: cmp.Or(options.Version, "dev")},
@@ -89,10 +82,9 @@ func (s *Server) route(next mcp.MethodHandler) mcp.MethodHandler {
 			return nil, err
 		}
 		if list, ok := result.(*mcp.ListToolsResult); ok {
-			_ = s.options.AwaitTools(ctx, caller, "") // the other tools are still worth listing
-			list.Tools = Describe(s.registry.List(caller, ""))
+			list.Tools = Describe(s.registry.List(ctx, caller))
 		}
-		s.hideForbidden(caller, result)
+		s.hideForbidden(ctx, caller, result)
 		return result, nil
 	}
 }

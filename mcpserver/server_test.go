@@ -67,15 +67,15 @@ func TestToolsAndNotices(t *testing.T) {
 		t.Errorf("unknown tool: %v", err)
 	}
 
-	if err := registry.Replace([]string{"crash"}); err != nil {
+	if err := registry.Add(miniclaw.NewTool("later", "", func(context.Context, struct{}) (string, error) { return "", nil })); err != nil {
 		t.Fatal(err)
 	}
 	<-changed
 	list, err := session.ListTools(t.Context(), nil)
-	if err != nil || len(list.Tools) != 2 {
+	if err != nil || len(list.Tools) != 4 {
 		t.Fatalf("listed %v, %v", list, err)
 	}
-	if echo, send := list.Tools[0].Annotations, list.Tools[1].Annotations; !echo.ReadOnlyHint || *echo.DestructiveHint || send.ReadOnlyHint || !*send.DestructiveHint {
+	if echo, send := list.Tools[0].Annotations, list.Tools[2].Annotations; !echo.ReadOnlyHint || *echo.DestructiveHint || send.ReadOnlyHint || !*send.DestructiveHint {
 		t.Errorf("annotations: %+v, %+v", echo, send)
 	}
 }

@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -37,9 +38,6 @@ func Describe(tools []miniclaw.Tool) []*mcp.Tool {
 }
 
 func (s *Server) callTool(ctx context.Context, caller miniclaw.Caller, call *mcp.CallToolRequest) (mcp.Result, error) {
-	if err := s.options.AwaitTools(ctx, caller, call.Params.Name); err != nil {
-		return toolResult(miniclaw.Result{Outcome: miniclaw.Failed, Text: err.Error()}), nil //nolint:nilerr // a result is what the model reads
-	}
 	req := miniclaw.Request{Caller: caller, Tool: call.Params.Name, Args: call.Params.Arguments}
 	if token := call.Params.GetProgressToken(); token != nil {
 		req.OnProgress = func(p miniclaw.Progress) {
@@ -70,7 +68,7 @@ func (s *Server) callTool(ctx context.Context, caller miniclaw.Caller, call *mcp
 		}
 	}
 	if result.Outcome == miniclaw.Invalid {
-		if _, known := s.registry.Get(caller, req.Tool); !known {
+		if errors.Is(result.Err(), miniclaw.ErrUnknownTool) {
 			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: result.Text}
 		}
 	}

@@ -125,7 +125,7 @@ func (s *Store) Undo(ctx context.Context, registry *miniclaw.Registry, req minic
 	if err != nil {
 		return miniclaw.Result{Outcome: miniclaw.Failed, Text: err.Error()}
 	}
-	if _, known := registry.Get(miniclaw.Caller{}, entry.tool); !known {
+	if tool, err := registry.Get(ctx, miniclaw.Caller{}, entry.tool); err != nil || tool.Unlisted {
 		return miniclaw.Result{Outcome: miniclaw.Refused, Text: fmt.Sprintf(
 			"change %d (%s) was made by %s, which is not set up now; give the same config and folders as then", entry.id, entry.Summary, entry.tool)}
 	}

@@ -85,13 +85,10 @@ func backoff(retry int) time.Duration {
 func (x *execution) attempt(c call, key string, kept *Checkpoint) {
 	e, gate := x.engine, x.run.gate
 	caller, obstacle := x.rights()
-	if obstacle == nil {
-		obstacle = e.options.Await(context.Background(), caller, c.tool)
-	}
 	// This comes before any refusal, so that a begun change is not forgotten just
 	// because the right to make it has gone since.
-	tool, known := gate.Get(miniclaw.Caller{}, c.tool)
-	kept.Harmless = known && (tool.Effect == miniclaw.Read || e.options.Keyed(c.tool))
+	tool, unknown := gate.Get(context.Background(), miniclaw.Caller{}, c.tool)
+	kept.Harmless = unknown == nil && (tool.Effect == miniclaw.Read || e.options.Keyed(c.tool))
 	if !kept.Harmless {
 		first, try := false, store.NewUID()
 		if err := e.patiently(func(ctx context.Context) (err error) {
@@ -114,7 +111,7 @@ func (x *execution) attempt(c call, key string, kept *Checkpoint) {
 		caller = c.narrow(caller)
 	}
 	// The gate's own approvals expire, and are not the run's to wait for.
-	if _, allowed := gate.Get(caller, c.tool); allowed && gate.Asks(tool) && !c.approved {
+	if _, err := gate.Get(context.Background(), caller, c.tool); err == nil && gate.Asks(tool) && !c.approved {
 		kept.Outcome = miniclaw.Waiting
 		return
 	}

@@ -51,9 +51,6 @@ type Options struct {
 	Gate    func(ctx context.Context, setting json.RawMessage) (*miniclaw.Registry, error)
 	// Rights returns what the owner of a run may do at this moment.
 	Rights func(ctx context.Context, owner string) (miniclaw.Caller, error)
-	// Await returns once the gate has that tool or, for "", all that caller may
-	// list. Other servers' tools come only when those have started.
-	Await func(ctx context.Context, caller miniclaw.Caller, tool string) error
 	// Keyed reports whether a tool makes its change once for each [miniclaw.Request.Key].
 	Keyed func(tool string) bool
 	// Model returns the model of that name, or the default one for "".

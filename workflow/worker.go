@@ -108,7 +108,7 @@ func (w *worker) startDue(ctx context.Context, s *schedule, now time.Time) error
 			return err
 		}
 		run := spec{Steps: s.steps, Params: s.params}
-		if tool, ok := gate.Get(miniclaw.Caller{}, s.name); ok && gate.Asks(tool) {
+		if tool, err := gate.Get(ctx, miniclaw.Caller{}, s.name); err == nil && gate.Asks(tool) {
 			run.Steps = append([]Step{{ID: "schedule-approval", Approve: "Run " + s.name + " now?"}}, s.steps...)
 		}
 		if _, err := w.create(ctx, "schedule "+w.scope+" "+s.name+" "+tick, "", s.name, "", run); err != nil {

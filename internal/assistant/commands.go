@@ -46,7 +46,7 @@ func (s *Session) command(ctx context.Context, name, argument string) error {
 	switch name {
 	case "/tools":
 		var rows [][]string
-		for _, tool := range s.options.Registry.List(s.options.Caller, "") {
+		for _, tool := range s.options.Registry.List(ctx, s.options.Caller) {
 			rows = append(rows, []string{tool.Name, string(tool.Effect), tool.Description})
 		}
 		fmt.Fprint(s.options.Stderr, terminal.Table(rows, terminal.Width(s.options.Stderr)))

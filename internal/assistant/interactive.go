@@ -26,7 +26,7 @@ func (s *Session) Interact(ctx context.Context) error {
 	stray := make(chan os.Signal, 1)
 	signal.Notify(stray, os.Interrupt)
 	defer signal.Stop(stray)
-	s.notef("%s, %d tools. /help lists the commands; Ctrl-D leaves.", s.choice, len(s.options.Registry.List(s.options.Caller, "")))
+	s.notef("%s, %d tools. /help lists the commands; Ctrl-D leaves.", s.choice, len(s.options.Registry.List(ctx, s.options.Caller)))
 	var typed []string
 	for _, message := range s.history.Messages {
 		if message.Role == agent.User {

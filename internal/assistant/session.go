@@ -167,7 +167,7 @@ func interruptible(ctx context.Context) (_ context.Context, interrupt, stop func
 
 func (s *Session) call(ctx context.Context, req miniclaw.Request, interrupt func()) miniclaw.Result {
 	registry := s.options.Registry
-	if tool, ok := registry.Get(req.Caller, req.Tool); ok && tool.Effect != miniclaw.Read {
+	if tool, err := registry.Get(ctx, req.Caller, req.Tool); err == nil && tool.Effect != miniclaw.Read {
 		s.save(ctx) // so that after a crash the history tells of the change
 		req.Ask = tool.Effect == miniclaw.Irreversible && !registry.Match(s.options.Allow, tool)
 	}

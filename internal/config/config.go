@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"runtime"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -31,7 +30,9 @@ const largestFile = 4 << 20
 type File struct {
 	Path string // absolute
 	Text string
-	root ast.Node
+
+	root   ast.Node
+	tokens token.Tokens
 }
 
 // Load reads the file at path into settings, a pointer to a struct with yaml
@@ -45,10 +46,11 @@ func Load(path string, settings any) (*File, error) {
 	if f.Text, err = readText(path); err != nil {
 		return f, err
 	}
-	// The parser allocates some 100 times its input, nearly all of it live until we
-	// return. This untouched block puts off the collections that would find nothing.
-	defer runtime.KeepAlive(make([]byte, min(200*len(f.Text), 16<<20)))
 	tokens := lexer.Tokenize(keepBackslashes(f.Text))
+	f.tokens = tokens
+	if place, err := f.findPasteFault(tokens, false); err != nil {
+		return f, f.errorAt(place, err)
+	}
 	if place := nesting.TooDeep(tokens); place != nil {
 		return f, f.errorAt(place, fmt.Errorf("the config nests over %d deep", nesting.Deepest))
 	}
@@ -173,13 +175,25 @@ func (f *File) lineOf(place *token.Token) string {
 	return lines[min(max(place.Position.Line, 1), len(lines))-1]
 }
 
-// errorAt blames a look-alike from an input method or a web page, if the line has one where YAML needs the real thing.
+// errorAt puts the file, line and column before err. A fault of pasting is the
+// likelier cause of any error, so it is reported in place of err.
 func (f *File) errorAt(place *token.Token, err error) error {
-	switch line := strings.TrimLeft(f.lineOf(place), " "); {
-	case strings.IndexAny(line, "\u00a0\u3000") == 0:
-		err = errors.New("this line is indented with a full-width or no-break space; type plain spaces")
-	case strings.Contains(line, "：") && !strings.Contains(line, ":") && !strings.HasPrefix(line, "-"):
-		err = errors.New("this line has a full-width colon; write `key: value`, with a plain colon and a space")
+	if pasted, cause := f.findPasteFault(f.tokens, true); cause != nil {
+		place, err = pasted, cause
+	} else if hasFullWidthColon(f.lineOf(place)) {
+		err = errColon
 	}
 	return fmt.Errorf("%s:%d:%d: %w", f.Path, place.Position.Line, place.Position.Column, err)
+}
+
+// Variables returns the names of the variables that the file's settings use.
+// One that only a comment mentions is not among them.
+func (f *File) Variables() []string {
+	var text strings.Builder
+	for _, t := range f.tokens {
+		if t.Type != token.CommentType {
+			text.WriteString(t.Value + "\n")
+		}
+	}
+	return References(text.String())
 }

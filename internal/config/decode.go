@@ -117,7 +117,15 @@ func (d *decoder) decodeEntry(key string, entry *ast.MappingValueNode, into refl
 	}
 	target := into.FieldByIndex(field.Index)
 	target.SetZero() // a key replaces what << merged in
-	return d.decode(entry.Value, target, key)
+	if err := d.decode(entry.Value, target, key); err != nil {
+		return err
+	}
+	for choice := range strings.SplitSeq(field.Tag.Get("enum"), ",") {
+		if target.Kind() == reflect.String && strings.EqualFold(choice, target.String()) { // READ means read
+			target.SetString(choice)
+		}
+	}
+	return nil
 }
 
 // eachEntry visits the entries that << merges in, and then a mapping's own.

@@ -88,8 +88,12 @@ func setKeyword(s *jsonschema.Schema, keyword Member) (err error) {
 	case key == "optional":
 	case key == "required" && isBool:
 		err = errors.New("a parameter is required unless it has a default or `optional: true`")
+	case key == "nullable" && !isBool:
+		err = errors.New("use true or false")
+	case key == "nullable":
+		s.Extra = map[string]any{"nullable": keyword.Value}
 	case key == "type" && isList:
-		err = errors.New("give one type; for a value that may be left out, add `optional: true`")
+		return setNullableType(s, list)
 	case key == "type":
 		if s.Type = text; !slices.Contains(paramTypes, text) {
 			err = fmt.Errorf("unknown type %q%s", text, suggest.Hint(text, paramTypes))
@@ -110,6 +114,16 @@ func setKeyword(s *jsonschema.Schema, keyword Member) (err error) {
 		err = setPlainKeyword(s, keyword)
 	}
 	return err
+}
+
+// setNullableType reads `type: [string, null]`, the one list of types that a parameter may have.
+func setNullableType(s *jsonschema.Schema, types []any) error {
+	others := slices.DeleteFunc(slices.Clone(types), func(name any) bool { return name == nil || name == "null" })
+	if len(types) != 2 || len(others) != 1 {
+		return errors.New("give one type, or one and null; for a value that may be left out, add `optional: true`")
+	}
+	s.Extra = map[string]any{"nullable": true}
+	return setKeyword(s, Member{"type", others[0]})
 }
 
 // spellOutEscapes writes JSON Schema's \u4e00 as 一, which Go and JavaScript both read.
@@ -151,5 +165,5 @@ var keywordFields = sync.OnceValue(func() map[string]int {
 })
 
 func keywordNames() []string {
-	return slices.Concat([]string{"type", "items", "optional"}, slices.Sorted(maps.Keys(keywordFields())))
+	return slices.Concat([]string{"type", "items", "optional", "nullable"}, slices.Sorted(maps.Keys(keywordFields())))
 }

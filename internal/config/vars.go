@@ -2,98 +2,79 @@ package config
 
 import (
 	"cmp"
-	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"iter"
-	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml/ast"
-
 	"github.com/miniclaw/miniclaw"
-	"github.com/miniclaw/miniclaw/internal/atomicfile"
+	"github.com/miniclaw/miniclaw/internal/lib/secretname"
 )
-
-// secretsFile is the file in miniclaw's home that holds stored values, as one
-// JSON object.
-const secretsFile = "secrets.json"
 
 // Vars are the named values that settings can use: the environment's or else
 // the stored ones, since desktop clients start us without the user's shell.
+// A value that is a credential goes into the secrets, to be masked.
 type Vars struct {
-	stored  map[string]string
+	stored  map[string]string // as they were at the start
+	file    secretsFile
 	secrets *miniclaw.Secrets
 }
 
-// LoadVars reads the values stored in dir. Those go into secrets at once, and
-// so does each secret value as it is looked up.
-func LoadVars(dir string, secrets *miniclaw.Secrets) (*Vars, error) {
-	v := &Vars{secrets: secrets}
-	path := filepath.Join(dir, secretsFile)
-	text, err := readText(path) // it may have been edited by hand
-	if errors.Is(err, fs.ErrNotExist) {
-		return v, nil
+// EnvVars returns the variables of the environment alone.
+func EnvVars(secrets *miniclaw.Secrets) *Vars {
+	// A credential that nothing here uses can still turn up in a tool's result.
+	// Short values are left out, since a mere switch may have such a name.
+	const minLength = 12
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		if password := urlPassword(value); password != "" {
+			name, value = "PASSWORD", password
+		}
+		if len(value) >= minLength && secretname.States(name) && !isExistingPath(value) {
+			secrets.Add(value)
+		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	if json.Unmarshal([]byte(text), &v.stored) != nil { // its error could quote a secret
-		return nil, fmt.Errorf("%s is damaged: it must be one JSON object of strings", path)
-	}
-	for _, value := range v.stored {
-		secrets.Add(value)
-		v.protectPassword(value)
-	}
-	return v, nil
+	return &Vars{secrets: secrets}
 }
+
+func isExistingPath(value string) bool {
+	if !filepath.IsAbs(value) {
+		return false
+	}
+	_, err := os.Lstat(value)
+	return err == nil
+}
+
+// LoadVars returns the variables of the environment, and those stored in dir.
+func LoadVars(dir string, secrets *miniclaw.Secrets) (*Vars, error) {
+	v := EnvVars(secrets)
+	v.file.path = filepath.Join(dir, secretsFileName)
+	var err error
+	v.stored, err = v.file.readIfChanged(v.protectStored)
+	return v, err
+}
+
+// RefreshSecrets adds to the secrets whatever has been stored since the last look.
+func (v *Vars) RefreshSecrets() error {
+	_, err := v.file.readIfChanged(v.protectStored)
+	return err
+}
+
+func (v *Vars) protectStored(value string) { v.secrets.Add(value, urlPassword(value)) }
 
 // Stored reports whether `secret set` has kept a value for name.
 func (v *Vars) Stored(name string) bool { return v.stored[name] != "" }
 
-// StoreVar keeps a value in dir, where only this user can read it.
-func StoreVar(ctx context.Context, dir, name, value string) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	unlock, err := atomicfile.Lock(ctx, root)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	v, err := LoadVars(dir, &miniclaw.Secrets{})
-	if err != nil {
-		return err
-	}
-	stored := map[string]string{}
-	maps.Copy(stored, v.stored)
-	stored[name] = value
-	data, _ := json.MarshalIndent(stored, "", "  ") // strings always encode
-	path := filepath.Join(dir, secretsFile)
-	if err := os.Chmod(path, 0o600); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return atomicfile.Write(path, append(data, '\n'), 0o600)
-}
-
 // Get returns the value of a variable, or "" if it is not set.
 func (v *Vars) Get(name string) string {
 	value := cmp.Or(os.Getenv(name), v.stored[name])
-	if secretName(name) {
+	if secretname.Suggests(name) {
 		v.secrets.Add(value)
 	}
-	v.protectPassword(value)
+	v.secrets.Add(urlPassword(value))
 	return value
 }
 
@@ -111,6 +92,44 @@ func (v *Vars) Names() []string {
 	return slices.Compact(names)
 }
 
+// ProtectAll makes secrets of the credentials that a config's text refers to,
+// so that they are masked even before their tool is used. A variable is one by
+// its name, or by standing where a password does, as in `PGPASSWORD: ${DB}`.
+func (v *Vars) ProtectAll(text string) {
+	for ref := range references(text) {
+		value := v.Get(ref.name)
+		if secretname.StandsAsPassword(text[:ref.start], text[ref.end:]) {
+			v.secrets.Add(value)
+		}
+	}
+}
+
+// ProtectHeader makes a secret of the credential in a header, whatever the
+// variable that it came from is called.
+func (v *Vars) ProtectHeader(name, value string) {
+	words := strings.Fields(value) // the first may be a scheme, such as Bearer
+	isCredential := secretname.Suggests(name) || strings.HasSuffix(strings.ToLower(name), "authorization")
+	if isCredential && len(words) > 0 {
+		v.secrets.Add(words[len(words)-1])
+	}
+}
+
+// urlPassword returns the password in a URL, or "".
+func urlPassword(text string) string {
+	_, rest, isURL := strings.Cut(text, "://")
+	if !isURL {
+		return ""
+	}
+	if u, err := url.Parse(text); err == nil {
+		password, _ := u.User.Password()
+		return cmp.Or(password, u.Query().Get("password"))
+	}
+	// A password with a stray # or / breaks the URL, whose error will quote it.
+	at := strings.LastIndex(rest, "@")
+	_, password, _ := strings.Cut(rest[:max(at, 0)], ":")
+	return password
+}
+
 // Expand replaces each ${NAME} in a setting. An unset one is an error.
 func (v *Vars) Expand(text string) (string, error) {
 	return v.ExpandExcept(text, func(string) bool { return false })
@@ -119,27 +138,24 @@ func (v *Vars) Expand(text string) (string, error) {
 // ExpandExcept is Expand, but leaves the variables for which kept is true as they are written.
 func (v *Vars) ExpandExcept(text string, kept func(name string) bool) (string, error) {
 	var expanded strings.Builder
-	end := 0
-	for before, name := range references(text) {
-		expanded.WriteString(before)
-		if end += len(before); name == "" {
+	done := 0
+	for ref := range references(text) {
+		if kept(ref.name) {
 			continue
 		}
-		start := end
-		if end += len("${" + name + "}"); kept(name) {
-			expanded.WriteString(text[start:end])
-			continue
-		}
-		value := v.Get(name)
+		value := v.Get(ref.name)
 		if value == "" {
-			return "", fmt.Errorf("%s is not set; export it, or run `miniclaw secret set %s`", name, name)
+			return "", fmt.Errorf("%s is not set; export it, or run `miniclaw secret set %[1]s`", ref.name)
 		}
-		if isURLValue(text[:start], text[end:]) {
+		if isURLValue(text[:ref.start], text[ref.end:]) {
 			value = escapeOnce(value)
 		}
+		expanded.WriteString(text[done:ref.start])
 		expanded.WriteString(value)
+		done = ref.end
 	}
-	v.protectPassword(expanded.String())
+	expanded.WriteString(text[done:])
+	v.secrets.Add(urlPassword(expanded.String()))
 	return expanded.String(), nil
 }
 
@@ -147,10 +163,12 @@ func (v *Vars) ExpandExcept(text string, kept func(name string) bool) (string, e
 // password, or the value of a key in its query.
 func isURLValue(before, after string) bool {
 	_, rest, hasScheme := strings.Cut(before, "://")
-	isPassword := hasScheme && !strings.Contains(rest, "/") && strings.HasSuffix(rest, ":") && strings.HasPrefix(after, "@")
-	key, inQuery := strings.CutSuffix(before, "=")
+	if hasScheme && !strings.Contains(rest, "/") && strings.HasSuffix(rest, ":") && strings.HasPrefix(after, "@") {
+		return true
+	}
+	key, isValue := strings.CutSuffix(before, "=")
 	pair := strings.LastIndexAny(key, "?&")
-	return isPassword || inQuery && pair >= 0 && !strings.ContainsAny(before, " \t\n") && !strings.Contains(key[pair:], "=")
+	return isValue && pair >= 0 && !strings.ContainsAny(before, " \t\n") && !strings.Contains(key[pair:], "=")
 }
 
 // escapeOnce leaves alone a value that was stored in its escaped form.
@@ -162,83 +180,42 @@ func escapeOnce(value string) string {
 	return escape(value)
 }
 
-// ProtectHeader makes a secret of the credential in a header, whatever the
-// variable that it came from is called.
-func (v *Vars) ProtectHeader(name, value string) {
-	words := strings.Fields(value) // the first may be a scheme, such as Bearer
-	if (secretName(name) || strings.HasSuffix(strings.ToLower(name), "authorization")) && len(words) > 0 {
-		v.secrets.Add(words[len(words)-1])
-	}
+// A reference is one ${NAME}, which lies in its text from start up to end.
+type reference struct {
+	name       string
+	start, end int
 }
 
-func secretName(name string) bool {
-	upper := strings.ToUpper(name)
-	return slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASSWORD"}, func(word string) bool { return strings.Contains(upper, word) })
+func references(text string) iter.Seq[reference] {
+	return func(yield func(reference) bool) {
+		for from := 0; ; {
+			i := strings.Index(text[from:], "${")
+			if i < 0 {
+				return
+			}
+			start := from + i
+			from = start + len("${")
+			name, _, closed := strings.Cut(text[from:], "}")
+			if closed && ValidName(name) && !yield(reference{name, start, from + len(name) + len("}")}) {
+				return
+			}
+		}
+	}
 }
 
 // References returns the names of the variables that text uses.
 func References(text string) (names []string) {
-	for _, name := range references(text) {
-		if name != "" && !slices.Contains(names, name) {
-			names = append(names, name)
+	for ref := range references(text) {
+		if !slices.Contains(names, ref.name) {
+			names = append(names, ref.name)
 		}
 	}
 	return names
 }
 
-// references yields each stretch of plain text with the name that follows it, if any.
-func references(text string) iter.Seq2[string, string] {
-	return func(yield func(string, string) bool) {
-		for {
-			before, rest, found := strings.Cut(text, "${")
-			name, after, closed := strings.Cut(rest, "}")
-			switch {
-			case !found:
-				yield(text, "")
-				return
-			case !closed || !ValidName(name):
-				before, name, after = before+"${", "", rest
-			}
-			if text = after; !yield(before, name) {
-				return
-			}
-		}
-	}
-}
-
 // ValidName reports whether name can be a variable's.
 func ValidName(name string) bool {
-	return name != "" && (name[0] < '0' || name[0] > '9') && !strings.ContainsFunc(name, func(r rune) bool {
-		return r != '_' && (r < '0' || r > '9') && (r < 'A' || r > 'Z') && (r < 'a' || r > 'z')
-	})
-}
-
-func (v *Vars) protectPassword(text string) {
-	if !strings.Contains(text, "://") {
-		return
-	}
-	if u, err := url.Parse(text); err == nil {
-		password, _ := u.User.Password()
-		v.secrets.Add(password, u.Query().Get("password"))
-		return
-	}
-	// A password with a stray # or / breaks the URL, whose error will quote it.
-	_, rest, _ := strings.Cut(text, "://")
-	if at := strings.LastIndex(rest, "@"); at >= 0 {
-		_, password, _ := strings.Cut(rest[:at], ":")
-		v.secrets.Add(password)
-	}
-}
-
-// Variables returns the names of the variables that the file's settings use.
-// One that only a comment mentions is not among them.
-func (f *File) Variables() []string {
-	if f.root == nil {
-		return nil
-	}
-	var text strings.Builder
-	for _, node := range ast.Filter(ast.StringType, f.root) {
-		text.WriteString(node.GetToken().Value + "\n")
-	}
-	return References(text.String())
+	isDigit := func(r rune) bool { return '0' <= r && r <= '9' }
+	isForeign := func(r rune) bool { return r != '_' && !isDigit(r) && (r < 'A' || r > 'Z') && (r < 'a' || r > 'z') }
+	return name != "" && !isDigit(rune(name[0])) && !strings.ContainsFunc(name, isForeign)
 }

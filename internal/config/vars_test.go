@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"testing"
@@ -40,10 +41,40 @@ func TestCredentialsInHeadersAreSecret(t *testing.T) {
 
 func TestStoredValuesLoadAsNotepadSavesThem(t *testing.T) {
 	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, secretsFile), []byte("\uFEFF{\r\n\"A_TOKEN\": \"a\"\r\n}"), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, secretsFileName), []byte("\uFEFF{\r\n\"A_TOKEN\": \"a\"\r\n}"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	if vars, err := LoadVars(dir, &miniclaw.Secrets{}); err != nil || !vars.Stored("A_TOKEN") {
 		t.Error("A_TOKEN was not loaded:", err)
+	}
+}
+
+func TestCredentialsInTheEnvironmentAreSecret(t *testing.T) {
+	want := map[string]bool{
+		"DB_PASS": true, "DB": true, "UNUSED_API_KEY": true,
+		"REGION": false, "MAX_TOKENS": false, "SSH_KEY_PATH": false, "BYPASS": false,
+	}
+	for name := range want {
+		t.Setenv(name, "value-of-"+name+"-0123")
+	}
+	secrets := &miniclaw.Secrets{}
+	EnvVars(secrets).ProtectAll("a: ${DB_PASS}\nenv: {PGPASSWORD: \"${DB}\", AWS_REGION: ${REGION}}")
+	for name, masked := range want {
+		if got := secrets.MaskResult(os.Getenv(name)) == miniclaw.Masked; got != masked {
+			t.Errorf("%s: masked is %v", name, got)
+		}
+	}
+}
+
+func TestASecretStoredLaterIsMasked(t *testing.T) {
+	dir, secrets := t.TempDir(), &miniclaw.Secrets{}
+	vars, _ := LoadVars(dir, secrets)
+	for _, value := range []string{"the-first-value", "the-other-value"} {
+		if err := errors.Join(StoreVar(t.Context(), dir, "A", value), vars.RefreshSecrets()); err != nil {
+			t.Fatal(err)
+		}
+		if got := secrets.MaskResult(value); got != miniclaw.Masked {
+			t.Errorf("got %s", got)
+		}
 	}
 }

@@ -41,7 +41,7 @@ type gateFunc = func(context.Context, miniclaw.Request) miniclaw.Result
 // act makes the call that the visitor's form stands for. If a person has to
 // agree first, it shows them the question and reports asked.
 func (c *console) act(v *visit, req miniclaw.Request, gate gateFunc) (result miniclaw.Result, asked bool) {
-	tool, _ := c.Registry.Get(v.caller, req.Tool)
+	tool, _ := c.Registry.Get(v.r.Context(), v.caller, req.Tool)
 	req.Caller, req.Ask = v.caller, tool.Effect == miniclaw.Irreversible
 	req.Answer = miniclaw.Answer{ID: v.r.PostForm.Get("approval"), Yes: v.r.PostForm.Get("answer") == "yes"}
 	// Leaving the page must not cut a change short.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/miniclaw/miniclaw"
-	"github.com/miniclaw/miniclaw/internal/params"
+	"github.com/miniclaw/miniclaw/internal/lib/schema"
 )
 
 // An editor is the form at the top of the todos or the notes, which adds an
@@ -113,8 +113,8 @@ func (c *console) todos(v *visit) error {
 			page.ID, page.Values = id, page.Was
 		}
 	}
-	if add, ok := c.Registry.Get(v.caller, "add_todo"); ok {
-		for _, p := range params.Of(add.InputSchema) {
+	if add, err := c.Registry.Get(v.r.Context(), v.caller, "add_todo"); err == nil {
+		for _, p := range schema.Params(add.InputSchema) {
 			page.Choices[p.Name] = p.Choices
 		}
 	}

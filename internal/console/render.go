@@ -92,8 +92,8 @@ func (c *console) tabs(v *visit) (tabs []link) {
 }
 
 func (c *console) may(v *visit, tool string) bool {
-	_, ok := c.Registry.Get(v.caller, tool)
-	return ok
+	_, err := c.Registry.Get(v.r.Context(), v.caller, tool)
+	return err == nil
 }
 
 // here returns this page's address with one query parameter set, from its first

@@ -44,7 +44,7 @@ func (c *console) runs(v *visit) (err error) {
 		Workflows    []miniclaw.Tool
 		Asking, Runs []shownRun
 	}
-	page.Workflows = slices.DeleteFunc(c.Registry.List(v.caller, workflow.Category), func(t miniclaw.Tool) bool { return t.Name == workflow.StatusTool })
+	page.Workflows = slices.DeleteFunc(c.Registry.List(v.r.Context(), v.caller.Narrow(workflow.Category)), func(t miniclaw.Tool) bool { return t.Name == workflow.StatusTool })
 	if page.Asking, err = c.askingRuns(v); err != nil {
 		return err
 	}

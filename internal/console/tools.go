@@ -14,7 +14,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/fold"
-	"github.com/miniclaw/miniclaw/internal/params"
+	"github.com/miniclaw/miniclaw/internal/lib/schema"
 	"github.com/miniclaw/miniclaw/internal/terminal"
 )
 
@@ -29,13 +29,16 @@ func (c *console) tools(v *visit) error {
 		Categories []category
 	}{Search: v.r.FormValue("q")}
 	words := fold.Words(page.Search)
-	for _, name := range c.Registry.Categories(v.caller) {
-		tools := slices.DeleteFunc(c.Registry.List(v.caller, name), func(t miniclaw.Tool) bool {
-			return !fold.HasAll(strings.Join([]string{t.Name, t.Title, t.Description, t.Category}, " "), words)
-		})
-		if len(tools) > 0 {
-			page.Categories = append(page.Categories, category{name, tools})
+	for _, tool := range c.Registry.List(v.r.Context(), v.caller) {
+		if !fold.HasAll(strings.Join([]string{tool.Name, tool.Title, tool.Description, tool.Category}, " "), words) {
+			continue
 		}
+		i := slices.IndexFunc(page.Categories, func(c category) bool { return c.Name == tool.Category })
+		if i < 0 {
+			i = len(page.Categories)
+			page.Categories = append(page.Categories, category{Name: tool.Category})
+		}
+		page.Categories[i].Tools = append(page.Categories[i].Tools, tool)
 	}
 	c.render(v, http.StatusOK, "tools", "Tools", page)
 	return nil
@@ -43,7 +46,7 @@ func (c *console) tools(v *visit) error {
 
 // A field is one input of a tool's form.
 type field struct {
-	params.Param
+	schema.Param
 	Value string
 	Long  bool // it gets several lines
 }
@@ -57,8 +60,8 @@ type shownResult struct {
 }
 
 func (c *console) tool(v *visit) error {
-	tool, ok := c.Registry.Get(v.caller, v.r.PathValue("name"))
-	if !ok {
+	tool, err := c.Registry.Get(v.r.Context(), v.caller, v.r.PathValue("name"))
+	if err != nil {
 		return problem{http.StatusNotFound, "There is no such tool, or it is not yours to use."}
 	}
 	page := struct {
@@ -67,7 +70,7 @@ func (c *console) tool(v *visit) error {
 		Result *shownResult
 	}{Tool: tool}
 	args := v.arguments()
-	for _, p := range params.Of(tool.InputSchema) {
+	for _, p := range schema.Params(tool.InputSchema) {
 		if p.Type == "boolean" {
 			p.Choices = []string{"true", "false"}
 		}

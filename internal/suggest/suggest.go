@@ -6,28 +6,28 @@ import (
 	"strings"
 )
 
-// longestWord bounds the work: nothing longer is a slip of a known name.
-const longestWord = 128
+// maxWord bounds the work: nothing longer is a slip of a known name.
+const maxWord = 128
 
 // Hint returns a clause that starts with "; " and points from the unknown word
 // to the nearest known one, or else lists them. It is empty if none is known.
 func Hint(word string, known []string) string {
-	const mostListed = 40
+	const maxListed = 40
 	if near := Nearest(word, known); near != "" {
 		return fmt.Sprintf("; did you mean %q?", near)
 	}
 	switch {
 	case len(known) == 0:
 		return ""
-	case len(known) > mostListed:
-		return fmt.Sprintf("; choose from %s and %d more", strings.Join(known[:mostListed], ", "), len(known)-mostListed)
+	case len(known) > maxListed:
+		return fmt.Sprintf("; choose from %s and %d more", strings.Join(known[:maxListed], ", "), len(known)-maxListed)
 	}
 	return "; choose from " + strings.Join(known, ", ")
 }
 
 // Nearest returns the known word that word most likely stands for, or "".
 func Nearest(word string, known []string) string {
-	if word == "" || len(word) > longestWord {
+	if word == "" || len(word) > maxWord {
 		return ""
 	}
 	word = strings.ToLower(word)
@@ -43,6 +43,13 @@ func Nearest(word string, known []string) string {
 		}
 	}
 	return best
+}
+
+// IsSlipOf reports whether word differs from known only by case, by _ and -, or
+// by one letter.
+func IsSlipOf(word, known string) bool {
+	plain := strings.NewReplacer("_", "", "-", "").Replace(strings.ToLower(word))
+	return distance([]rune(plain), []rune(strings.ToLower(known))) <= 1
 }
 
 // distance counts the insertions, deletions and replacements from a to b.

@@ -133,7 +133,7 @@ tools:
   irreversible_post: {description: d, http: {url: "http://127.0.0.1/", body: {a: 1}}}
   irreversible_delete: {description: d, http: {url: "http://127.0.0.1/", method: delete}}
   irreversible_command: {description: d, command: [ls]}`)
-	for _, tool := range f.Registry.List(miniclaw.Caller{}, "custom") {
+	for _, tool := range f.Registry.Loaded(miniclaw.Caller{}.Narrow("custom")) {
 		if !strings.HasPrefix(tool.Name, string(tool.Effect)) {
 			t.Errorf("%s is %s", tool.Name, tool.Effect)
 		}

@@ -3,7 +3,6 @@
 package remote
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,11 +11,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/config"
+	"github.com/miniclaw/miniclaw/internal/lib/pattern"
 )
 
 // Category is that of every other server's tools.
@@ -33,12 +32,11 @@ type Server struct {
 	Timeout time.Duration     `yaml:"timeout" description:"The deadline of a call; 30s if left out"`
 }
 
-// Options say what the entries are read against, and where the tools go.
+// Options say what the entries are read against.
 type Options struct {
 	File          *config.File // where relative paths start
 	Vars          *config.Vars // for ${NAME}
 	Secrets       *miniclaw.Secrets
-	Registry      *miniclaw.Registry
 	Name, Version string // ours, as the servers are told them
 }
 
@@ -57,7 +55,9 @@ func New(servers map[string]Server, options Options) (*Set, error) {
 			stop()
 			return nil, config.At(err, "servers", name)
 		}
-		s.servers[name] = &server{name: name, entry: servers[name], options: options, life: life}
+		next := &server{name: name, entry: servers[name], options: options, life: life}
+		next.source = miniclaw.NewSource(pattern.ServerPrefix(name), Category, next.load)
+		s.servers[name] = next
 	}
 	return s, nil
 }
@@ -73,9 +73,9 @@ func (s Server) check(name, ownName string) error {
 	case s.URL != "" && (s.Args != nil || s.Env != nil), s.URL == "" && s.Headers != nil:
 		return errors.New("args and env belong to a command, and headers to a url")
 	}
-	for i, pattern := range s.Read {
-		if _, err := path.Match(pattern, ""); err != nil {
-			return config.At(fmt.Errorf("%q is not a glob such as get_*", pattern), "read", strconv.Itoa(i))
+	for i, glob := range s.Read {
+		if _, err := path.Match(glob, ""); err != nil {
+			return config.At(fmt.Errorf("%q is not a glob such as get_*", glob), "read", strconv.Itoa(i))
 		}
 	}
 	return nil
@@ -84,35 +84,12 @@ func (s Server) check(name, ownName string) error {
 // Names returns the servers' names, sorted.
 func (s *Set) Names() []string { return slices.Sorted(maps.Keys(s.servers)) }
 
-// ServerOf returns the name of the server that a tool's name points to, if it is one of these.
-func (s *Set) ServerOf(tool string) (name string, ok bool) {
-	rest, ok := strings.CutPrefix(tool, "mcp__")
-	name, _, _ = strings.Cut(rest, "__")
-	return name, ok && s.servers[name] != nil
-}
-
-// Await starts the named servers side by side, and returns when their tools are
-// in the registry, or when each has failed or had patience to start. A slower
-// one's tools are added when it is ready. Failures go to the log.
-func (s *Set) Await(ctx context.Context, patience time.Duration, names ...string) {
-	var waits sync.WaitGroup
-	for _, name := range names {
-		waits.Go(func() { s.servers[name].await(ctx, patience) })
+// Sources returns the servers as sources of tools, sorted by name.
+func (s *Set) Sources() (sources []*miniclaw.Source) {
+	for _, name := range s.Names() {
+		sources = append(sources, s.servers[name].source)
 	}
-	waits.Wait()
-}
-
-// Start starts one server unless its tools are known, and waits for the outcome
-// as long as a call may take. A slower server goes on starting.
-func (s *Set) Start(ctx context.Context, name string) error {
-	server := s.servers[name]
-	if server.listed.Load() {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, cmp.Or(server.entry.Timeout, 30*time.Second))
-	defer cancel()
-	_, err := server.session(ctx)
-	return err
+	return sources
 }
 
 // Probe starts a server that is in no set, counts its tools and ends it. Nothing

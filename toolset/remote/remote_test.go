@@ -97,19 +97,22 @@ func open(t *testing.T, servers map[string]remote.Server) (*remote.Set, *minicla
 	vars, _ := config.LoadVars(dir, secrets)
 	registry := miniclaw.NewRegistry(miniclaw.Options{Secrets: secrets})
 	set, err := remote.New(servers, remote.Options{
-		File: &config.File{Path: filepath.Join(dir, "miniclaw.yaml")}, Vars: vars, Secrets: secrets, Registry: registry, Name: "miniclaw",
+		File: &config.File{Path: filepath.Join(dir, "miniclaw.yaml")}, Vars: vars, Secrets: secrets, Name: "miniclaw",
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = set.Close() })
+	for _, source := range set.Sources() {
+		registry.AddSource(source)
+	}
 	return set, &miniclawtest.Gate{Registry: registry}
 }
 
 func start(t *testing.T, server remote.Server) (*remote.Set, *miniclawtest.Gate) {
 	t.Helper()
 	set, gate := open(t, map[string]remote.Server{"crm": server})
-	if err := set.Start(t.Context(), "crm"); err != nil {
+	if _, err := set.Sources()[0].Load(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	return set, gate
@@ -207,17 +210,13 @@ func TestBrokenServersCostOnlyTheirTools(t *testing.T) {
 	t.Setenv("CRM_TOKEN", "dummy-0123456789")
 	hangs := playing(t, "hang", "")
 	hangs.Timeout = 10 * time.Millisecond
-	set, gate := open(t, map[string]remote.Server{
+	_, gate := open(t, map[string]remote.Server{
 		"good": playing(t, "serve", "up"), "hangs": hangs, "dies": playing(t, "die", "${CRM_TOKEN}"),
 		"missing": {Command: "no-such-program"}, "unset": {URL: "${NO_SUCH_URL}"},
 	})
-	set.Await(t.Context(), time.Millisecond, set.Names()...)
-	if err := set.Start(t.Context(), "good"); err != nil {
-		t.Fatal(err)
-	}
 	contains(t, gate.OK(t, "mcp__good__get_env", `{}`), "up")
 	for name, want := range map[string]string{"hangs": "still starting", "dies": "it last said: bad key", "missing": "not on the PATH", "unset": "NO_SUCH_URL is not set"} {
-		got := fmt.Sprint(set.Start(t.Context(), name))
+		got := gate.Fails(t, "mcp__"+name+"__find", "")
 		if contains(t, got, want); strings.Contains(got, "dummy") {
 			t.Errorf("the key is in %q", got)
 		}

@@ -1,16 +1,16 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/config"
 )
 
@@ -25,14 +25,12 @@ type server struct {
 	entry   Server
 	options Options
 	life    context.Context // ends at Close
-	listed  atomic.Bool     // its tools are in the registry
+	source  *miniclaw.Source
 
-	mu         sync.Mutex
-	current    *run
-	firstStart time.Time
+	mu      sync.Mutex
+	current *run
 
 	listing sync.Mutex
-	tools   []string // their names in the registry
 }
 
 // A run is one connection, from its start to its end.
@@ -71,9 +69,6 @@ func (r *run) over() bool {
 func (s *server) running() *run {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.current == nil {
-		s.firstStart = time.Now()
-	}
 	if s.current == nil || s.current.over() {
 		ctx, stop := context.WithCancel(s.life)
 		next := &run{ready: make(chan struct{}), ended: make(chan struct{}), stop: stop, stopped: ctx.Done()}
@@ -141,15 +136,11 @@ func (s *server) session(ctx context.Context) (*run, error) {
 	}
 }
 
-// await counts patience from the first start, so a server that hangs is waited for once.
-func (s *server) await(ctx context.Context, patience time.Duration) {
-	if s.listed.Load() {
-		return
-	}
-	s.running()
-	ctx, cancel := context.WithDeadline(ctx, s.firstStart.Add(patience))
+// load starts the server, and waits for its tools as long as a call may take. A
+// slower server goes on starting.
+func (s *server) load(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(s.entry.Timeout, 30*time.Second))
 	defer cancel()
-	if _, err := s.session(ctx); err != nil {
-		slog.Warn("a server's tools are left out", "cause", err)
-	}
+	_, err := s.session(ctx)
+	return err
 }

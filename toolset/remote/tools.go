@@ -45,12 +45,7 @@ func (s *server) list(ctx context.Context, session *mcp.ClientSession) error {
 		}
 		tools, names = append(tools, tool), append(names, tool.Name)
 	}
-	if err := s.options.Registry.Replace(s.tools, tools...); err != nil {
-		return err
-	}
-	s.tools = names
-	s.listed.Store(true)
-	return nil
+	return s.source.Set(tools...)
 }
 
 // adopt returns their tool as one of ours, under a name that is not taken.
@@ -80,7 +75,7 @@ func (s *server) adopt(theirs *mcp.Tool, taken []string) (miniclaw.Tool, error) 
 		}
 	}
 	// A trial, so that one tool which the registry refuses does not cost the others.
-	return tool, miniclaw.NewRegistry(miniclaw.Options{}).Add(tool)
+	return tool, tool.Validate()
 }
 
 func portableName(name string) string {

@@ -1,0 +1,91 @@
+package miniclaw
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+// A catalog holds the tools of a [Registry] or a [Source]. The zero value is empty.
+type catalog struct {
+	current atomic.Pointer[snapshot]
+
+	mu       sync.Mutex // orders changes, and guards watchers
+	watchers []*func()
+}
+
+// A snapshot never changes, so a call reads it without a lock.
+type snapshot struct {
+	tools   []*Tool
+	byName  map[string]*Tool
+	sources []*Source
+}
+
+var emptySnapshot snapshot
+
+func (c *catalog) snapshot() *snapshot {
+	if current := c.current.Load(); current != nil {
+		return current
+	}
+	return &emptySnapshot
+}
+
+// update lets change edit a copy of the snapshot. Unless change fails, the copy
+// then becomes current and the watchers are told.
+func (c *catalog) update(change func(*snapshot) error) error {
+	c.mu.Lock()
+	next := *c.snapshot()
+	err := change(&next)
+	if err == nil {
+		c.current.Store(&next)
+	}
+	c.mu.Unlock()
+
+	if err == nil {
+		c.notify()
+	}
+	return err
+}
+
+// add appends tools to s, and leaves the slice and the map that s had as they were.
+func (s *snapshot) add(tools []Tool) error {
+	s.tools = slices.Clip(s.tools)
+	s.byName = make(map[string]*Tool, len(s.tools)+len(tools))
+	for _, tool := range s.tools {
+		s.byName[tool.Name] = tool
+	}
+	for _, given := range tools {
+		tool, err := given.prepared()
+		if s.byName[given.Name] != nil {
+			err = errors.New("another tool has that name")
+		}
+		if err != nil {
+			return fmt.Errorf("tool %q: %w", given.Name, err)
+		}
+		s.tools = append(s.tools, tool)
+		s.byName[tool.Name] = tool
+	}
+	return nil
+}
+
+func (c *catalog) watch(watcher func()) (stop func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.watchers = append(slices.Clip(c.watchers), &watcher)
+	return func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.watchers = slices.DeleteFunc(slices.Clone(c.watchers), func(w *func()) bool { return w == &watcher })
+	}
+}
+
+func (c *catalog) notify() {
+	c.mu.Lock()
+	watchers := c.watchers
+	c.mu.Unlock()
+	for _, watcher := range watchers {
+		(*watcher)()
+	}
+}

@@ -1,0 +1,47 @@
+package schema
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
+)
+
+// A Param is one parameter of a tool, as it is shown to people.
+type Param struct {
+	Name, Type, Description string
+	Choices                 []string
+	Default                 string // as JSON; empty if there is none
+	Required                bool
+}
+
+// Params returns the parameters of an input schema, in the order of their
+// declaration where that is known.
+func Params(input *Schema) []Param {
+	names := input.PropertyOrder
+	if len(names) != len(input.Properties) {
+		names = slices.Sorted(maps.Keys(input.Properties))
+	}
+	params := make([]Param, len(names))
+	for i, name := range names {
+		s := input.Properties[name]
+		value := nonNull(s)
+		params[i] = Param{
+			Name:        name,
+			Type:        value.Type,
+			Description: cmp.Or(s.Description, value.Description),
+			Choices:     choiceNames(value.Enum),
+			Default:     string(s.Default),
+			Required:    s.Default == nil && slices.Contains(input.Required, name),
+		}
+	}
+	return params
+}
+
+func choiceNames(choices []any) (names []string) {
+	for _, choice := range choices {
+		names = append(names, exactjson.Text(choice))
+	}
+	return names
+}
