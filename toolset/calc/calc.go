@@ -1,4 +1,7 @@
 // Package calc is a calculator that is exact wherever the answer is a fraction.
+//
+// Begin at evaluate.go. The parser in parse.go computes as it reads, with the arithmetic
+// of number.go and series.go and the functions of functions.go.
 package calc
 
 import (
@@ -18,6 +21,8 @@ func Tools() []miniclaw.Tool {
 			"Has + - * / // % ^ !, pi, e, sqrt, ln, log10, log(x, base), sin, cos, tan (radians, or 30°), "+
 			"round, floor, abs, min, max, gcd, comb and their like.",
 		func(ctx context.Context, q query) (answer, error) { return evaluate(ctx, q.Expr) })
-	tool.Title, tool.Category, tool.Effect = "Calculator", "utility", miniclaw.Read
+	tool.Title = "Calculator"
+	tool.Category = "utility"
+	tool.Effect = miniclaw.Read
 	return []miniclaw.Tool{tool}
 }

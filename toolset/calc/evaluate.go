@@ -14,8 +14,12 @@ const (
 	maxBits   = 120_000 // about 36,000 digits, which still fit in one result
 	maxWork   = 100_000_000
 
-	shownDigits  = 20
-	longFraction = 1000 // bits, past which a fraction helps nobody
+	shownDigits     = 20
+	maxFractionBits = 1000 // past this, a fraction helps nobody
+
+	minPrecision = 256 // bits
+	maxPrecision = 2048
+	noiseBits    = 1500 // at the highest precision, what is under 2^-1500 is rounding noise
 )
 
 // An answer holds numbers as text, so that no client rounds them.
@@ -26,47 +30,52 @@ type answer struct {
 	Note    string `json:"note,omitempty"`
 }
 
-// evaluate repeats an inexact calculation at rising precision until two runs
-// agree, so that the digits it shows are not rounding noise.
+// evaluate calculates expr, exactly if it can.
 func evaluate(ctx context.Context, expr string) (answer, error) {
 	if len(expr) > maxLength {
 		return answer{}, fmt.Errorf("the expression has %d bytes; the limit is %d", len(expr), maxLength)
 	}
 	expr = normalize(expr)
+
+	// An inexact calculation is repeated at rising precision until two runs
+	// agree, so that the digits shown are not rounding noise.
 	var previous number
-	for precision := uint(256); ; precision *= 2 {
+	for precision := uint(minPrecision); precision <= maxPrecision; precision *= 2 {
 		p := parser{machine: machine{precision: precision}, ctx: ctx, rest: expr}
-		x := p.all()
-		var a answer
-		switch last := precision == 2048; {
-		case p.err != nil:
-			return a, p.err
-		case !x.inexact:
-			a = exactAnswer(x)
-		case previous.Rat != nil && rounded(x) == rounded(previous) && (x.Sign() != 0 || last):
-			a = roundedAnswer(x)
-		case !last:
-			previous = x
-			continue
-		case x.Sign() == 0 || x.magnitude() < -1500: // it shrinks as the precision grows
-			a = roundedAnswer(integer(0))
-		default:
-			return a, errors.New("the result is undefined or too sensitive to rounding, as tan(pi/2) is")
+		x := p.expression()
+		if p.err != nil {
+			return answer{}, p.err
 		}
-		if p.naturalLog {
-			a.Note += " log(x) is the natural logarithm; log10(x) has base 10."
+		if a, ok := settledAnswer(x, previous, precision == maxPrecision); ok {
+			if p.naturalLog {
+				a.Note = strings.TrimSpace(a.Note + " log(x) is the natural logarithm; log10(x) has base 10.")
+			}
+			return a, nil
 		}
-		a.Note = strings.TrimSpace(a.Note)
-		return a, nil
+		previous = x
 	}
+	return answer{}, errors.New("the result is undefined or too sensitive to rounding, as tan(pi/2) is")
+}
+
+// settledAnswer returns the answer for x, if x can be trusted. Previous is the result of the run before, if any.
+func settledAnswer(x, previous number, isLastRun bool) (a answer, ok bool) {
+	switch {
+	case !x.inexact:
+		return exactAnswer(x), true
+	case x.Sign() != 0 && previous.Rat != nil && rounded(x) == rounded(previous):
+		return roundedAnswer(x), true
+	case isLastRun && (x.Sign() == 0 || x.magnitude() < -noiseBits):
+		return roundedAnswer(integer(0)), true
+	}
+	return answer{}, false
 }
 
 func exactAnswer(x number) answer {
-	places, ends := x.FloatPrec()
+	places, terminates := x.FloatPrec()
 	switch {
-	case x.IsInt(), ends && x.Denom().BitLen() <= longFraction:
+	case x.IsInt(), terminates && x.Denom().BitLen() <= maxFractionBits:
 		return answer{Result: x.FloatString(places), Exact: true}
-	case x.bits() <= longFraction:
+	case x.bits() <= maxFractionBits:
 		return answer{Result: x.String(), Exact: true, Decimal: rounded(x)}
 	}
 	return roundedAnswer(x)

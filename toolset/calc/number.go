@@ -21,6 +21,7 @@ type number struct {
 func integer(n int64) number     { return fraction(n, 1) }
 func fraction(a, b int64) number { return number{Rat: big.NewRat(a, b)} }
 
+// bits is the length of the longer of the numerator and the denominator.
 func (x number) bits() int { return max(x.Num().BitLen(), x.Denom().BitLen()) }
 
 // magnitude is about log2 |x|.
@@ -35,6 +36,7 @@ type machine struct {
 	err        error
 }
 
+// fail records err, unless there is an earlier one, and returns a number to carry on with.
 func (m *machine) fail(err error) number {
 	if m.err == nil {
 		m.err = err
@@ -44,7 +46,8 @@ func (m *machine) fail(err error) number {
 
 // spend counts work, in products of two machine words, and reports whether to go on.
 func (m *machine) spend(work int) bool {
-	if m.work += int64(work); m.work > maxWork {
+	m.work += int64(work)
+	if m.work > maxWork {
 		m.fail(errWork)
 	}
 	return m.err == nil
@@ -55,15 +58,16 @@ func (m *machine) float(x number) *big.Float {
 }
 
 func (m *machine) approximate(f *big.Float) number {
-	if e := f.MantExp(nil); f.IsInf() || e > maxBits || e < -maxBits {
+	exponent := f.MantExp(nil)
+	if f.IsInf() || exponent > maxBits || exponent < -maxBits {
 		return m.fail(errRange)
 	}
 	r, _ := f.Rat(nil)
 	return number{r, true}
 }
 
-// hold rounds a fraction that has grown too long.
-func (m *machine) hold(x number) number {
+// limit rounds a fraction that has grown too long.
+func (m *machine) limit(x number) number {
 	words := x.bits() / 64
 	if !m.spend(words * words) {
 		return integer(0)
@@ -78,8 +82,12 @@ func (m *machine) apply(op func(z, x, y *big.Rat) *big.Rat, x, y number) number 
 	if !m.spend((x.bits()/64 + 1) * (y.bits()/64 + 1)) {
 		return integer(0)
 	}
-	return m.hold(number{op(new(big.Rat), x.Rat, y.Rat), x.inexact || y.inexact})
+	return m.limit(number{op(new(big.Rat), x.Rat, y.Rat), x.inexact || y.inexact})
 }
+
+func (m *machine) add(x, y number) number      { return m.apply((*big.Rat).Add, x, y) }
+func (m *machine) subtract(x, y number) number { return m.apply((*big.Rat).Sub, x, y) }
+func (m *machine) multiply(x, y number) number { return m.apply((*big.Rat).Mul, x, y) }
 
 func (m *machine) divide(x, y number) number {
 	if y.Sign() == 0 {
@@ -90,7 +98,7 @@ func (m *machine) divide(x, y number) number {
 
 // modulo has the sign of the divisor, to match floored division.
 func (m *machine) modulo(x, y number) number {
-	return m.apply((*big.Rat).Sub, x, m.apply((*big.Rat).Mul, y, m.floor(m.divide(x, y))))
+	return m.subtract(x, m.multiply(y, m.floor(m.divide(x, y))))
 }
 
 // settle drops an inexact number's last bits, so that sqrt(2)^2 is 2 before a
@@ -118,19 +126,23 @@ func (m *machine) power(x, y number) number {
 	case x.Sign() == 0:
 		return x
 	case x.Sign() < 0:
-		if y = m.settle(y); y.Denom().Bit(0) == 0 {
-			return m.fail(errors.New("an even root of a negative number is not a real number"))
-		}
-		z := m.power(negate(x), y)
-		if y.Num().Bit(0) == 1 {
-			return negate(z)
-		}
-		return z
+		return m.powerOfNegative(x, m.settle(y))
 	}
 	if z, ok := m.exactPower(x, y); ok {
 		return z
 	}
-	return m.exp(m.apply((*big.Rat).Mul, y, m.ln(x)))
+	return m.exp(m.multiply(y, m.ln(x)))
+}
+
+func (m *machine) powerOfNegative(x, y number) number {
+	if y.Denom().Bit(0) == 0 {
+		return m.fail(errors.New("an even root of a negative number is not a real number"))
+	}
+	z := m.power(negate(x), y)
+	if y.Num().Bit(0) == 1 {
+		return negate(z)
+	}
+	return z
 }
 
 func negate(x number) number { return number{new(big.Rat).Neg(x.Rat), x.inexact} }
@@ -158,7 +170,7 @@ func (m *machine) exactPower(x, y number) (z number, ok bool) {
 	if y.Sign() < 0 {
 		parts[0], parts[1] = parts[1], parts[0]
 	}
-	return m.hold(number{Rat: new(big.Rat).SetFrac(parts[0], parts[1])}), true
+	return m.limit(number{Rat: new(big.Rat).SetFrac(parts[0], parts[1])}), true
 }
 
 // root gives the whole nth root of a, or nil, by Newton's method from above.
@@ -170,12 +182,16 @@ func (m *machine) root(a *big.Int, n int64) *big.Int {
 		return nil
 	}
 	x := new(big.Int).Lsh(big.NewInt(1), uint(int64(a.BitLen())/n+1))
-	for words := a.BitLen()/64 + 1; m.spend(words*words/4 + 100); {
-		next, remainder := new(big.Int).QuoRem(a, new(big.Int).Exp(x, big.NewInt(n-1), nil), new(big.Int))
+	words := a.BitLen()/64 + 1
+	for m.spend(words*words/4 + 100) {
+		// The next guess is (a/x^(n-1) + (n-1)x) / n.
+		divisor := new(big.Int).Exp(x, big.NewInt(n-1), nil)
+		next, remainder := new(big.Int).QuoRem(a, divisor, new(big.Int))
 		if next.Cmp(x) == 0 && remainder.Sign() == 0 {
 			return x
 		}
-		next.Add(next, new(big.Int).Mul(x, big.NewInt(n-1))).Quo(next, big.NewInt(n))
+		next.Add(next, new(big.Int).Mul(x, big.NewInt(n-1)))
+		next.Quo(next, big.NewInt(n))
 		if next.Cmp(x) >= 0 {
 			break
 		}
@@ -186,7 +202,8 @@ func (m *machine) root(a *big.Int, n int64) *big.Int {
 
 // count reads x as a whole number that is not negative.
 func (m *machine) count(x number) int64 {
-	switch x = m.settle(x); {
+	x = m.settle(x)
+	switch {
 	case !x.IsInt() || x.Sign() < 0:
 		m.fail(errors.New("factorial, comb and perm need whole numbers that are not negative"))
 	case !x.Num().IsInt64():
@@ -200,7 +217,8 @@ func (m *machine) count(x number) int64 {
 func (m *machine) factorial(x number) number { return m.permutations(x, x) }
 
 func (m *machine) permutations(x, y number) number {
-	n, k := m.count(x), m.count(y)
+	n := m.count(x)
+	k := m.count(y)
 	if k > n {
 		return integer(0)
 	}
@@ -210,17 +228,24 @@ func (m *machine) permutations(x, y number) number {
 	if k == 0 || !m.spend(int(k)*100) {
 		return integer(1)
 	}
-	return m.hold(number{new(big.Rat).SetInt(new(big.Int).MulRange(n-k+1, n)), x.inexact || y.inexact})
+	product := new(big.Int).MulRange(n-k+1, n)
+	return m.limit(number{new(big.Rat).SetInt(product), x.inexact || y.inexact})
 }
 
 func (m *machine) combinations(x, y number) number {
-	n, k := m.count(x), m.count(y)
+	n := m.count(x)
+	k := m.count(y)
 	if k > n {
 		return integer(0)
 	}
 	z := big.NewInt(1)
-	for i := int64(0); i < min(k, n-k) && m.spend(z.BitLen()/32+100); i++ {
-		if z.Mul(z, big.NewInt(n-i)).Quo(z, big.NewInt(i+1)).BitLen() > maxBits {
+	for i := range min(k, n-k) {
+		if !m.spend(z.BitLen()/32 + 100) {
+			break
+		}
+		z.Mul(z, big.NewInt(n-i))
+		z.Quo(z, big.NewInt(i+1))
+		if z.BitLen() > maxBits {
 			return m.fail(errRange)
 		}
 	}

@@ -16,18 +16,23 @@ import (
 // normalize rewrites full-width and typeset signs as ASCII. NFKC would not
 // do: it reads 2² as 22.
 func normalize(expr string) string {
-	expr = superscripts().ReplaceAllStringFunc(expr, func(s string) string { return "^" + s })
-	expr = signs().Replace(strings.ToLower(width.Fold.String(expr)))
-	return strings.TrimRight(strings.Join(strings.Fields(expr), " "), "=? ")
+	expr = superscripts().ReplaceAllString(expr, "^$0")
+	expr = strings.ReplaceAll(expr, "，", ", ") // it has its space built in
+	expr = strings.ToLower(width.Fold.String(expr))
+	expr = signs().Replace(expr)
+	expr = strings.Join(strings.Fields(expr), " ")
+	return strings.TrimRight(expr, "=? ")
 }
 
 var (
 	superscripts = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+`) })
 	signs        = sync.OnceValue(func() *strings.Replacer {
-		return strings.NewReplacer("**", "^", "×", "*", "·", "*", "⋅", "*", "∗", "*", "÷", "/", "−", "-", "–", "-",
-			"【", "(", "】", ")", "π", " pi ", "math.", "", "\ufeff", "",
+		return strings.NewReplacer(
+			"**", "^", "×", "*", "·", "*", "⋅", "*", "∗", "*", "÷", "/", "−", "-", "–", "-",
+			"【", "(", "】", ")", "π", " pi ", "math.", "", "\ufeff", "", "% of ", "% * ",
 			"⁻", "-", "⁰", "0", "¹", "1", "²", "2", "³", "3", "⁴", "4", "⁵", "5", "⁶", "6", "⁷", "7", "⁸", "8", "⁹", "9")
 	})
+	// numberPattern captures a number in another base, or a decimal and its exponent.
 	numberPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(?:(0x[0-9a-f]+|0b[01]+|0o[0-7]+)|(\d+(?:_\d+)*\.?\d*|\.\d+)(?:e([+-]?\d+))?)`)
 	})
@@ -39,12 +44,13 @@ var (
 type parser struct {
 	machine
 	ctx     context.Context
-	rest    string
+	rest    string // what is still to be read
 	depth   int
 	percent bool // the operand just read ended in %
 }
 
-func (p *parser) all() number {
+// expression reads the whole text.
+func (p *parser) expression() number {
 	x := p.sum()
 	switch {
 	case strings.HasPrefix(p.rest, ","):
@@ -55,92 +61,126 @@ func (p *parser) all() number {
 	return x
 }
 
-func (p *parser) expected(what string) {
+func (p *parser) expected(what string) number {
 	if p.rest == "" {
-		p.fail(fmt.Errorf("expected %s at the end", what))
+		return p.fail(fmt.Errorf("expected %s at the end", what))
 	}
-	p.fail(fmt.Errorf("expected %s at %.20q", what, p.rest))
+	return p.fail(fmt.Errorf("expected %s at %.20q", what, p.rest))
 }
 
-func (p *parser) take(token string) (found bool) {
-	p.rest, found = strings.CutPrefix(strings.TrimLeft(p.rest, " "), token)
+// accept skips any space, and then token if it comes next.
+func (p *parser) accept(token string) bool {
+	rest, found := strings.CutPrefix(strings.TrimLeft(p.rest, " "), token)
+	p.rest = rest
 	return found && p.err == nil
 }
 
 func (p *parser) sum() number {
 	x := p.product()
 	for {
-		op, percentBefore := (*big.Rat).Add, p.percent
-		if p.take("-") {
-			op = (*big.Rat).Sub
-		} else if !p.take("+") {
+		var op func(x, y number) number
+		switch {
+		case p.accept("+"):
+			op = p.add
+		case p.accept("-"):
+			op = p.subtract
+		default:
 			return x
 		}
+
+		leftIsPercent := p.percent
 		y := p.product()
-		if p.percent && !percentBefore && x.Cmp(integer(1).Rat) != 0 { // 1 + 10% is 1.1 either way
+		leftIsOne := x.Cmp(integer(1).Rat) == 0 // 1 + 10% is 1.1 either way
+		if p.percent && !leftIsPercent && !leftIsOne {
 			p.fail(errors.New("adding a percentage is ambiguous; write 200 * 110% or 200 + 0.1"))
 		}
-		x = p.apply(op, x, y)
+		x = op(x, y)
 	}
 }
 
 func (p *parser) product() number {
 	x := p.unary()
-	for divided := false; ; p.percent = false {
+	afterDivision := false
+	for {
 		switch {
-		case p.take("*"):
-			x, divided = p.apply((*big.Rat).Mul, x, p.unary()), false
-		case p.take("//"):
-			x, divided = p.floor(p.divide(x, p.unary())), true
-		case p.take("/"):
-			x, divided = p.divide(x, p.unary()), true
-		case p.take("%"), p.take("mod"):
-			x, divided = p.modulo(x, p.unary()), true
-		case p.err == nil && (strings.HasPrefix(p.rest, "(") || strings.HasPrefix(p.rest, "√") || namePattern().MatchString(p.rest)):
-			if x = p.apply((*big.Rat).Mul, x, p.unary()); divided {
+		case p.accept("*"):
+			x = p.multiply(x, p.unary())
+			afterDivision = false
+		case p.accept("//"):
+			x = p.floor(p.divide(x, p.unary()))
+			afterDivision = true
+		case p.accept("/"):
+			x = p.divide(x, p.unary())
+			afterDivision = true
+		case p.accept("%"), p.accept("mod"):
+			x = p.modulo(x, p.unary())
+			afterDivision = true
+		case p.atImplicitFactor():
+			x = p.multiply(x, p.unary())
+			if afterDivision {
 				p.fail(errors.New("a product without * after a division is ambiguous; write 1/(2*pi) or 1/2*pi"))
 			}
 		default:
 			return x
 		}
+		p.percent = false
 	}
 }
 
+// atImplicitFactor reports whether what comes next multiplies without a sign, as in 2pi and 2(3+4).
+func (p *parser) atImplicitFactor() bool {
+	if p.err != nil {
+		return false
+	}
+	return strings.HasPrefix(p.rest, "(") || strings.HasPrefix(p.rest, "√") || namePattern().MatchString(p.rest)
+}
+
+// unary reads an operand with its signs and its exponent.
 func (p *parser) unary() number {
 	p.depth++
 	defer func() { p.depth-- }()
 	if p.depth > maxDepth {
-		p.fail(fmt.Errorf("the expression is nested more than %d deep", maxDepth))
+		return p.fail(fmt.Errorf("the expression is nested more than %d deep", maxDepth))
 	}
-	p.fail(p.ctx.Err())
+	if err := p.ctx.Err(); err != nil {
+		return p.fail(err)
+	}
+
 	switch {
 	case p.err != nil:
 		return integer(0)
-	case p.take("-"):
-		return p.apply((*big.Rat).Sub, integer(0), p.unary())
-	case p.take("+"):
+	case p.accept("-"):
+		return p.subtract(integer(0), p.unary())
+	case p.accept("+"):
 		return p.unary()
-	case p.take("√"):
-		return p.power(p.unary(), fraction(1, 2))
+	case p.accept("√"):
+		return p.sqrt(p.unary())
 	}
-	x := p.postfix(p.operand())
-	if p.take("^") {
+	inParentheses := strings.HasPrefix(p.rest, "(")
+	x := p.postfix(p.operand(), inParentheses)
+	if p.accept("^") {
 		return p.power(x, p.unary())
 	}
 	return x
 }
 
-func (p *parser) postfix(x number) number {
-	for p.percent = false; p.err == nil; {
+// postfix applies the signs that follow x.
+func (p *parser) postfix(x number, inParentheses bool) number {
+	p.percent = false
+	for p.err == nil {
+		isPercent, err := startsWithPercentSign(p.rest, inParentheses)
 		switch {
-		case p.isPercent():
-			p.take("%")
-			x, p.percent = p.divide(x, integer(100)), true
+		case err != nil:
+			return p.fail(err)
+		case isPercent:
+			p.accept("%")
+			p.percent = true
+			x = p.divide(x, integer(100))
 		case strings.HasPrefix(p.rest, "!!"):
-			p.fail(errors.New("!! is ambiguous; write (3!)! or the product itself"))
-		case p.take("!"):
+			return p.fail(errors.New("!! is ambiguous; write (3!)! or the product itself"))
+		case p.accept("!"):
 			x = p.factorial(x)
-		case p.take("°"):
+		case p.accept("°"):
 			x = p.radians(x)
 		default:
 			return x
@@ -149,18 +189,9 @@ func (p *parser) postfix(x number) number {
 	return x
 }
 
-// isPercent tells "15%" and "15% - 1" from the remainders "15 % 4" and "15 % -4".
-func (p *parser) isPercent() bool {
-	after, ok := strings.CutPrefix(strings.TrimLeft(p.rest, " "), "%")
-	after = strings.TrimLeft(after, " ")
-	if !ok || after == "" {
-		return ok
-	}
-	return strings.ContainsAny(after[:1], "*/^),") || p.rest[0] == '%' && strings.ContainsAny(after[:1], "+-")
-}
-
+// operand reads a number, a constant, a call or an expression in parentheses.
 func (p *parser) operand() number {
-	if p.take("(") {
+	if p.accept("(") {
 		x := p.sum()
 		p.closeParenthesis()
 		return x
@@ -169,28 +200,35 @@ func (p *parser) operand() number {
 		p.rest = p.rest[len(m[0]):]
 		return p.literal(m[1]+m[2], m[3])
 	}
+
 	name := namePattern().FindString(p.rest)
 	if name == "" {
-		p.expected("a number")
-		return integer(0)
+		return p.expected("a number")
 	}
 	p.rest = p.rest[len(name):]
 	if x, ok := p.constant(name); ok {
 		return x
 	}
+	return p.call(name)
+}
+
+// call reads the arguments of a function, and calls it.
+func (p *parser) call(name string) number {
 	f, ok := functions()[name]
 	if !ok {
-		p.fail(fmt.Errorf("unknown name %.40q; there are pi, e, tau, %s", name, functionNames()))
-	} else if !p.take("(") {
-		p.expected("( after " + name)
+		return p.fail(fmt.Errorf("unknown name %.40q; there are pi, e, tau, %s", name, functionNames()))
 	}
-	args := []number{p.sum()}
-	for p.take(",") {
-		args = append(args, p.sum())
+	if !p.accept("(") {
+		return p.expected("( after " + name)
 	}
+
+	args, commas := p.arguments()
 	p.closeParenthesis()
-	if len(args) < f.least || len(args) > f.most {
-		p.fail(fmt.Errorf("wrong number of arguments; write %s(%s)", name, f.usage))
+	if err := checkCommas(f, commas); err != nil {
+		return p.fail(err)
+	}
+	if len(args) < f.minArgs || len(args) > f.maxArgs {
+		return p.fail(fmt.Errorf("wrong number of arguments; write %s(%s)", name, f.usage))
 	}
 	if p.err != nil {
 		return integer(0)
@@ -198,8 +236,20 @@ func (p *parser) operand() number {
 	return f.call(&p.machine, args)
 }
 
+func (p *parser) arguments() (args []number, commas []comma) {
+	for {
+		start := p.rest
+		args = append(args, p.sum())
+		argument := start[:len(start)-len(p.rest)]
+		if !p.accept(",") {
+			return args, commas
+		}
+		commas = append(commas, comma{before: argument, after: p.rest})
+	}
+}
+
 func (p *parser) closeParenthesis() {
-	if !p.take(")") {
+	if !p.accept(")") {
 		p.expected(")")
 	}
 }
@@ -208,12 +258,11 @@ func (p *parser) closeParenthesis() {
 func (p *parser) literal(digits, exponent string) number {
 	r, ok := new(big.Rat).SetString(digits)
 	if !ok {
-		p.fail(fmt.Errorf("%.20q is not a number", digits))
-		return integer(0)
+		return p.fail(fmt.Errorf("%.20q is not a number", digits))
 	}
 	if exponent == "" {
 		return number{Rat: r}
 	}
 	n, _ := strconv.ParseInt(exponent, 10, 32) // saturates, which power then refuses
-	return p.apply((*big.Rat).Mul, number{Rat: r}, p.power(integer(10), integer(n)))
+	return p.multiply(number{Rat: r}, p.power(integer(10), integer(n)))
 }
