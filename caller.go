@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/miniclaw/miniclaw/internal/zone/posixtz"
 )
 
 // A Caller is whoever makes a call, with their rights. The zero value is the
@@ -30,7 +32,7 @@ func (c Caller) Narrow(patterns ...string) Caller {
 }
 
 // Location returns the caller's time zone, which is never nil.
-func (c Caller) Location() *time.Location { return cmp.Or(c.Zone, time.Local) }
+func (c Caller) Location() *time.Location { return cmp.Or(c.Zone, posixtz.Local()) }
 
 // Now returns the current time in the caller's zone.
 func (c Caller) Now() time.Time { return time.Now().In(c.Location()) }

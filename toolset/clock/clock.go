@@ -1,4 +1,4 @@
-// Package clock is the get_time tool.
+// Package clock is the toolset that tells the date and time. Begin at [Tools].
 package clock
 
 import (
@@ -22,7 +22,9 @@ type reading struct {
 // Tools returns get_time.
 func Tools() []miniclaw.Tool {
 	tool := miniclaw.NewTool("get_time", "Get the current date, time and weekday.", now)
-	tool.Title, tool.Category, tool.Effect = "Current time", "utility", miniclaw.Read
+	tool.Title = "Current time"
+	tool.Category = "utility"
+	tool.Effect = miniclaw.Read
 	return []miniclaw.Tool{tool}
 }
 
@@ -35,5 +37,9 @@ func now(ctx context.Context, q query) (reading, error) {
 		}
 		t = t.In(location)
 	}
-	return reading{Time: t.Format(time.RFC3339), Weekday: t.Weekday().String(), Timezone: zone.Name(t.Location())}, nil
+	return reading{
+		Time:     t.Format(time.RFC3339),
+		Weekday:  t.Weekday().String(),
+		Timezone: zone.Name(t.Location()),
+	}, nil
 }
