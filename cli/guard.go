@@ -10,6 +10,7 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/guard"
 	"github.com/miniclaw/miniclaw/store"
+	"github.com/miniclaw/miniclaw/toolset/declared"
 )
 
 // The guard's commands never read miniclaw.yaml, so a slip there cannot stop a coding agent.
@@ -75,8 +76,13 @@ func (h *host) printVerdict(denial *guard.Denial, asJSON bool) error {
 }
 
 // guardHook applies the guard's rules in the gate, whose own audit logs the refusals.
-func guardHook(g *guard.Guard) miniclaw.Hook {
+// It goes by the names of a call's arguments, so it leaves out the declared tools:
+// they know what each argument is for, and have the guard judge the final command.
+func guardHook(g *guard.Guard, declaredTools map[string]declared.Tool) miniclaw.Hook {
 	return miniclaw.Hook{Check: func(_ context.Context, call *miniclaw.Call) error {
+		if _, isDeclared := declaredTools[call.Tool.Name]; isDeclared {
+			return nil
+		}
 		if denial := g.Call(call.Tool.Name, call.Args); denial != nil {
 			return denial
 		}

@@ -25,7 +25,7 @@ func (h *host) newRegistry() *miniclaw.Registry {
 				slog.Warn("new secrets are not masked", "error", err)
 			}
 			next(ctx)
-		}}, guardHook(guard.Load("")), h.store.Audit(), h.governor.hook()},
+		}}, guardHook(guard.Load(""), h.settings.Declared.Tools), h.store.Audit(), h.governor.hook()},
 		Ask:       h.settings.Ask,
 		Approvals: h.store.Approvals(),
 		Secrets:   h.secrets,

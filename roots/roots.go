@@ -44,10 +44,7 @@ const (
 	Read  Access = iota // in any root
 	Write               // in a write root
 	Save                // in the output
-	Lend                // in any root, to a program that might write: protected files are refused
 )
-
-func (a Access) anyRoot() bool { return a == Read || a == Lend }
 
 const longestPath = 4096
 
@@ -132,7 +129,7 @@ func names(roots []root) []string {
 
 func (s *Set) allowing(ctx context.Context, access Access) []root {
 	extra, _ := ctx.Value(extraKey{}).([]root)
-	return slices.DeleteFunc(slices.Concat(extra, s.roots), func(r root) bool { return !access.anyRoot() && r.access != access })
+	return slices.DeleteFunc(slices.Concat(extra, s.roots), func(r root) bool { return access != Read && r.access != access })
 }
 
 // Resolve finds the file or folder that name means, which need not exist, and
@@ -174,7 +171,7 @@ func (s *Set) search(name, path string, roots []root, access Access) (Path, erro
 		}
 	}
 	// With only the output to read, a relative name was most likely meant for a folder not yet added.
-	onlyOutput := access.anyRoot() && roots[0].access == Save
+	onlyOutput := access == Read && roots[0].access == Save
 	switch {
 	case len(found) > 1:
 		return Path{}, fmt.Errorf("%s could be %s or %s; give the full path", name, found[0], found[1])
@@ -211,7 +208,7 @@ func (s *Set) judge(name, abs string, roots []root, access Access) (Path, error)
 		}
 		p := Path{set: s, base: base, abs: target}
 		switch list := s.secrets(); {
-		case (list.Secret(abs) || list.Secret(target)) && (!access.anyRoot() || !p.IsDir()):
+		case (list.Secret(abs) || list.Secret(target)) && (access != Read || !p.IsDir()):
 			return Path{}, fmt.Errorf("%s is %w", name, ErrSecret)
 		case access != Read && (list.Protected(abs) || list.Protected(target)):
 			return Path{}, fmt.Errorf("%s is protected: .git and the settings of miniclaw and of coding agents are never written", name)
@@ -222,9 +219,6 @@ func (s *Set) judge(name, abs string, roots []root, access Access) (Path, error)
 }
 
 func outside(name string, roots []root, access Access) error {
-	if access == Lend {
-		access = Read
-	}
 	verb := [...]string{Read: "read", Write: "written", Save: "saved to"}[access]
 	if len(roots) == 0 {
 		return fmt.Errorf("no folder may be %s; %s", verb, howToAdd(access))

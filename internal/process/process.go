@@ -1,72 +1,74 @@
-// Package process starts the programs that a config names: with a small
-// environment, and so that all that they start can be ended.
+// Package process starts the programs that a config names. It gives them a small
+// environment, loses none of their output, and ends all that they have started.
+//
+// Begin with [Run] for a command that runs to its end, and [Start] for a server.
 package process
 
 import (
-	"errors"
-	"fmt"
-	"os"
+	"io"
 	"os/exec"
-	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
+	"time"
 )
 
-// inherited are the variables that programs need to run at all. None holds a credential.
-const inherited = "PATH HOME USER LOGNAME SHELL LANG LC_ALL LC_CTYPE TZ TMPDIR " +
-	"SYSTEMROOT SYSTEMDRIVE COMSPEC PATHEXT TEMP TMP USERNAME USERPROFILE HOMEDRIVE HOMEPATH APPDATA LOCALAPPDATA PROGRAMFILES"
+const (
+	// inputGrace is how long a server has to end by itself once its input is closed.
+	inputGrace = 2 * time.Second
+	// termGrace is how long a program has between SIGTERM and SIGKILL.
+	termGrace = 3 * time.Second
+)
 
-// Environ returns a small part of our environment, followed by extra.
-func Environ(extra ...string) []string {
-	env := []string{"PYTHONUTF8=1"} // else Python on Windows writes to a pipe in a legacy code page
-	for name := range strings.FieldsSeq(inherited) {
-		if value, ok := os.LookupEnv(name); ok {
-			env = append(env, name+"="+value)
-		}
-	}
-	return slices.Concat(env, extra)
+// A Process is a running program and its descendants.
+type Process struct {
+	tree     *tree
+	stopOnce sync.Once
+
+	exited chan struct{}
+	err    error // set before exited is closed
 }
 
-// Find returns the file of a program. A bare name is looked for on the PATH,
-// and any other is first made absolute by abs.
-func Find(program string, abs func(string) (string, error)) (path string, err error) {
-	if strings.ContainsAny(program, `/\`) {
-		if program, err = abs(program); err != nil {
-			return "", err
-		}
+// Start starts command, whose standard streams must be files or nil. The caller
+// must call [Process.Stop] or [Process.Shutdown], even if the program has exited.
+func Start(command *exec.Cmd) (*Process, error) {
+	tree, err := startTree(command)
+	if err != nil {
+		return nil, err
 	}
-	path, err = exec.LookPath(program)
-	if errors.Is(err, exec.ErrNotFound) && strings.Contains(program, " ") && !filepath.IsAbs(program) {
-		return "", fmt.Errorf("%q is not on the PATH; name the program alone, and list its arguments one by one", program)
-	}
-	if errors.Is(err, exec.ErrNotFound) {
-		return "", fmt.Errorf("%s is not on the PATH; install it, or give its full path", program)
-	}
-	return path, err
+
+	p := &Process{tree: tree, exited: make(chan struct{})}
+	go func() {
+		p.err = command.Wait()
+		close(p.exited)
+	}()
+	return p, nil
 }
 
-// A Tail keeps the end of what is written to it, which is where a program says
-// why it failed. It is safe for concurrent use.
-type Tail struct {
-	mu   sync.Mutex
-	data []byte
+// Exited is closed when the program has exited. Its descendants may still run.
+func (p *Process) Exited() <-chan struct{} { return p.exited }
+
+// Wait waits for the program to exit, and returns what [exec.Cmd.Wait] does.
+func (p *Process) Wait() error {
+	<-p.exited
+	return p.err
 }
 
-const tailBytes = 16 << 10
+// Shutdown ends a server as MCP asks: it closes the server's input, gives it
+// time to exit, and then calls [Process.Stop].
+func (p *Process) Shutdown(input io.Closer) {
+	p.tree.track() // once the server exits, nothing shows whose its children were
+	_ = input.Close()
 
-func (t *Tail) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.data = append(t.data, p...)
-	t.data = t.data[max(0, len(t.data)-tailBytes):]
-	return len(p), nil
+	select {
+	case <-p.exited:
+	case <-time.After(inputGrace):
+	}
+	p.Stop()
 }
 
-// Excerpt returns the last 2,000 bytes, masked before they are cut.
-func (t *Tail) Excerpt(mask func(string) string) string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	text := strings.TrimSpace(mask(string(t.data)))
-	return strings.ToValidUTF8(text[max(0, len(text)-2000):], "\uFFFD")
+// Stop ends the program and its descendants, and returns when the program has
+// exited. They get SIGTERM and, after a grace period, SIGKILL; on Windows they
+// are ended at once. Stop may be called again, also from another goroutine.
+func (p *Process) Stop() {
+	p.stopOnce.Do(p.tree.stop)
+	<-p.exited
 }

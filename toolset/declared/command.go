@@ -1,18 +1,17 @@
 package declared
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"time"
-	"unicode/utf8"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -22,188 +21,201 @@ import (
 	"github.com/miniclaw/miniclaw/internal/process"
 	"github.com/miniclaw/miniclaw/internal/suggest"
 	"github.com/miniclaw/miniclaw/internal/template"
-	"github.com/miniclaw/miniclaw/roots"
 )
 
+// A command is the action of a tool that runs a program.
 type command struct {
-	set      *Set
-	params   *jsonschema.Schema
-	access   map[string]roots.Access // for each parameter's paths
-	argv     []template.Template
-	env      map[string]template.Template
-	stdin    template.Template
-	dir      string
-	guard    func() *guard.Guard
-	mustFind bool
+	tool    *Tool
+	params  *jsonschema.Schema
+	options Options
+
+	argv  []template.Template
+	env   map[string]template.Template
+	stdin template.Template
+	dir   string
+	guard func() *guard.Guard
 }
 
-func (s *Set) newCommand(t *Tool, c *compiler) (_ action, err error) {
-	cmd := &command{set: s, params: c.params, access: map[string]roots.Access{}, env: map[string]template.Template{}, mustFind: t.NotFound != ""}
-	for _, name := range c.params.PropertyOrder {
-		cmd.access[name] = accessOf(t, name)
-	}
+func newCommand(t *Tool, c *compiler, options Options) (*command, error) {
 	for i, name := range t.OnlyReads {
 		if c.params.Properties[name] == nil {
-			return nil, config.At(fmt.Errorf("%q is not in params%s", name, suggest.Hint(name, c.params.PropertyOrder)), "only_reads", strconv.Itoa(i))
+			err := fmt.Errorf("%q is not in params%s", name, suggest.Hint(name, c.params.PropertyOrder))
+			return nil, config.At(err, "only_reads", strconv.Itoa(i))
 		}
 	}
-	for name, text := range t.Env {
-		if cmd.env[name], err = c.compile(text); err != nil {
-			return nil, config.At(err, "env", name)
+	for i, status := range t.OKExit {
+		if status < 0 {
+			return nil, config.At(errors.New("an exit status is not negative"), "ok_exit", strconv.Itoa(i))
 		}
 	}
-	// In sh -c 'echo "${TEXT}"', a variable that carries a call's value is the shell's to expand.
-	carriesValue := func(name string) bool { return cmd.env[name].Values() != nil }
-	for i, text := range t.Command {
-		arg, err := c.compileWith(text, func(text string) (string, error) { return c.vars.ExpandExcept(text, carriesValue) })
-		if err != nil {
-			return nil, config.At(err, "command", strconv.Itoa(i))
-		}
-		cmd.argv = append(cmd.argv, arg)
+
+	cmd := &command{tool: t, params: c.params, options: options}
+	if err := cmd.compile(c); err != nil {
+		return nil, err
 	}
-	if err := cmd.checkShape(); err != nil {
+	if err := cmd.checkArgv(); err != nil {
 		return nil, config.At(err, "command")
 	}
-	if cmd.stdin, err = c.compile(t.Stdin); err != nil {
+	if err := cmd.checkStdin(); err != nil {
 		return nil, config.At(err, "stdin")
 	}
-	if cmd.dir, err = s.options.File.Abs(c.expand(t.Dir, c.vars.Expand)); err != nil {
+
+	dir, err := options.File.Abs(c.expand(t.Dir, c.vars.Expand))
+	if err != nil {
 		return nil, config.At(err, "dir")
 	}
-	cmd.guard = sync.OnceValue(func() *guard.Guard { return guard.Load(cmd.dir) })
+	cmd.dir = dir
+	cmd.guard = sync.OnceValue(func() *guard.Guard { return guard.Load(dir) })
 	return cmd, nil
 }
 
-// program is looked for at each call, so that it may be installed later.
-func (c *command) program() (string, error) {
-	path, err := process.Find(c.argv[0][0].Text, c.set.options.File.Abs)
-	return path, cmp.Or(err, refuseBatchFile(path))
+// compile reads the templates of env, command and stdin.
+func (c *command) compile(templates *compiler) error {
+	c.env = map[string]template.Template{}
+	for name, text := range c.tool.Env {
+		value, err := templates.compile(text)
+		if err != nil {
+			return config.At(err, "env", name)
+		}
+		c.env[name] = value
+	}
+
+	// In sh -c 'echo "${TEXT}"', a variable that carries a call's value is the shell's to expand.
+	expand := func(text string) (string, error) { return templates.vars.ExpandExcept(text, c.carriesValue) }
+	for i, text := range c.tool.Command {
+		arg, err := templates.compileWith(text, expand)
+		if err != nil {
+			return config.At(err, "command", strconv.Itoa(i))
+		}
+		c.argv = append(c.argv, arg)
+	}
+
+	stdin, err := templates.compile(c.tool.Stdin)
+	if err != nil {
+		return config.At(err, "stdin")
+	}
+	c.stdin = stdin
+	return nil
+}
+
+// carriesValue reports whether a variable of env holds a value from the call.
+func (c *command) carriesValue(variable string) bool { return c.env[variable].Values() != nil }
+
+// findProgram runs at each call, so that the program may be installed later.
+func (c *command) findProgram() (string, error) {
+	path, err := process.Find(c.argv[0][0].Text, c.options.File.Abs)
+	if err != nil {
+		return "", err
+	}
+	return path, refuseBatchFile(path)
 }
 
 func (c *command) check(context.Context) error {
-	_, missingDir := os.Stat(c.dir)
-	_, err := c.program()
-	return cmp.Or(err, missingDir)
+	if _, err := c.findProgram(); err != nil {
+		return err
+	}
+	_, err := os.Stat(c.dir)
+	return err
 }
 
-func (c *command) fillArgv(args arguments) (argv []string, err error) {
+func (c *command) run(ctx context.Context, args arguments) (miniclaw.Result, error) {
+	paths := confinement{roots: c.options.Roots, tool: c.tool}
+	if err := paths.confineAll(ctx, args, c.params); err != nil {
+		return miniclaw.Result{}, err
+	}
+
+	argv, err := c.fillArgv(args)
+	if err != nil {
+		return miniclaw.Result{}, err
+	}
+	judged := c.withValuesInEnv(argv, args)
+	if denial := c.guard().Argv(judged); denial != nil {
+		return miniclaw.Result{}, denial
+	}
+	if err := paths.allowChanges(ctx, c.guard().Changes(judged)); err != nil {
+		return miniclaw.Result{}, err
+	}
+
+	program, err := c.findProgram()
+	if err != nil {
+		return miniclaw.Result{}, err
+	}
+	secrets, err := readFolderSecrets(ctx, paths.given)
+	if err != nil {
+		return miniclaw.Result{}, err
+	}
+
+	child := exec.Command(program, argv[1:]...)
+	child.Dir = c.dir
+	child.Env = process.Environ(c.fillEnv(args)...)
+	stdin, _ := args.fill(c.stdin, nil)
+
+	out := newOutput(ctx, secrets)
+	out.complete, out.err = process.Run(ctx, child, process.Streams{Stdin: stdin, Stdout: out, Stderr: &out.stderr})
+	return out.result(ctx, c.tool, argv[0])
+}
+
+func (c *command) fillArgv(args arguments) ([]string, error) {
+	var argv []string
 	optionsEnded := false
 	for _, arg := range c.argv {
 		names := arg.Values()
-		for _, text := range args.each(arg, nil) {
-			isOption := strings.HasPrefix(text, "-") || runtime.GOOS == "windows" && strings.HasPrefix(text, "/")
-			if isOption && !optionsEnded && c.callerChoosesOption(arg) {
+		for _, text := range args.fillEach(arg, nil) {
+			if !optionsEnded && looksLikeOption(text) && c.callerChoosesOption(arg) {
 				return nil, fmt.Errorf("%s may not begin with %s, since the program would take it for an option; "+
 					"to allow it, the config can write --flag={{%[1]s}} or put a -- item before it", names[0], text[:1])
 			}
-			optionsEnded = optionsEnded || names == nil && text == "--"
+			if names == nil && text == "--" {
+				optionsEnded = true
+			}
 			argv = append(argv, text)
 		}
 	}
 	return argv, nil
 }
 
+func looksLikeOption(arg string) bool {
+	return strings.HasPrefix(arg, "-") || runtime.GOOS == "windows" && strings.HasPrefix(arg, "/")
+}
+
 // callerChoosesOption reports whether a call could make arg an option that the
-// config does not spell, as it does with an enum or with head's -{{lines}}.
+// config does not spell. The config spells one with --flag={{value}}, with an
+// enum, or with head's -{{lines}}.
 func (c *command) callerChoosesOption(arg template.Template) bool {
 	names := arg.Values()
-	if names == nil || !arg[0].IsValue && strings.Trim(arg[0].Text, "-") != "" {
+	startsWithFlag := !arg[0].IsValue && strings.Trim(arg[0].Text, "-") != ""
+	if names == nil || startsWithFlag {
 		return false
 	}
+	if len(names) > 1 {
+		return true
+	}
+
 	param := c.params.Properties[names[0]]
-	return len(names) > 1 || param.Enum == nil && (arg[0].IsValue || param.Type != "integer")
+	isCount := !arg[0].IsValue && typeOf(param) == "integer"
+	return param.Enum == nil && !isCount
 }
 
-// allowedArgv returns the final command, if the roots and the guard allow it.
-// It gives the paths among args their full names.
-func (c *command) allowedArgv(ctx context.Context, args arguments) (argv []string, err error) {
-	given := confinement{roots: c.set.options.Roots}
-	for _, name := range c.params.PropertyOrder {
-		if args[name], err = given.confine(ctx, args[name], c.params.Properties[name], c.access[name]); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
+// fillEnv returns the tool's variables as NAME=value, sorted.
+func (c *command) fillEnv(args arguments) []string {
+	var env []string
+	for _, name := range slices.Sorted(maps.Keys(c.env)) {
+		if value, complete := args.fill(c.env[name], nil); complete {
+			env = append(env, name+"="+value)
 		}
 	}
-	if argv, err = c.fillArgv(args); err != nil {
-		return nil, err
-	}
-	if denial := c.guard().Argv(argv); denial != nil {
-		return nil, denial
-	}
-	return argv, given.allowChanges(ctx, c.guard().Changes(argv))
+	return env
 }
 
-func (c *command) run(ctx context.Context, args arguments) (miniclaw.Result, error) {
-	argv, err := c.allowedArgv(ctx, args)
-	if err != nil {
-		return miniclaw.Result{}, err
+// withValuesInEnv returns argv as the guard should see it: after `env NAME=value`
+// for each variable that carries a value, so that it can follow sh -c 'cat "$NAME"'.
+func (c *command) withValuesInEnv(argv []string, args arguments) []string {
+	variables := slices.DeleteFunc(c.fillEnv(args), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return !c.carriesValue(name)
+	})
+	if len(variables) == 0 {
+		return argv
 	}
-	path, err := c.program()
-	if err != nil {
-		return miniclaw.Result{}, err
-	}
-	var stdout head
-	var stderr process.Tail
-	stdin, _ := args.fill(c.stdin, nil)
-	child := exec.Command(path, argv[1:]...)
-	child.Dir, child.Env = c.dir, process.Environ()
-	child.Stdin, child.Stdout, child.Stderr = strings.NewReader(stdin), &stdout, &stderr
-	for name, t := range c.env {
-		if value, complete := args.fill(t, nil); complete {
-			child.Env = append(child.Env, name+"="+value)
-		}
-	}
-	err = c.wait(ctx, child)
-	secrets := miniclaw.SecretsFrom(ctx)
-	output, complaint := strings.ToValidUTF8(string(stdout.data), "\uFFFD"), stderr.Excerpt(secrets.Mask)
-	silent := strings.TrimSpace(output) == ""
-	noMatch := silent && complaint == "" && child.ProcessState.ExitCode() == 1 // as grep says it
-	switch {
-	case c.mustFind && (noMatch || silent && err == nil):
-		return miniclaw.Result{}, errNotFound
-	case noMatch && ctx.Err() == nil:
-		return miniclaw.Result{}, fmt.Errorf("%s failed: %w, and printed nothing; for a search that means no match, which not_found in the config can say", argv[0], err)
-	case err != nil:
-		return miniclaw.Result{}, errors.New(strings.TrimSpace(fmt.Sprintf("%s failed: %v\n%s\n%s", argv[0], err, complaint, clip(secrets.Mask(output), 2000))))
-	case silent:
-		return miniclaw.Result{Text: cmp.Or(complaint, "Done; the command printed nothing.")}, nil
-	case stdout.total > len(stdout.data):
-		notice := fmt.Sprintf("\n[cut: the command printed %d bytes; ask for less]", stdout.total)
-		return miniclaw.Result{Text: clip(secrets.MaskResult(output), resultRoom) + notice, Partial: true}, nil
-	case !utf8.Valid(stdout.data):
-		return miniclaw.Result{Text: output + "\n[the command's output is not UTF-8; \uFFFD stands for the bytes that could not be read]"}, nil
-	}
-	return outputResult(output), nil
-}
-
-// wait runs child, and leaves none of its descendants behind.
-func (c *command) wait(ctx context.Context, child *exec.Cmd) error {
-	c.set.running.RLock()
-	defer c.set.running.RUnlock()
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	child.WaitDelay = 250 * time.Millisecond // for a descendant that keeps the output open
-	kill, err := process.Start(child)
-	if err != nil {
-		return err
-	}
-	defer kill()
-	defer context.AfterFunc(ctx, kill)()
-	if err := child.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
-		return err
-	}
-	return nil
-}
-
-// A head keeps more of what is written to it than a result can hold, and counts the rest.
-type head struct {
-	data  []byte
-	total int
-}
-
-func (h *head) Write(p []byte) (int, error) {
-	const kept = 2 * utf8.UTFMax * miniclaw.MaxResult
-	h.data = append(h.data, p[:min(len(p), kept-len(h.data))]...)
-	h.total += len(p)
-	return len(p), nil
+	return slices.Concat([]string{"env"}, variables, argv)
 }

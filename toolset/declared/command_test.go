@@ -4,13 +4,18 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
+
+	"github.com/miniclaw/miniclaw"
 )
 
 // The test binary is also the program that the commands run.
@@ -28,6 +33,31 @@ func TestMain(m *testing.M) {
 		fmt.Print(strings.Repeat("长", 1<<20))
 	case "legacy":
 		fmt.Print("ok \xd7\xee")
+	case "count":
+		for i := range 5000 {
+			fmt.Println(i + 1)
+		}
+	case "endless":
+		fmt.Print(strings.Repeat("x", 70_000_000))
+	case "exit": // with this status, after printing the other arguments
+		fmt.Print(strings.Join(args[1:], " "))
+		status, _ := strconv.Atoi(args[0])
+		os.Exit(status)
+	case "late":
+		time.Sleep(500 * time.Millisecond)
+		fmt.Print("late")
+	case "leave": // a process that holds the output
+		program, _ := os.Executable()
+		child := exec.Command(program, args...)
+		child.Stdout = os.Stdout
+		fmt.Print("early ")
+		_ = child.Start()
+	case "sleep":
+		time.Sleep(time.Minute)
+	case "dump": // every file under a folder, and then exit with this status
+		dump(args[0])
+		status, _ := strconv.Atoi(args[1])
+		os.Exit(status)
 	case "fail":
 		fmt.Fprint(os.Stderr, "no such printer")
 		os.Exit(3)
@@ -40,6 +70,16 @@ func TestMain(m *testing.M) {
 		_, _ = conn.Write([]byte("alive"))
 	}
 	os.Exit(0)
+}
+
+func dump(dir string) {
+	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
+		data, _ := os.ReadFile(path)
+		for line := range strings.Lines(string(data)) {
+			fmt.Print("> ", line)
+		}
+		return nil
+	})
 }
 
 func self(t *testing.T) string {
@@ -92,10 +132,10 @@ tools:
   reader: {description: d, params: *p, effect: read, command: [%[1]q, args, "{{f}}"]}
   writer: {description: d, params: *p, effect: irreversible, command: [%[1]q, args, "{{f}}"]}
   sender: {description: d, params: *p, effect: irreversible, only_reads: [f], command: [%[1]q, args, "{{f}}"]}
-  remove: {description: d, params: *p, command: [./absent/rm, "{{f}}"]}
-  redirect: {description: d, params: *p, command: [./absent/sh, -c, 'date >"$1"', sh, "{{f}}"]}
-  format: {description: d, params: *p, command: [./absent/prettier, --write, "{{f}}"]}
-  restore: {description: d, params: *p, command: [./absent/cp, old.txt, "{{f}}"]}`, self(t))
+  remove: {description: d, params: *p, effect: read, command: [./absent/rm, "{{f}}"]}
+  redirect: {description: d, params: *p, effect: read, command: [./absent/sh, -c, 'date >"$1"', sh, "{{f}}"]}
+  format: {description: d, params: *p, only_reads: [f], command: [./absent/prettier, --write, "{{f}}"]}
+  restore: {description: d, params: *p, only_reads: [f], command: [./absent/cp, old.txt, "{{f}}"]}`, self(t))
 	if err := os.MkdirAll(filepath.Join(f.dir, "drafts", ".git"), 0o700); err != nil {
 		t.Fatal(err)
 	}
@@ -103,13 +143,13 @@ tools:
 		write(t, filepath.Join(f.dir, name), "")
 	}
 	for _, test := range []struct{ tools, file, refusal string }{
-		{"unstated reader sender", "a.txt", ""},
+		{"reader sender", "a.txt", ""},
 		{"unstated reader writer", "drafts/b.txt", ""},
 		{"unstated writer", "drafts/new.txt", ""},
 		{"reader", "drafts/.git/config", ""},
 		{"unstated writer remove", "drafts/.git/config", "is protected"},
-		{"unstated", "new.txt", "does not exist, and cannot be made"},
-		{"writer", "a.txt", "only_reads"},
+		{"unstated", "new.txt", "outside what may be written"},
+		{"unstated writer", "a.txt", "only_reads"},
 		{"remove redirect format restore", "a.txt", "would change"},
 		{"remove redirect format restore", "drafts/b.txt", "absent"}, // allowed, and then not found
 	} {
@@ -121,6 +161,20 @@ tools:
 				f.refuses(t, tool, args, test.refusal)
 			}
 		}
+	}
+	f.refuses(t, "unstated", `{"f":"a.txt"}`, "only_reads") // and not taken for a new drafts/a.txt
+}
+
+func TestPathsAreFoundInAnyShape(t *testing.T) {
+	for param, args := range map[string]string{
+		`{type: [string, "null"], format: path}`:                             `"../a"`,
+		`{anyOf: [{type: string, format: path}, {type: "null"}]}`:            `"../a"`,
+		`{type: array, format: path}`:                                        `["../a"]`,
+		`{type: object, additionalProperties: {type: string, format: path}}`: `{"k":"../a"}`,
+	} {
+		f := load(t, `tools: {t: {description: d, effect: read, params: {f: %s}, command: [%q, args, "{{f}}"]}}`,
+			param, self(t))
+		f.refuses(t, "t", `{"f":`+args+`}`, "outside")
 	}
 }
 
@@ -183,5 +237,131 @@ func TestDeadlineEndsProcessTree(t *testing.T) {
 	}
 	if said, _ := io.ReadAll(conn); len(said) > 0 {
 		t.Error("the grandchild outlived the call")
+	}
+}
+
+func TestOutputSurvivesLoad(t *testing.T) {
+	f := load(t, `tools: {count: {description: d, timeout: 5m, command: [%q, count]}}`, self(t))
+	var calls sync.WaitGroup
+	for range 64 {
+		calls.Go(func() {
+			if result := f.Call(t, "count", `{}`); strings.Count(result.Text, "\n") != 5000 {
+				t.Errorf("got %s: %.100s", result.Outcome, result.Text)
+			}
+		})
+	}
+	calls.Wait()
+}
+
+func TestOutputOfAProcessLeftRunning(t *testing.T) {
+	f := load(t, `
+tools:
+  leave: {description: d, params: {what: {type: string}}, command: [%q, leave, "{{what}}"]}`, self(t))
+
+	// On a busy machine the late word may miss its time, but never in silence.
+	if result := f.Call(t, "leave", `{"what":"late"}`); result.Text != "early late" && !result.Partial {
+		t.Errorf("got %s", result.Text)
+	}
+	result := f.Call(t, "leave", `{"what":"sleep"}`)
+	if !result.Partial || !strings.HasPrefix(result.Text, "early \n[cut: the command ended, but") {
+		t.Errorf("got %s", result.Text)
+	}
+}
+
+func TestWholeOutput(t *testing.T) {
+	f := load(t, `
+tools:
+  flood: {description: d, command: [%[1]q, flood]}
+  endless: {description: d, command: [%[1]q, endless]}`, self(t))
+	if result := f.whole(t, "flood", `{}`); result.Partial || len(result.Text) != 3<<20 {
+		t.Errorf("got %s with %d bytes", result.Outcome, len(result.Text))
+	}
+	if result := f.whole(t, "endless", `{}`); result.Outcome != miniclaw.Failed {
+		t.Errorf("got %s: %.100s", result.Outcome, result.Text)
+	}
+}
+
+func TestExitStatusAsAnswer(t *testing.T) {
+	f := load(t, `
+tools:
+  plain:
+    description: d
+    params: &p {status: {type: integer}, text: {type: string, optional: true}}
+    command: &c [%q, exit, "{{status}}", "{{text}}"]
+  diff: {description: d, params: *p, command: *c, ok_exit: [1]}
+  grep: {description: d, params: *p, command: *c, ok_exit: [1], not_found: No match.}`, self(t))
+	f.refuses(t, "plain", `{"status":1,"text":"differs"}`, "ok_exit: [1]")
+	f.gives(t, "diff", `{"status":1,"text":"differs"}`, "differs")
+	f.gives(t, "diff", `{"status":0,"text":"same"}`, "same")
+	f.gives(t, "diff", `{"status":1}`, "Exit status 1, with no output.")
+	f.refuses(t, "diff", `{"status":2,"text":"trouble"}`, "exit status 2")
+	f.refuses(t, "grep", `{"status":1}`, "No match.")
+}
+
+func TestNullInACommand(t *testing.T) {
+	f := load(t, `
+tools:
+  t:
+    description: d
+    params: {v: {type: string, nullable: true, default: all}}
+    command: [%q, args, "--only={{v}}"]`, self(t))
+	f.gives(t, "t", `{}`, `{"result":["--only=all"]}`)
+	f.gives(t, "t", `{"v":null}`, `{"result":[]}`)
+}
+
+func TestSecretFilesInAFolderAreMasked(t *testing.T) {
+	f := load(t, `
+tools:
+  dump:
+    description: d
+    effect: read
+    params: {dir: {type: string, format: path}, status: {type: integer}}
+    command: [%q, dump, "{{dir}}", "{{status}}"]`, self(t))
+	for name, text := range map[string]string{
+		".env": "\uFEFFPIN=s3cr\r\nexport API='s3cr-0123456789' # ours\r\n# OLD=s3cr-old\r\n" +
+			"URL=postgres://app:s3cr-in-a-url-1@db/x\r\n",
+		"deep/er/tls.key":     "-----BEGIN KEY-----\ns3crAAAAB3NzaC1yc2EAAAADAQAB+/\ns3crQQ==\n-----END KEY-----\n",
+		".docker/config.json": `{"auths":{"a":{"auth":"s3cr-in-json-12345"}}}`,
+		".netrc":              "machine a login b password s3cr-of-netrc-1\n",
+		".pgpass":             "db:5432:*:app:s3cr-of-pgpass-1\n",
+		"notes.txt":           "plain words, s3cr-0123456789, s3cr-in-json-12345, s3cr-of-netrc-1, s3cr-in-a-url-1\n",
+	} {
+		path := filepath.Join(f.dir, "app", name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		write(t, path, text)
+	}
+	elsewhere := filepath.Join(t.TempDir(), ".env")
+	write(t, elsewhere, "LINKED=s3cr-linked\n")
+	_ = os.Symlink(elsewhere, filepath.Join(f.dir, "app", "settings")) // Windows may refuse
+
+	for _, status := range []string{"0", "2"} {
+		text := f.Call(t, "dump", `{"dir":"app","status":`+status+`}`).Text
+		if strings.Contains(text, "s3cr") || !strings.Contains(text, "plain words") ||
+			!strings.Contains(text, "PIN="+miniclaw.Masked) {
+			t.Errorf("got %s", text)
+		}
+	}
+}
+
+func TestAdviceForCodeNamesNoOtherWayIn(t *testing.T) {
+	_, err := tryLoad(t, `tools: {t: {description: d, params: {sql: {type: string}}, command: [psql, -c, "{{sql}}"]}}`)
+	if text := fmt.Sprint(err); !strings.Contains(text, "`sql` tool") || strings.Contains(text, "stdin") {
+		t.Errorf("got %s", text)
+	}
+	load(t, `
+tools:
+  script: {description: d, params: {v: {type: string}}, command: [python3, run.py], stdin: "{{v}}"}
+  number: {description: d, params: {v: {type: integer}}, command: [psql], stdin: "SELECT {{v}}"}`)
+}
+
+func TestGuardFollowsValuesInEnv(t *testing.T) {
+	f := load(t, `
+tools:
+  t: {description: d, params: {v: {type: string}}, env: {F: "{{v}}"}, command: [./absent/sh, -c, 'cat "$F"']}`)
+	f.refuses(t, "t", `{"v":".env"}`, "guard")
+	if text := f.Fails(t, "t", `{"v":"it's.txt"}`); strings.Contains(text, "guard denied") {
+		t.Errorf("got %s", text)
 	}
 }

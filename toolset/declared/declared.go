@@ -1,6 +1,9 @@
 // Package declared makes tools of SQL queries, HTTP requests and commands that
 // are written in the config. In all of them {{name}} is a value: it is bound or
 // escaped for its place, and never expanded again.
+//
+// Begin with [New], which turns each [Tool] into an action. The three kinds of
+// action are in sql.go, http.go and command.go.
 package declared
 
 import (
@@ -16,6 +19,8 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/config"
+	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
+	"github.com/miniclaw/miniclaw/internal/template"
 	"github.com/miniclaw/miniclaw/roots"
 )
 
@@ -44,6 +49,7 @@ type Tool struct {
 	Dir     string            `yaml:"dir" description:"Where the command runs; the config's folder if left out"`
 
 	OnlyReads []string `yaml:"only_reads" description:"Path parameters that the command does not change, so that any root will do for them"`
+	OKExit    []int    `yaml:"ok_exit" description:"Exit statuses beside 0 that are answers, such as 1 for diff and grep"`
 }
 
 // Options say what the declarations are read against.
@@ -59,22 +65,29 @@ type Set struct {
 	sources map[string]*source
 	tools   []miniclaw.Tool
 	checks  map[string]func(context.Context) error
-	running sync.RWMutex // each running command holds it for reading
+	running sync.RWMutex // each running call holds it for reading
 }
 
 // New checks the declarations, and connects to nothing. An error is marked
 // with the keys that lead to it. An unset variable fails only the calls that need it.
 func New(declared Config, options Options) (*Set, error) {
-	s := &Set{options: options, sources: map[string]*source{}, checks: map[string]func(context.Context) error{}}
+	s := &Set{
+		options: options,
+		sources: map[string]*source{},
+		tools:   make([]miniclaw.Tool, 0, len(declared.Tools)),
+		checks:  map[string]func(context.Context) error{},
+	}
+
 	for _, name := range slices.Sorted(maps.Keys(declared.Sources)) {
-		var err error
-		if s.sources[name], err = newSource(name, declared.Sources[name], options); err != nil {
+		source, err := newSource(name, declared.Sources[name], options)
+		if err != nil {
 			return nil, config.At(err, "sources", name)
 		}
+		s.sources[name] = source
 	}
-	s.tools = make([]miniclaw.Tool, 0, len(declared.Tools))
+
 	for _, name := range slices.Sorted(maps.Keys(declared.Tools)) {
-		tool, err := s.build(name, declared.Tools[name])
+		tool, err := s.newTool(name, declared.Tools[name])
 		if err != nil {
 			return nil, config.At(err, "tools", name)
 		}
@@ -93,10 +106,12 @@ func (s *Set) CheckSource(ctx context.Context, name string) error { return s.sou
 // known without making one.
 func (s *Set) CheckTool(ctx context.Context, name string) error { return s.checks[name](ctx) }
 
-// Close waits for cancelled commands to be killed, and drops the connections.
+// Close waits for cancelled calls to end their commands and queries, and then
+// drops the connections.
 func (s *Set) Close() error {
 	s.running.Lock()
 	defer s.running.Unlock()
+
 	for _, source := range s.sources {
 		source.close()
 	}
@@ -107,12 +122,22 @@ func (s *Set) Close() error {
 type action interface {
 	// run returns errNotFound only if the tool has a not_found text.
 	run(ctx context.Context, args arguments) (miniclaw.Result, error)
+	// check says why run would fail, without running anything.
 	check(ctx context.Context) error
 }
 
 var errNotFound = errors.New("not found")
 
-func (s *Set) build(name string, t Tool) (miniclaw.Tool, error) {
+// A failingAction stands for a tool that needs a variable which is not set.
+type failingAction struct{ err error }
+
+func (a failingAction) run(context.Context, arguments) (miniclaw.Result, error) {
+	return miniclaw.Result{}, a.err
+}
+
+func (a failingAction) check(context.Context) error { return a.err }
+
+func (s *Set) newTool(name string, t Tool) (miniclaw.Tool, error) {
 	schema, err := t.Params.Schema()
 	if err != nil {
 		return miniclaw.Tool{}, config.At(err, "params")
@@ -120,8 +145,12 @@ func (s *Set) build(name string, t Tool) (miniclaw.Tool, error) {
 	if strings.HasPrefix(name, "mcp__") {
 		return miniclaw.Tool{}, errors.New("names that begin with mcp__ are kept for other servers' tools")
 	}
+	if err := t.validate(); err != nil {
+		return miniclaw.Tool{}, err
+	}
+
 	c := &compiler{params: schema, vars: s.options.Vars}
-	act, err := s.actionOf(&t, c)
+	act, err := s.newAction(&t, c)
 	if err != nil {
 		return miniclaw.Tool{}, err
 	}
@@ -129,47 +158,80 @@ func (s *Set) build(name string, t Tool) (miniclaw.Tool, error) {
 	if err != nil {
 		return miniclaw.Tool{}, config.At(err, "not_found")
 	}
-	unset := s.options.File.Locate(config.At(c.unset, "tools", name))
-	s.checks[name] = act.check
-	if unset != nil {
-		s.checks[name] = func(context.Context) error { return unset }
+	if c.unset != nil {
+		act = failingAction{s.options.File.Locate(config.At(c.unset, "tools", name))}
 	}
-	tool := miniclaw.NewRawTool(name, strings.TrimSpace(t.Description), schema, func(ctx context.Context, raw json.RawMessage) (miniclaw.Result, error) {
-		if unset != nil {
-			return miniclaw.Result{}, unset
-		}
-		args, err := decodeArguments(raw)
-		if err != nil {
-			return miniclaw.Result{}, err
-		}
-		result, err := act.run(ctx, args)
-		if errors.Is(err, errNotFound) {
-			text, _ := args.fill(notFound, nil)
-			err = errors.New(text)
-		}
-		return result, err
-	})
-	tool.Title, tool.Category, tool.Effect, tool.Timeout = t.Title, t.Category, t.Effect, t.Timeout
+	s.checks[name] = act.check
+
+	tool := miniclaw.NewRawTool(name, strings.TrimSpace(t.Description), schema, s.handler(act, notFound))
+	tool.Title = t.Title
+	tool.Category = t.Category
+	tool.Effect = t.effect()
+	tool.Timeout = t.Timeout
 	return tool, nil
 }
 
-// actionOf also gives t the default effect of its kind.
-func (s *Set) actionOf(t *Tool, c *compiler) (action, error) {
-	kinds := slices.DeleteFunc([]bool{t.SQL != nil, t.HTTP != nil, t.Command != nil}, func(has bool) bool { return !has })
+func (s *Set) newAction(t *Tool, c *compiler) (action, error) {
 	switch {
-	case len(kinds) != 1:
-		return nil, errors.New("a tool needs exactly one of sql, http and command")
-	case strings.TrimSpace(t.Description) == "":
-		return nil, errors.New("a tool needs a description, by which the model chooses it")
-	case !slices.Contains([]miniclaw.Effect{"", miniclaw.Read, miniclaw.Write, miniclaw.Irreversible}, t.Effect):
-		return nil, config.At(fmt.Errorf("%q is not read, write or irreversible", t.Effect), "effect")
 	case t.Command != nil:
-		return s.newCommand(t, c)
-	case t.Env != nil || t.Stdin != "" || t.Dir != "" || t.OnlyReads != nil:
-		return nil, errors.New("env, stdin, dir and only_reads belong to a command")
+		return newCommand(t, c, s.options)
 	case t.SQL != nil:
-		return s.newQuery(t, c)
+		return newQuery(t, c, s.sources)
 	}
-	act, err := newRequest(t, c)
+	act, err := newRequest(t, c, s.options.Roots)
 	return act, config.At(err, "http")
+}
+
+func (s *Set) handler(act action, notFound template.Template) miniclaw.Handler {
+	return func(ctx context.Context, raw json.RawMessage) (miniclaw.Result, error) {
+		s.running.RLock()
+		defer s.running.RUnlock()
+
+		var args arguments
+		if err := exactjson.Unmarshal(raw, &args); err != nil {
+			return miniclaw.Result{}, err
+		}
+
+		result, err := act.run(ctx, args)
+		if errors.Is(err, errNotFound) {
+			text, _ := args.fill(notFound, nil)
+			return miniclaw.Result{}, errors.New(text)
+		}
+		return result, err
+	}
+}
+
+// validate checks the keys that do not depend on the kind of tool.
+func (t *Tool) validate() error {
+	kinds := 0
+	for _, has := range []bool{t.SQL != nil, t.HTTP != nil, t.Command != nil} {
+		if has {
+			kinds++
+		}
+	}
+	effects := []miniclaw.Effect{"", miniclaw.Read, miniclaw.Write, miniclaw.Irreversible}
+	hasCommandKeys := t.Env != nil || t.Stdin != "" || t.Dir != "" || t.OnlyReads != nil || t.OKExit != nil
+
+	switch {
+	case kinds != 1:
+		return errors.New("a tool needs exactly one of sql, http and command")
+	case strings.TrimSpace(t.Description) == "":
+		return errors.New("a tool needs a description, by which the model chooses it")
+	case !slices.Contains(effects, t.Effect):
+		return config.At(fmt.Errorf("%q is not read, write or irreversible", t.Effect), "effect")
+	case t.Command == nil && hasCommandKeys:
+		return errors.New("env, stdin, dir, only_reads and ok_exit belong to a command")
+	}
+	return nil
+}
+
+// effect returns the stated effect, or else the default for the kind of tool.
+func (t *Tool) effect() miniclaw.Effect {
+	switch {
+	case t.Effect != "":
+		return t.Effect
+	case t.SQL != nil, t.HTTP != nil && t.HTTP.method() == "GET":
+		return miniclaw.Read
+	}
+	return miniclaw.Irreversible
 }

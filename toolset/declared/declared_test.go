@@ -67,6 +67,11 @@ func (f fixture) gives(t *testing.T, tool, args, want string) {
 	}
 }
 
+// whole calls a tool as a workflow step does.
+func (f fixture) whole(t *testing.T, tool, args string) miniclaw.Result {
+	return f.Registry.Call(t.Context(), miniclaw.Request{Tool: tool, Args: []byte(args), Whole: true})
+}
+
 // refuses wants a call to fail with text that holds want.
 func (f fixture) refuses(t *testing.T, tool, args, want string) {
 	t.Helper()
@@ -115,6 +120,10 @@ func TestConfigErrors(t *testing.T) {
 		{`command: [sed, -n, "/{{id}}/p", a.csv]`, "run as code"},
 		{`command: [psql, -c, "SELECT '{{id}}'"]`, "run as code"},
 		{`command: [sqlite3, a.db, "SELECT '{{id}}'"]`, "run as code"},
+		{`command: [sudo, sqlite3, a.db, "SELECT '{{id}}'"]`, "run as code"},
+		{"command: [psql, shop]\n    stdin: '{{id}}'", "tools.t.stdin: this command runs its input"},
+		{"command: [docker, exec, -i, app, sh]\n    stdin: 'echo {{id}}'", "run as code"},
+		{"sql: {query: SELECT 1}\n    ok_exit: [1]", "belong to a command"},
 		{"command: [ls]\n    only_reads: [idd]", `did you mean "id"`},
 	} {
 		_, err := tryLoad(t, "sources: {shop: 'sqlite:shop.db'}\ntools:\n  t:\n    description: d\n    params: {id: {type: string}}\n    "+test[0])

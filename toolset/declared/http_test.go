@@ -1,13 +1,18 @@
 package declared_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/miniclaw/miniclaw"
 )
 
 func serve(t *testing.T, handler http.HandlerFunc) string {
@@ -144,5 +149,132 @@ tools:
 	f.refuses(t, "drop", `{}`, "may have happened")
 	if n := requests.Load(); n != 5 {
 		t.Errorf("%d requests, want 3 reads and each change once", n)
+	}
+}
+
+func TestNullInARequest(t *testing.T) {
+	f := load(t, `
+tools:
+  json:
+    description: d
+    params: &p {who: {type: [string, "null"], optional: true}}
+    http: {url: "%[1]s/?who={{who}}", headers: {X-Note: "{{who}}"}, body: {who: "{{who}}", n: 1}}
+  form:
+    description: d
+    params: *p
+    http:
+      url: "%[1]s/"
+      headers: {Content-Type: Application/X-WWW-Form-Urlencoded}
+      body: {who: "{{who}}", n: 1}`, serve(t, echo))
+	f.gives(t, "json", `{"who":null}`, `POST / [] {"who":null,"n":1}`)
+	f.gives(t, "json", `{}`, `POST / [] {"n":1}`)
+	f.gives(t, "form", `{"who":null}`, `POST / [] n=1&who=`)
+	f.gives(t, "form", `{}`, `POST / [] n=1`)
+}
+
+func TestPagesAreMarked(t *testing.T) {
+	const list = `[{"id":1},{"id":2}]`
+	for _, test := range []struct{ headers, body, notice string }{
+		{`Link: </?key=k&p=2>; rel="next", </?p=9>; rel="last"`, list, "for the next, call again with page=2"},
+		{"Link: </?p=1>; rel=prev\nLink: </?after=a,b>; title=\"<\"; REL=Next", list, "at after=a,b, for which"},
+		{"Link: </more>; rel=next", "plain text", "the next is at /more"},
+		{"X-Total-Count: 35", list, "this page has 2 of 35 items"},
+		{"X-Total: 35\nX-Next-Page: 2", `{"items":` + list + `}`, "2 of 35 items; for the next, X-Next-Page is 2"},
+		{"Content-Range: 0-1/35", list, "2 of 35 items"},
+		{"X-Page: 1\nX-Total-Pages: 3", list, "one page of several"},
+		{"", `{"items":` + list + `,"has_more":true}`, "one page of several"},
+		{"", `{"items":` + list + `,"meta":{"next_cursor":"c2"}}`, "next_cursor is c2"},
+		{"", `{"items":` + list + `,"truncated":false,"_links":{"next":{"href":"/?p=2"}}}`, "page=2"},
+
+		{"X-Total-Count: 2", list, ""},
+		{"X-Total-Count: 35\nLink: </?p=17>; rel=prev", list, ""},
+		{"Content-Range: items 33-34/35", list, ""},
+		{`Link: </a.css>; rel=preload; title="next"`, list, ""},
+		{"", `{"items":` + list + `,"has_more":false,"next_cursor":"c2"}`, ""},
+		{"", `{"id":1,"next":"/episodes/2"}`, ""},
+	} {
+		server := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			for line := range strings.Lines(test.headers) {
+				name, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
+				w.Header().Add(name, value)
+			}
+			fmt.Fprint(w, test.body)
+		})
+		f := load(t, `
+tools:
+  all: {description: d, params: &p {page: {type: integer, default: 1}}, http: {url: "%[1]s/?key=k&p={{page}}"}}
+  some: {description: d, params: *p, http: {url: "%[1]s/?key=k&p={{page}}", select: [id, items.id]}}`, server)
+
+		results := []miniclaw.Result{f.Call(t, "all", `{}`), f.whole(t, "all", `{}`)}
+		if test.body != "plain text" {
+			results = append(results, f.Call(t, "some", `{}`))
+		}
+		for _, result := range results {
+			isValid := result.Outcome == miniclaw.OK && (result.Structured == nil || json.Valid(result.Structured))
+			if !isValid || result.Partial != (test.notice != "") || !strings.Contains(result.Text, test.notice) {
+				t.Errorf("%q %s: got %s", test.headers, test.body, result.Text)
+			}
+		}
+	}
+}
+
+func TestWholeReply(t *testing.T) {
+	f := load(t, `tools: {get: {description: d, params: {mb: {type: integer}}, http: {url: "%s/?mb={{mb}}"}}}`,
+		serve(t, func(w http.ResponseWriter, r *http.Request) {
+			megabytes, _ := strconv.Atoi(r.FormValue("mb"))
+			for range megabytes {
+				fmt.Fprint(w, strings.Repeat("x", 1e6))
+			}
+		}))
+	if result := f.whole(t, "get", `{"mb":5}`); result.Partial || len(result.Text) != 5e6 {
+		t.Errorf("got %s with %d bytes", result.Outcome, len(result.Text))
+	}
+	if result := f.whole(t, "get", `{"mb":70}`); result.Outcome != miniclaw.Failed {
+		t.Errorf("got %s: %.100s", result.Outcome, result.Text)
+	}
+}
+
+func describeUpload(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Path == "/moved" {
+		http.Redirect(w, r, "/", http.StatusTemporaryRedirect)
+		return
+	}
+	parts, err := r.MultipartReader()
+	if err != nil || r.ContentLength <= 0 {
+		http.Error(w, fmt.Sprint(err, r.ContentLength), http.StatusBadRequest)
+		return
+	}
+
+	for {
+		part, err := parts.NextPart()
+		if err != nil {
+			return
+		}
+		data, _ := io.ReadAll(part)
+		fmt.Fprintf(w, "%s(%s %s)=%q ", part.FormName(), part.FileName(), part.Header.Get("Content-Type"), data)
+	}
+}
+
+func TestUpload(t *testing.T) {
+	f := load(t, `
+tools:
+  send:
+    description: d
+    params:
+      files: {type: array, items: {type: string, format: path}}
+      title: {type: string, optional: true}
+    http:
+      url: %s/moved
+      headers: {Content-Type: multipart/form-data}
+      body: {title: "{{title}}", file: "{{files}}", meta: {n: 1}}`, serve(t, describeUpload))
+	write(t, filepath.Join(f.dir, "图 1.png"), "\x89\x00\r\n")
+	write(t, filepath.Join(f.dir, "empty"), "")
+	write(t, filepath.Join(f.dir, ".env"), "A=b")
+
+	f.gives(t, "send", `{"files":["图 1.png","empty"],"title":"empty"}`,
+		`title( )="empty" file(图 1.png image/png)="\x89\x00\r\n" `+
+			`file(empty application/octet-stream)="" meta( )="{\"n\":1}" `)
+	for file, refusal := range map[string]string{"../a": "outside", ".env": "secret", ".": "folder", "gone": "gone"} {
+		f.refuses(t, "send", `{"files":["`+file+`"]}`, refusal)
 	}
 }

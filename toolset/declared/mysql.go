@@ -1,83 +1,112 @@
 package declared
 
 import (
-	"cmp"
 	"context"
+	"crypto/rand"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
-	"net"
-	"net/url"
+	"math/big"
+	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
+
+	"github.com/miniclaw/miniclaw/internal/config"
 )
 
-// mysqlServer is MySQL or MariaDB.
-type mysqlServer struct{ db *sql.DB }
+// killTimeout bounds the attempt to stop a statement that was given up.
+const killTimeout = 2 * time.Second
 
-func newMySQL(address string) (database, error) {
-	u, err := url.Parse(address)
-	if err != nil {
-		return nil, fmt.Errorf("this is not a URL; %w", errUnescapedPassword)
-	}
-	options := u.Query()
-	socket := options.Get("socket")
-	options.Del("socket")
-	if !options.Has("tls") && socket == "" {
-		options.Set("tls", "preferred")
-	}
-	settings, err := mysql.ParseDSN("/?" + options.Encode())
+// mysqlServer is MySQL or MariaDB.
+type mysqlServer struct {
+	db        *sql.DB
+	connector driver.Connector
+	verified  sync.Map // the *query of each read that is known to be a plain query
+}
+
+func newMySQL(address string, file *config.File) (*mysqlServer, error) {
+	settings, err := parseMySQLURL(address, file)
 	if err != nil {
 		return nil, err
 	}
-	settings.User, settings.DBName = u.User.Username(), strings.TrimPrefix(u.Path, "/")
-	settings.Passwd, _ = u.User.Password()
-	settings.Net, settings.Addr = "tcp", net.JoinHostPort(cmp.Or(u.Hostname(), "localhost"), cmp.Or(u.Port(), "3306"))
-	if socket != "" {
-		settings.Net, settings.Addr = "unix", socket
-	}
-	settings.TLS = nil // to be made again, for the real host's name
-	settings.Timeout = cmp.Or(settings.Timeout, connectTimeout)
-	settings.ClientFoundRows, settings.ParseTime, settings.Logger = true, false, &mysql.NopLogger{}
 	connector, err := mysql.NewConnector(settings)
 	if err != nil {
 		return nil, err
 	}
-	return mysqlServer{pool(connector, connections)}, nil
+
+	db := sql.OpenDB(connector)
+	db.SetMaxOpenConns(maxConnections)
+	db.SetMaxIdleConns(maxConnections)
+	return &mysqlServer{db: db, connector: connector}, nil
 }
 
-func (m mysqlServer) ping(ctx context.Context) error { return m.db.PingContext(ctx) }
+func (m *mysqlServer) ping(ctx context.Context) error { return m.db.PingContext(ctx) }
 
-func (m mysqlServer) close() { _ = m.db.Close() } // every write is committed
+func (m *mysqlServer) close() { _ = m.db.Close() } // every write is committed
 
-func (m mysqlServer) prepare(ctx context.Context, q *query) error {
-	text, _ := q.bind(nil, bindMySQL)
-	statement, err := m.db.PrepareContext(ctx, text)
+func (m *mysqlServer) prepare(ctx context.Context, q *query) error {
+	conn, err := m.db.Conn(ctx)
 	if err != nil {
 		return err
 	}
-	return statement.Close()
+	defer conn.Close()
+
+	text, _ := bindMySQL(q, nil)
+	if err := setMode(ctx, conn, q); err != nil {
+		return err
+	}
+	if err := m.verifyRead(ctx, conn, q, text); err != nil {
+		return explainMySQL(err, q)
+	}
+	return explainMySQL(tryPrepare(ctx, conn, text), q)
 }
 
-// session returns a live connection that allows no more than q may do. The mode
-// is the session's, since DROP and ALTER would step out of a transaction.
-func (m mysqlServer) session(ctx context.Context, q *query) (conn *sql.Conn, err error) {
-	mode := "SET SESSION TRANSACTION READ ONLY"
-	if q.writes {
-		mode = "SET SESSION TRANSACTION READ WRITE"
+func (m *mysqlServer) run(ctx context.Context, q *query, args arguments) (*table, error) {
+	conn, err := m.connect(ctx, q)
+	if err != nil {
+		return nil, err
 	}
-	for range connections + 1 { // after an outage, every idle one is dead
-		if conn, err = m.db.Conn(ctx); err != nil {
+	defer conn.Close()
+
+	text, bound := bindMySQL(q, args)
+	if err := m.verifyRead(ctx, conn, q, text); err != nil {
+		return nil, explainMySQL(err, q)
+	}
+	limitTime(ctx, conn)
+	thread := threadOf(ctx, conn)
+
+	if !q.writes && firstKeyword(text) == "CALL" {
+		// A procedure may end an ordinary read-only transaction and begin one that
+		// writes. An XA transaction ends only by its name, which it does not know.
+		if _, err := conn.ExecContext(ctx, "XA START '"+rand.Text()+"'"); err != nil {
 			return nil, err
 		}
-		if _, err = conn.ExecContext(ctx, mode); err == nil {
-			// Hanging up does not stop a statement. MariaDB runs the first comment and
-			// MySQL the second; on a server that knows neither, only we give up.
-			deadline, _ := ctx.Deadline()
-			limit := time.Until(deadline) + 100*time.Millisecond
-			_, _ = conn.ExecContext(ctx, fmt.Sprintf("SET /*M! max_statement_time=%.3f */ /*!50708 max_execution_time=%d */", limit.Seconds(), limit.Milliseconds()))
+		defer discard(conn) // with the transaction, and whatever the procedure has set
+	}
+
+	result := newTable(ctx, q.maxRows)
+	err = queryMySQL(ctx, conn, text, bound, result, q.writes)
+	if abandoned := ctx.Err() != nil || result.isFull() && !q.writes; abandoned {
+		discard(conn)
+		m.kill(ctx, thread)
+	}
+	return result, explainMySQL(err, q)
+}
+
+// connect returns a live connection that allows no more than q may do.
+func (m *mysqlServer) connect(ctx context.Context, q *query) (conn *sql.Conn, err error) {
+	for range maxConnections + 1 { // after an outage, every idle one is dead
+		conn, err = m.db.Conn(ctx)
+		if err != nil {
+			return nil, err
+		}
+
+		err = setMode(ctx, conn, q)
+		if err == nil {
 			return conn, nil
 		}
 		_ = conn.Close()
@@ -85,49 +114,188 @@ func (m mysqlServer) session(ctx context.Context, q *query) (conn *sql.Conn, err
 	return nil, err
 }
 
-func (m mysqlServer) run(ctx context.Context, q *query, args arguments) (*table, error) {
-	conn, err := m.session(ctx, q)
-	if err != nil {
-		return nil, err
-	}
-	defer conn.Close()
-	text, bound := q.bind(args, bindMySQL)
+// setMode sets the mode of the session, since DROP and ALTER would step out of a transaction.
+func setMode(ctx context.Context, conn *sql.Conn, q *query) error {
+	mode := "READ ONLY"
 	if q.writes {
-		result, err := writeOn(ctx, conn, q, text, bound, "SELECT ROW_COUNT()")
-		if errors.Is(err, mysql.ErrInvalidConn) {
-			err = mayHaveWritten(err)
-		}
-		return result, err
+		mode = "READ WRITE"
 	}
-	ctx, hangUp := context.WithCancel(ctx)
-	defer hangUp()
-	rows, err := conn.QueryContext(ctx, text, bound...)
-	const readOnlyTransaction = 1792
-	if e, ok := errors.AsType[*mysql.MySQLError](err); ok && e.Number == readOnlyTransaction {
-		return nil, fmt.Errorf("%w: %w", errReadOnly, err)
-	} else if err != nil {
-		return nil, err
-	}
-	return readRows(q, rows, func() {
-		hangUp()
-		// Closing the rows would read them all, unless the driver has seen the cancellation.
-		for rows.Next() {
-			continue
-		}
-	})
+	_, err := conn.ExecContext(ctx, "SET SESSION TRANSACTION "+mode)
+	return err
 }
 
-func bindMySQL(s slot, value any, bound *[]any) string {
-	if s.in == "" {
-		*bound = append(*bound, driverValue(value))
-		return "?"
+// limitTime has the server keep the deadline too, in case we are killed. MariaDB
+// runs the first comment and MySQL the second; other servers may know neither.
+func limitTime(ctx context.Context, conn *sql.Conn) {
+	const margin = 100 * time.Millisecond // so that our own deadline is the one reported
+	deadline, _ := ctx.Deadline()
+	limit := time.Until(deadline) + margin
+
+	const set = "SET /*M! max_statement_time=%.3f */ /*!50708 max_execution_time=%d */"
+	_, _ = conn.ExecContext(ctx, fmt.Sprintf(set, limit.Seconds(), limit.Milliseconds()))
+}
+
+// discard closes a connection for good, where Close would return it to the pool.
+func discard(conn *sql.Conn) {
+	_ = conn.Raw(func(any) error { return driver.ErrBadConn })
+}
+
+// A mysqlThread is a connection as its server knows it.
+type mysqlThread struct {
+	id     uint64
+	server string
+}
+
+// threadOf returns the zero thread if the server does not say.
+func threadOf(ctx context.Context, conn *sql.Conn) mysqlThread {
+	var thread mysqlThread
+	row := conn.QueryRowContext(ctx, "SELECT CONNECTION_ID(), CONCAT(@@hostname, ':', @@port)")
+	if row.Scan(&thread.id, &thread.server) != nil {
+		return mysqlThread{}
 	}
-	list, _ := value.([]any)
-	if len(list) == 0 {
-		return " " + s.in + " (SELECT NULL FROM DUAL WHERE FALSE)"
+	return thread
+}
+
+// kill stops a thread's statement, which hanging up does not. The server's own
+// time limit is no substitute: MySQL applies it only to a SELECT with no hint.
+func (m *mysqlServer) kill(ctx context.Context, thread mysqlThread) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), killTimeout)
+	defer cancel()
+
+	db := sql.OpenDB(m.connector) // the pool may be taken up by slow statements
+	defer db.Close()
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return
 	}
-	for _, item := range list {
-		*bound = append(*bound, driverValue(item))
+	defer conn.Close()
+
+	// Behind a load balancer, this may be another server, where the id is a stranger's.
+	if thread.id != 0 && threadOf(ctx, conn).server == thread.server {
+		_, _ = conn.ExecContext(ctx, fmt.Sprint("KILL QUERY ", thread.id)) // it may have ended
 	}
-	return " " + s.in + " (?" + strings.Repeat(", ?", len(list)-1) + ")"
+}
+
+// queryMySQL puts every result set of a statement in result.
+func queryMySQL(ctx context.Context, conn *sql.Conn, text string, bound []any, result *table, writes bool) error {
+	queryCtx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+
+	rows, err := conn.QueryContext(queryCtx, text, bound...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+
+	for more := true; more; more = rows.NextResultSet() {
+		if err := readMySQLSet(rows, result, writes); err != nil {
+			return err
+		}
+		if result.isFull() && !writes {
+			hangUp()
+			// Closing the rows would read them all, unless the driver has seen the cancellation.
+			for rows.Next() {
+				continue
+			}
+			return nil
+		}
+	}
+	if err := rows.Err(); err != nil {
+		return err
+	}
+
+	if writes && result.sets == 0 {
+		return conn.QueryRowContext(ctx, "SELECT ROW_COUNT()").Scan(&result.affected)
+	}
+	return nil
+}
+
+// readMySQLSet reads one result set until result is full or, if readsAll, to its end.
+func readMySQLSet(rows *sql.Rows, result *table, readsAll bool) error {
+	columns, err := rows.ColumnTypes()
+	if err != nil || len(columns) == 0 {
+		return err
+	}
+
+	names := make([]string, len(columns))
+	values := make([]sql.RawBytes, len(columns))
+	targets := make([]any, len(columns))
+	for i, column := range columns {
+		names[i] = column.Name()
+		targets[i] = &values[i]
+	}
+	result.startSet(names)
+
+	for rows.Next() {
+		if err := rows.Scan(targets...); err != nil {
+			return err
+		}
+		fits := result.add(func(i int) cell { return mysqlCell(columns[i].DatabaseTypeName(), values[i]) })
+		if !fits && !readsAll {
+			return nil
+		}
+	}
+	return rows.Err()
+}
+
+func mysqlCell(columnType string, text []byte) cell {
+	if text == nil {
+		return cell{kind: nullCell}
+	}
+
+	switch strings.TrimPrefix(columnType, "UNSIGNED ") {
+	case "TINYINT", "SMALLINT", "MEDIUMINT", "INT", "BIGINT", "YEAR":
+		return cell{kind: integerCell, text: text}
+	case "BIT":
+		return cell{kind: integerCell, text: new(big.Int).SetBytes(text).Append(nil, 10)}
+	case "DECIMAL":
+		return cell{kind: decimalCell, text: text}
+	case "FLOAT", "DOUBLE":
+		f, _ := strconv.ParseFloat(string(text), 64) // database/sql has just formatted it
+		return floatCell(f)
+	case "DATETIME", "TIMESTAMP":
+		return cell{kind: textCell, text: isoTime(text)}
+	case "JSON":
+		return cell{kind: jsonCell, text: text}
+	}
+	return cell{kind: binaryCell, text: text}
+}
+
+func explainMySQL(err error, q *query) error {
+	const (
+		readOnlyTransaction = 1792
+		insideXA            = 1399
+	)
+	e, refused := errors.AsType[*mysql.MySQLError](err)
+
+	switch {
+	case q.writes && errors.Is(err, mysql.ErrInvalidConn):
+		return mayHaveWritten(err)
+	case q.writes || !refused:
+		return err
+	case e.Number == readOnlyTransaction:
+		return fmt.Errorf("%w: %w", errReadOnly, err)
+	case e.Number == insideXA:
+		return fmt.Errorf("%w: the procedure begins or ends a transaction, or changes a table", errReadOnly)
+	}
+	return err
+}
+
+func bindMySQL(q *query, args arguments) (text string, bound []any) {
+	text = q.spell(func(_ int, s slot) string {
+		if s.in == "" {
+			bound = append(bound, boundValue(args[s.name]))
+			return "?"
+		}
+
+		list, _ := args[s.name].([]any)
+		if len(list) == 0 {
+			return " " + s.in + " (SELECT NULL FROM DUAL WHERE FALSE)"
+		}
+		for _, item := range list {
+			bound = append(bound, boundValue(item))
+		}
+		return " " + s.in + " (?" + strings.Repeat(", ?", len(list)-1) + ")"
+	})
+	return text, bound
 }

@@ -1,12 +1,12 @@
 package declared
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
+	"slices"
 	"sync"
 
 	"github.com/jackc/pgx/v5"
@@ -15,29 +15,43 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
+// PostgreSQL's codes for the errors that get special treatment.
+const (
+	pgStalePlan     = "0A000" // a prepared statement's table was altered
+	pgReadOnly      = "25006"
+	pgNotGrouped    = "42803"
+	pgNotInDistinct = "42P10"
+	pgUnknownType   = "42P18"
+)
+
 // postgres sends and receives values as text, which is exact for every type.
 type postgres struct {
 	address string
-	once    sync.Once
-	pool    *pgxpool.Pool
-	err     error
+
+	once sync.Once
+	pool *pgxpool.Pool
+	err  error
+
+	sharing sync.Map // each *query that needs its repeated values to be one parameter
 }
 
-func (p *postgres) open() {
-	var settings *pgxpool.Config
-	if settings, p.err = pgxpool.ParseConfig(p.address); p.err != nil {
-		return
+func openPostgres(address string) (*pgxpool.Pool, error) {
+	settings, err := pgxpool.ParseConfig(address)
+	if err != nil {
+		return nil, err
 	}
-	settings.MaxConns = max(settings.MaxConns, connections)
+
+	settings.MaxConns = max(settings.MaxConns, maxConnections)
 	settings.ConnConfig.ConnectTimeout = cmp.Or(settings.ConnConfig.ConnectTimeout, connectTimeout)
 	settings.ConnConfig.RuntimeParams["DateStyle"] = "ISO"
 	settings.ConnConfig.RuntimeParams["client_encoding"] = "UTF8"
-	p.pool, p.err = pgxpool.NewWithConfig(context.Background(), settings)
+	return pgxpool.NewWithConfig(context.Background(), settings)
 }
 
-// use lends do a connection.
+// use calls do with a connection from the pool.
 func (p *postgres) use(ctx context.Context, do func(*pgx.Conn) error) error {
-	if p.once.Do(p.open); p.err != nil {
+	p.once.Do(func() { p.pool, p.err = openPostgres(p.address) })
+	if p.err != nil {
 		return p.err
 	}
 	return p.pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error { return do(conn.Conn()) })
@@ -48,194 +62,199 @@ func (p *postgres) ping(ctx context.Context) error {
 }
 
 func (p *postgres) close() {
-	if p.once.Do(func() { p.err = errors.New("it is closed") }); p.pool != nil {
+	p.once.Do(func() { p.err = errors.New("it is closed") })
+	if p.pool != nil {
 		p.pool.Close()
 	}
 }
 
 func (p *postgres) prepare(ctx context.Context, q *query) error {
-	statement, _ := q.bind(nil, bindPostgres)
 	return p.use(ctx, func(conn *pgx.Conn) error {
-		_, err := conn.Prepare(ctx, "", statement)
+		_, _, err := p.prepareOn(ctx, conn, q, nil)
 		return explainPostgres(err)
 	})
 }
 
-func (p *postgres) run(ctx context.Context, q *query, args arguments) (result *table, err error) {
-	var again bool
-	try := func(conn *pgx.Conn) error {
-		if q.writes { // a write is never repeated, so it must not meet a dead connection
-			if err := conn.Ping(ctx); err != nil {
-				again = true
-				return err
-			}
-		}
-		if result, err = execPostgres(ctx, conn, q, args); err == nil {
-			return nil
-		}
-		e, refused := errors.AsType[*pgconn.PgError](err)
-		stalePlan := refused && e.Code == "0A000" // its table was altered
-		if again = stalePlan || !q.writes && conn.IsClosed(); q.writes && conn.IsClosed() {
-			return mayHaveWritten(err)
-		}
-		return explainPostgres(err)
+// prepareOn returns q's statement, which the connection keeps, and its values.
+//
+// Each place of a value is its own parameter, so that it can be a UUID in one and
+// text in another. But an expression in GROUP BY must have the very parameters of
+// its twin in SELECT. If the server complains of that, such places share one.
+func (p *postgres) prepareOn(
+	ctx context.Context, conn *pgx.Conn, q *query, args arguments,
+) (*pgconn.StatementDescription, []any, error) {
+	_, shares := p.sharing.Load(q)
+	text, bound := bindPostgres(q, args, shares)
+	prepared, err := conn.Prepare(ctx, text, text)
+
+	if !shares && hasCode(err, pgNotGrouped, pgNotInDistinct) {
+		p.sharing.Store(q, true)
+		return p.prepareOn(ctx, conn, q, args)
 	}
-	if err = p.use(ctx, try); again && ctx.Err() == nil {
-		p.pool.Reset() // the idle connections share this one's fate
-		err = p.use(ctx, try)
+	return prepared, bound, err
+}
+
+func (p *postgres) run(ctx context.Context, q *query, args arguments) (*table, error) {
+	result, retry, err := p.try(ctx, q, args)
+	if retry && ctx.Err() == nil {
+		p.pool.Reset() // the idle connections have the same fault
+		result, _, err = p.try(ctx, q, args)
 	}
 	return result, err
 }
 
-func execPostgres(ctx context.Context, conn *pgx.Conn, q *query, args arguments) (*table, error) {
-	statement, bound := q.bind(args, bindPostgres)
-	prepared, err := conn.Prepare(ctx, statement, statement) // kept by the connection
+// try runs q once. Retry says that it failed, changed nothing, and may work on a new connection.
+func (p *postgres) try(ctx context.Context, q *query, args arguments) (result *table, retry bool, err error) {
+	result = newTable(ctx, q.maxRows)
+	err = p.use(ctx, func(conn *pgx.Conn) error {
+		if q.writes { // a write is never repeated, so it must not meet a dead connection
+			if err := conn.Ping(ctx); err != nil {
+				retry = true
+				return err
+			}
+		}
+
+		err := p.exec(ctx, conn, q, args, result)
+		switch {
+		case err == nil:
+			return nil
+		case q.writes && conn.IsClosed():
+			return mayHaveWritten(err)
+		}
+		retry = conn.IsClosed() || hasCode(err, pgStalePlan)
+		return explainPostgres(err)
+	})
+	return result, retry, err
+}
+
+func (p *postgres) exec(ctx context.Context, conn *pgx.Conn, q *query, args arguments, result *table) error {
+	prepared, bound, err := p.prepareOn(ctx, conn, q, args)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	values := make([][]byte, len(bound))
-	for i, value := range bound {
-		if value != nil {
-			values[i] = []byte(textOf(value))
+	values, err := encodePostgres(ctx, conn, bound, prepared.ParamOIDs)
+	if err != nil {
+		return err
+	}
+	batch, err := newBatch(ctx, conn, prepared, values, q.writes)
+	if err != nil {
+		return err
+	}
+
+	if len(prepared.Fields) > 0 {
+		names := make([]string, len(prepared.Fields))
+		for i, field := range prepared.Fields {
+			names[i] = field.Name
 		}
+		result.startSet(names)
 	}
-	var batch pgconn.Batch // one round trip
-	if q.writes {
-		batch.ExecStatement(prepared, values, nil, nil)
-	} else {
-		begin, beginErr := conn.Prepare(ctx, "begin", "BEGIN READ ONLY")
-		rollback, err := conn.Prepare(ctx, "rollback", "ROLLBACK") // which also takes back any setting that the read changed
-		if err = cmp.Or(beginErr, err); err != nil {
-			return nil, err
-		}
-		batch.ExecPrepared(begin.Name, nil, nil, nil)
-		batch.ExecStatement(prepared, values, nil, nil)
-		batch.ExecPrepared(rollback.Name, nil, nil, nil)
-	}
-	names := make([]string, len(prepared.Fields))
-	for i, field := range prepared.Fields {
-		names[i] = field.Name
-	}
-	result := newTable(q, names)
-	for replies := conn.PgConn().ExecBatch(ctx, &batch); ; {
-		if !replies.NextResult() {
-			return result, replies.Close()
-		}
+
+	replies := conn.PgConn().ExecBatch(ctx, batch)
+	for replies.NextResult() {
 		rows := replies.ResultReader()
+		cellAt := func(i int) cell {
+			return postgresCell(conn.TypeMap(), prepared.Fields[i].DataTypeOID, rows.Values()[i])
+		}
 		for rows.NextRow() {
-			fits := result.add(func(data []byte, i int) []byte {
-				return appendPostgres(data, conn.TypeMap(), prepared.Fields[i].DataTypeOID, rows.Values()[i])
-			})
+			fits := result.add(cellAt)
 			if !fits && !q.writes { // hanging up spares the server the other rows
 				_ = conn.PgConn().Conn().Close()
 				_ = replies.Close()
 				_ = conn.Close(ctx)
-				return result, nil
+				return nil
 			}
 		}
 		tag, _ := rows.Close() // replies.Close gives the error
 		result.affected += tag.RowsAffected()
 	}
+	return replies.Close()
+}
+
+// newBatch puts a read inside a read-only transaction, for one round trip. The
+// rollback also takes back any setting that the read changed.
+func newBatch(
+	ctx context.Context, conn *pgx.Conn, prepared *pgconn.StatementDescription, values [][]byte, writes bool,
+) (*pgconn.Batch, error) {
+	batch := &pgconn.Batch{}
+	if writes {
+		batch.ExecStatement(prepared, values, nil, nil)
+		return batch, nil
+	}
+
+	begin, err := conn.Prepare(ctx, "begin", "BEGIN READ ONLY")
+	if err != nil {
+		return nil, err
+	}
+	rollback, err := conn.Prepare(ctx, "rollback", "ROLLBACK")
+	if err != nil {
+		return nil, err
+	}
+
+	batch.ExecPrepared(begin.Name, nil, nil, nil)
+	batch.ExecStatement(prepared, values, nil, nil)
+	batch.ExecPrepared(rollback.Name, nil, nil, nil)
+	return batch, nil
+}
+
+func hasCode(err error, codes ...string) bool {
+	e, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && slices.Contains(codes, e.Code)
 }
 
 func explainPostgres(err error) error {
-	e, ok := errors.AsType[*pgconn.PgError](err)
 	switch {
-	case ok && e.Code == "25006":
+	case hasCode(err, pgReadOnly):
 		return fmt.Errorf("%w: %w", errReadOnly, err)
-	case ok && e.Code == "42P18":
+	case hasCode(err, pgUnknownType):
 		return fmt.Errorf("%w; name the type in the query, as in {{name}}::text", err)
 	}
 	return err
 }
 
-// bindPostgres gives a value the type that it would have as a literal, so that
-// a string can be a date or a UUID, and a huge number simply matches no row.
-func bindPostgres(s slot, value any, bound *[]any) string {
-	cast := ""
-	switch {
-	case s.kind == "integer":
-		cast = "::int4"
-		if _, err := strconv.ParseInt(textOf(value), 10, 64); err != nil && value != nil {
-			cast = "::numeric"
-		} else if _, err := strconv.ParseInt(textOf(value), 10, 32); err != nil && value != nil {
-			cast = "::int8"
-		}
-	case s.kind == "number":
-		cast = "::numeric"
-	case s.kind == "boolean":
-		cast = "::bool"
-	case s.item == "integer" && s.in != "":
-		cast = "::int8[]"
-	case s.nullTest, s.kind == "string" && isConcatenated(s.before):
-		cast = "::text"
+func postgresCell(types *pgtype.Map, oid uint32, text []byte) cell {
+	if text == nil {
+		return cell{kind: nullCell}
 	}
-	if list, ok := value.([]any); ok && s.item != "object" || value == nil && s.in != "" {
-		value = postgresArray(list)
-	}
-	*bound = append(*bound, value)
-	placeholder := "($" + strconv.Itoa(len(*bound)) + cast + ")"
-	switch s.in {
-	case "IN":
-		return " = ANY" + placeholder
-	case "NOT IN":
-		return " <> ALL" + placeholder
-	}
-	return placeholder
-}
 
-// isConcatenated reports whether text ends inside CONCAT(, which infers no types.
-func isConcatenated(text string) bool {
-	open := strings.LastIndexByte(text, '(')
-	return open > strings.LastIndexByte(text, ')') && strings.HasSuffix(strings.ToUpper(text[:open]), "CONCAT")
-}
-
-func postgresArray(list []any) string {
-	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
-	items := make([]string, len(list))
-	for i, item := range list {
-		if items[i] = "NULL"; item != nil {
-			items[i] = `"` + escape.Replace(textOf(item)) + `"`
-		}
-	}
-	return "{" + strings.Join(items, ",") + "}"
-}
-
-func appendPostgres(data []byte, types *pgtype.Map, oid uint32, value []byte) []byte {
-	if value == nil {
-		return append(data, "null"...)
-	}
-	text := string(value)
 	switch oid {
 	case pgtype.BoolOID:
-		return strconv.AppendBool(data, text == "t")
+		return boolCell(string(text) == "t")
 	case pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID, pgtype.OIDOID:
-		return appendInteger(data, text)
+		return cell{kind: integerCell, text: text}
+	case pgtype.NumericOID:
+		return cell{kind: decimalCell, text: text}
 	case pgtype.Float4OID, pgtype.Float8OID, pgtype.JSONOID, pgtype.JSONBOID:
-		return appendDocument(data, text)
+		return cell{kind: jsonCell, text: text}
 	case pgtype.TimestampOID, pgtype.TimestamptzOID:
-		if strings.LastIndexAny(text, "+-") == len(text)-len("+08") {
-			text += ":00"
+		if bytes.LastIndexAny(text, "+-") == len(text)-len("+08") {
+			text = slices.Concat(text, []byte(":00"))
 		}
-		return appendString(data, strings.Replace(text, " ", "T", 1))
+		return cell{kind: textCell, text: bytes.Replace(text, []byte(" "), []byte("T"), 1)}
 	}
+
 	if t, known := types.TypeForOID(oid); known {
-		var list pgtype.Array[*string]
-		codec, isArray := t.Codec.(*pgtype.ArrayCodec)
-		if isArray && types.Scan(pgtype.TextArrayOID, pgtype.TextFormatCode, value, &list) == nil && len(list.Dims) <= 1 {
-			data = append(data, '[')
-			for i, item := range list.Elements {
-				if i > 0 {
-					data = append(data, ',')
-				}
-				var element []byte
-				if item != nil {
-					element = []byte(*item)
-				}
-				data = appendPostgres(data, types, codec.ElementType.OID, element)
-			}
-			return append(data, ']')
+		if codec, isArray := t.Codec.(*pgtype.ArrayCodec); isArray {
+			items := func() ([]cell, bool) { return postgresItems(types, codec.ElementType.OID, text) }
+			return cell{kind: listCell, text: text, items: items}
 		}
 	}
-	return appendString(data, text)
+	return cell{kind: textCell, text: text}
+}
+
+// postgresItems reads an array, unless it has several dimensions.
+func postgresItems(types *pgtype.Map, itemOID uint32, text []byte) (items []cell, ok bool) {
+	var array pgtype.Array[*string]
+	err := types.Scan(pgtype.TextArrayOID, pgtype.TextFormatCode, text, &array)
+	if err != nil || len(array.Dims) > 1 {
+		return nil, false
+	}
+
+	for _, element := range array.Elements {
+		var itemText []byte
+		if element != nil {
+			itemText = []byte(*element)
+		}
+		items = append(items, postgresCell(types, itemOID, itemText))
+	}
+	return items, true
 }

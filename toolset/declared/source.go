@@ -7,12 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/config"
 )
 
 const (
-	connections    = 8
+	maxConnections = 8
 	connectTimeout = 5 * time.Second
 )
 
@@ -26,6 +25,7 @@ const (
 
 // A database connects on first use, and again after an outage.
 type database interface {
+	// run stops a read whose table is full, but lets a write run to its end.
 	run(ctx context.Context, q *query, args arguments) (*table, error)
 	// prepare has the database check a statement without running it.
 	prepare(ctx context.Context, q *query) error
@@ -34,7 +34,13 @@ type database interface {
 }
 
 // errReadOnly is what a database's refusal to write is wrapped in.
-var errReadOnly = errors.New("the database refused to write, since the tool only reads; `effect: irreversible` would allow it")
+var errReadOnly = errors.New("the database refused to write, since the tool only reads; " +
+	"`effect: irreversible` would allow it")
+
+// errUnescapedPassword stops a driver from taking part of a password for the
+// host or the database, which it would look up and quote in its errors.
+var errUnescapedPassword = errors.New("write a @ / ? # or % in the password as %40 %2F %3F %23 or %25, " +
+	"or give the password as ${NAME}")
 
 // A source is a database with its name in the config.
 type source struct {
@@ -46,47 +52,63 @@ type source struct {
 
 func newSource(name, setting string, options Options) (*source, error) {
 	s := &source{name: name}
-	address, err := options.Vars.Expand(setting)
-	if err == nil {
-		s.kind, s.database, err = openDatabase(address, options.File)
-	}
+	err := s.setAddress(setting, options)
 	if err != nil && config.References(setting) != nil { // a variable fails only the calls that need it
-		s.unusable, err = options.File.Locate(config.At(err, "sources", name)), nil
+		s.unusable = options.File.Locate(config.At(err, "sources", name))
+		return s, nil
 	}
 	return s, err
 }
 
-// errUnescapedPassword stops a driver from taking part of a password for the
-// host or the database, which it would look up and quote in its errors.
-var errUnescapedPassword = errors.New("write a @ / ? # or % in the password as %40 %2F %3F %23 or %25, or give the password as ${NAME}")
+// setAddress chooses the kind of database, and connects to nothing.
+func (s *source) setAddress(setting string, options Options) error {
+	address, err := options.Vars.Expand(setting)
+	if err != nil {
+		return err
+	}
+	address = strings.TrimPrefix(address, "jdbc:")
 
-func openDatabase(address string, file *config.File) (sourceKind, database, error) {
 	scheme, rest, _ := strings.Cut(address, ":")
-	place, _, _ := strings.Cut(strings.TrimPrefix(rest, "//"), "?")
+	rest = strings.TrimPrefix(rest, "//")
+	place, _, _ := strings.Cut(rest, "?")
 	authority, name, _ := strings.Cut(place, "/")
+
 	switch scheme {
 	case "sqlite":
-		path, err := file.Abs(strings.TrimPrefix(rest, "//"))
-		return sqliteKind, &sqliteFile{path: path}, err
+		path, err := options.File.Abs(rest)
+		if err != nil {
+			return err
+		}
+		s.kind = sqliteKind
+		s.database = newSQLite(path)
 	case "postgres", "postgresql":
 		if strings.Count(authority, "@") > 1 || strings.Contains(name, "@") {
-			return "", nil, errUnescapedPassword
+			return errUnescapedPassword
 		}
-		return postgresKind, &postgres{address: address}, nil
+		s.kind = postgresKind
+		s.database = &postgres{address: address}
 	case "mysql", "mariadb":
 		if strings.Contains(name, "@") {
-			return "", nil, errUnescapedPassword
+			return errUnescapedPassword
 		}
-		server, err := newMySQL(address)
-		return mysqlKind, server, err
+		server, err := newMySQL(address, options.File)
+		if err != nil {
+			return err
+		}
+		s.kind = mysqlKind
+		s.database = server
+	default:
+		return errors.New("use sqlite:FILE, postgres://USER:PASSWORD@HOST/DATABASE " +
+			"or mysql://USER:PASSWORD@HOST/DATABASE")
 	}
-	return "", nil, errors.New("use sqlite:FILE, postgres://USER:PASSWORD@HOST/DATABASE or mysql://USER:PASSWORD@HOST/DATABASE")
+	return nil
 }
 
 func (s *source) run(ctx context.Context, q *query, args arguments) (*table, error) {
 	if s.unusable != nil {
 		return nil, s.unusable
 	}
+
 	result, err := s.database.run(ctx, q, args)
 	if err != nil {
 		return nil, fmt.Errorf("source %s: %w", s.name, err)
@@ -106,11 +128,3 @@ func (s *source) close() {
 		s.database.close()
 	}
 }
-
-// mayHaveWritten warns of a connection that was lost while a write was under way.
-func mayHaveWritten(err error) error {
-	return fmt.Errorf("%w; the change may have happened, so check before repeating it", err)
-}
-
-// resultRoom leaves space for the notice of a cut.
-const resultRoom = miniclaw.MaxResult - 300

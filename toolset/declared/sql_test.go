@@ -30,6 +30,12 @@ func (d database) exec(t *testing.T, statement string) {
 	}
 }
 
+func (d database) isMariaDB() bool {
+	var version string
+	_ = d.db.QueryRow("SELECT version()").Scan(&version) // SQLite has no such function
+	return strings.Contains(version, "MariaDB")
+}
+
 func connect(t *testing.T, driver, address string) *sql.DB {
 	db, err := sql.Open(driver, address)
 	if err != nil {
@@ -60,7 +66,13 @@ func newDatabase(t *testing.T, kind string) database {
 		u.Path = "/" + name
 		d.source, d.db = u.String(), connect(t, "mysql", server+name)
 	}
-	d.exec(t, `CREATE TABLE orders (id BIGINT PRIMARY KEY, status VARCHAR(99), uid UUID, total DECIMAL(10,2), placed DATE, extra JSON)`)
+
+	uuid := "UUID"
+	if kind == "mysql" && !d.isMariaDB() {
+		uuid = "CHAR(36)"
+	}
+	d.exec(t, `CREATE TABLE orders (
+		id BIGINT PRIMARY KEY, status VARCHAR(99), uid `+uuid+`, total DECIMAL(10,2), placed DATE, extra JSON)`)
 	d.exec(t, `INSERT INTO orders VALUES
 		(1, 'paid', '0b0e7c3e-5f1d-4c3a-9a57-3c2f6d1e8b11', 19.90, '2025-03-12', '{"gift": true, "n": 9007199254740993}'),
 		(2, '已发货', NULL, NULL, NULL, NULL),
@@ -85,8 +97,11 @@ func (d database) tool(t *testing.T, params, query string, more ...string) fixtu
 func TestValuesAreExact(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d database) {
 		f := d.tool(t, "id: {type: integer}", "SELECT * FROM orders WHERE id = {{id}}")
-		extra, version := `{"gift":true,"n":9007199254740993}`, ""
-		if _ = d.db.QueryRow("SELECT version()").Scan(&version); strings.Contains(version, "MariaDB") { // whose JSON is a name for text
+		extra := `{"gift":true,"n":9007199254740993}`
+		if d.kind == "mysql" && !d.isMariaDB() { // which sorts the keys by length
+			extra = `{"n":9007199254740993,"gift":true}`
+		}
+		if d.isMariaDB() { // whose JSON is a name for text
 			extra = `"{\"gift\": true, \"n\": 9007199254740993}"`
 		}
 		f.gives(t, "q", `{"id":1}`, `{"rows":[{"id":1,"status":"paid","uid":"0b0e7c3e-5f1d-4c3a-9a57-3c2f6d1e8b11","total":"19.90","placed":"2025-03-12","extra":`+extra+`}]}`)

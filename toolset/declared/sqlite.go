@@ -1,181 +1,246 @@
 package declared
 
 import (
+	"bytes"
 	"context"
-	"database/sql"
-	"database/sql/driver"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
-	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
+	"github.com/miniclaw/miniclaw/toolset/declared/internal/sqliteconn"
 )
 
 // A sqliteFile has a pool for reads, opened read-only, and another for writes.
-type sqliteFile struct {
-	path     string
-	timeless sync.Map // the queries that return no times
+type sqliteFile struct{ readers, writers *sqlitePool }
 
-	mu             sync.Mutex
-	opened         fs.FileInfo
-	reader, writer *sql.DB
-	statements     map[string]*sql.Stmt // of reads
-}
-
-// pools opens the file anew if another has taken its place, as an export does.
-func (f *sqliteFile) pools() (reader, writer *sql.DB, err error) {
-	info, err := os.Stat(f.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil, fmt.Errorf("%s does not exist; create it, or correct the path in sources", f.path)
-	} else if err != nil {
-		return nil, nil, err
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.opened == nil || !os.SameFile(info, f.opened) {
-		f.closePools()
-		f.opened, f.statements = info, map[string]*sql.Stmt{}
-		f.reader, f.writer = pool(oneFile{f.connector("mode=ro&_query_only=1")}, connections), pool(f.connector("mode=rw&_foreign_keys=1"), 1)
-	}
-	return f.reader, f.writer, nil
-}
-
-func (f *sqliteFile) connector(options string) driver.Connector {
-	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(f.path), "/"), RawQuery: options + "&_busy_timeout=5000"}
-	connector, _ := sqlite.NewConnector(address.String()) // the options are ours, and it connects later
-	return connector
-}
-
-// oneFile has SQLite refuse ATTACH and VACUUM INTO, which create files even on
-// a read-only connection.
-type oneFile struct{ driver.Connector }
-
-func (o oneFile) Connect(ctx context.Context) (driver.Conn, error) {
-	conn, err := o.Connector.Connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	err = conn.(sqlite.AuthorizerRegisterer).RegisterAuthorizer(func(action sqlite.AuthorizerActionCode, _, _, _, _ string) sqlite.AuthorizerReturnCode {
-		if action == sqlite.AuthAttach {
-			return sqlite.AuthorizerDeny
-		}
-		return sqlite.AuthorizerOK
-	})
-	if err != nil {
-		return nil, errors.Join(err, conn.Close())
-	}
-	return conn, nil
-}
-
-func (f *sqliteFile) close() {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.closePools()
-}
-
-func (f *sqliteFile) closePools() {
-	if f.opened != nil {
-		_, _ = f.reader.Close(), f.writer.Close() // every write is committed
+func newSQLite(path string) sqliteFile {
+	return sqliteFile{
+		readers: &sqlitePool{path: path, inUse: make(chan struct{}, maxConnections)},
+		writers: &sqlitePool{path: path, inUse: make(chan struct{}, 1), writable: true},
 	}
 }
 
-// prepared returns a read's statement, which is parsed once.
-func (f *sqliteFile) prepared(ctx context.Context, text string) (*sql.Stmt, error) {
-	reader, _, err := f.pools()
-	if err != nil {
-		return nil, err
-	}
-	f.mu.Lock()
-	statements := f.statements
-	statement := statements[text]
-	f.mu.Unlock()
-	if statement == nil {
-		if statement, err = reader.PrepareContext(ctx, text); err == nil {
-			f.mu.Lock()
-			statements[text] = statement
-			f.mu.Unlock()
-		}
-	}
-	return statement, err
+func (f sqliteFile) close() {
+	f.readers.close()
+	f.writers.close()
 }
 
-// forReading looks at a query with times anew for each call, since its columns may have changed.
-func (f *sqliteFile) forReading(ctx context.Context, q *query, text string) (*sql.Stmt, error) {
-	if _, known := f.timeless.Load(q); known {
-		return f.prepared(ctx, text)
-	}
-	reader, _, err := f.pools()
-	if err != nil {
-		return nil, err
-	}
-	rewritten, err := withStoredTimes(ctx, reader, text)
-	if err != nil {
-		return nil, err
-	}
-	if rewritten == "" {
-		f.timeless.Store(q, true)
-	} else if statement, err := f.prepared(ctx, rewritten); err == nil { // a write cannot be wrapped, and is refused below
-		return statement, nil
-	}
-	return f.prepared(ctx, text)
+func (f sqliteFile) ping(ctx context.Context) error {
+	return f.check(ctx, "SELECT name FROM sqlite_schema")
 }
 
-func (f *sqliteFile) ping(ctx context.Context) error {
-	_, err := f.prepared(ctx, "SELECT name FROM sqlite_schema")
-	return err
+func (f sqliteFile) prepare(ctx context.Context, q *query) error {
+	text, _ := bindSQLite(q, nil)
+	return f.check(ctx, text)
 }
 
-func (f *sqliteFile) prepare(ctx context.Context, q *query) error {
-	text, _ := q.bind(nil, bindSQLite)
-	_, err := f.prepared(ctx, "EXPLAIN "+text)
-	return err
+func (f sqliteFile) check(ctx context.Context, text string) error {
+	return f.readers.use(ctx, func(conn *sqliteconn.Conn) error { return conn.Check(ctx, text) })
 }
 
-func (f *sqliteFile) run(ctx context.Context, q *query, args arguments) (*table, error) {
-	text, bound := q.bind(args, bindSQLite)
+func (f sqliteFile) run(ctx context.Context, q *query, args arguments) (*table, error) {
+	pool := f.readers
 	if q.writes {
-		return f.write(ctx, q, text, bound)
+		pool = f.writers
 	}
-	statement, err := f.forReading(ctx, q, text)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := statement.QueryContext(ctx, bound...)
-	if e, ok := errors.AsType[*sqlite.Error](err); ok && e.Code() == sqlite3.SQLITE_READONLY {
+	text, bound := bindSQLite(q, args)
+	reader := &sqliteReader{table: newTable(ctx, q.maxRows), readsAll: q.writes}
+
+	err := pool.use(ctx, func(conn *sqliteconn.Conn) (err error) {
+		reader.table.affected, err = conn.Query(ctx, text, bound, reader)
+		return err
+	})
+	if !q.writes && errors.Is(err, sqliteconn.ErrReadOnly) {
 		return nil, fmt.Errorf("%w: %w", errReadOnly, err)
-	} else if err != nil {
-		return nil, err
 	}
-	return readRows(q, rows, func() {})
+	return reader.table, err
 }
 
-func (f *sqliteFile) write(ctx context.Context, q *query, text string, bound []any) (*table, error) {
-	_, writer, err := f.pools()
-	if err != nil {
-		return nil, err
-	}
-	conn, err := writer.Conn(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer conn.Close()
-	return writeOn(ctx, conn, q, text, bound, "SELECT changes()")
+func bindSQLite(q *query, args arguments) (text string, bound []any) {
+	text = q.spell(func(_ int, s slot) string {
+		value := args[s.name]
+		bound = append(bound, boundValue(value))
+
+		number, _ := value.(json.Number)
+		switch {
+		case s.in != "":
+			return " " + s.in + " (SELECT +value FROM json_each(?))"
+		case s.jsonType == "number" && strings.ContainsAny(number.String(), ".eE"):
+			return "(? + 0.0)" // the float that the same digits would be as a literal
+		}
+		return "?"
+	})
+	return text, bound
 }
 
-func bindSQLite(s slot, value any, bound *[]any) string {
-	if number, ok := value.(json.Number); ok && s.kind == "number" && strings.ContainsAny(number.String(), ".eE") {
-		*bound = append(*bound, number.String())
-		return "(? + 0.0)" // the float that the same digits would be as a literal
+// A sqlitePool lends connections to one file.
+type sqlitePool struct {
+	path     string
+	writable bool
+	inUse    chan struct{} // holds a token for each connection that is lent
+
+	mu   sync.Mutex
+	idle []pooledConn
+}
+
+type pooledConn struct {
+	*sqliteconn.Conn
+	file fs.FileInfo // the one that it opened
+}
+
+func (p *sqlitePool) use(ctx context.Context, do func(*sqliteconn.Conn) error) error {
+	select {
+	case p.inUse <- struct{}{}:
+		defer func() { <-p.inUse }()
+	case <-ctx.Done():
+		return ctx.Err()
 	}
-	if *bound = append(*bound, driverValue(value)); s.in != "" {
-		return " " + s.in + " (SELECT +value FROM json_each(?))"
+
+	conn, err := p.take()
+	if err != nil {
+		return err
 	}
-	return "?"
+	defer p.putBack(conn)
+	return do(conn.Conn)
+}
+
+// take opens the file anew if another has taken its place, as an export does.
+func (p *sqlitePool) take() (pooledConn, error) {
+	file, err := os.Stat(p.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return pooledConn{}, fmt.Errorf("%s does not exist; create it, or correct the path in sources", p.path)
+	}
+	if err != nil {
+		return pooledConn{}, err
+	}
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for len(p.idle) > 0 {
+		last := len(p.idle) - 1
+		conn := p.idle[last]
+		p.idle = p.idle[:last]
+		if os.SameFile(file, conn.file) {
+			return conn, nil
+		}
+		conn.Close()
+	}
+
+	conn, err := sqliteconn.Open(p.path, p.writable)
+	return pooledConn{conn, file}, err
+}
+
+func (p *sqlitePool) putBack(conn pooledConn) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle = append(p.idle, conn)
+}
+
+func (p *sqlitePool) close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+
+	for _, conn := range p.idle {
+		conn.Close()
+	}
+	p.idle = nil
+}
+
+// A sqliteReader puts a statement's rows in a table.
+type sqliteReader struct {
+	table    *table
+	readsAll bool // even past the table's room, since a write commits after its last row
+	types    []sqliteType
+}
+
+func (r *sqliteReader) Columns(columns []sqliteconn.Column) {
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = column.Name
+		r.types = append(r.types, parseSQLiteType(column.Type))
+	}
+	r.table.startSet(names)
+}
+
+func (r *sqliteReader) Row(row sqliteconn.Row) bool {
+	fits := r.table.add(func(i int) cell { return r.types[i].cell(row.Value(i)) })
+	return fits || r.readsAll
+}
+
+// A sqliteType is a column's declared type. To SQLite it is a mere name: a
+// DECIMAL(10,2) holds floats, and a DATETIME holds text.
+type sqliteType struct {
+	name      string // in capitals, without its size
+	isDecimal bool
+	scale     int
+}
+
+func parseSQLiteType(declared string) sqliteType {
+	const maxScale = 100
+
+	name, size, _ := strings.Cut(strings.ToUpper(declared), "(")
+	name = strings.TrimSpace(name)
+	_, digits, _ := strings.Cut(size, ",")
+	scale, _ := strconv.Atoi(strings.Trim(digits, " )")) // 0 if there is none
+
+	return sqliteType{
+		name:      name,
+		isDecimal: name == "DECIMAL" || name == "NUMERIC" && size != "",
+		scale:     min(scale, maxScale),
+	}
+}
+
+func (t sqliteType) cell(value any) cell {
+	switch v := value.(type) {
+	case int64:
+		if t.isDecimal {
+			return t.decimal(strconv.FormatInt(v, 10))
+		}
+		if strings.HasPrefix(t.name, "BOOL") && (v == 0 || v == 1) {
+			return boolCell(v == 1)
+		}
+		return cell{kind: integerCell, text: strconv.AppendInt(nil, v, 10)}
+	case float64:
+		if t.isDecimal {
+			return t.decimal(strconv.FormatFloat(v, 'f', -1, 64))
+		}
+		return floatCell(v)
+	case sqliteconn.Text:
+		return t.text(v)
+	case []byte:
+		if t.name == "JSON" {
+			return cell{kind: jsonCell, text: v}
+		}
+		return cell{kind: binaryCell, text: v}
+	}
+	return cell{kind: nullCell}
+}
+
+// decimal pads a number with zeros to the column's scale.
+func (t sqliteType) decimal(number string) cell {
+	whole, fraction, _ := strings.Cut(number, ".")
+	if missing := t.scale - len(fraction); missing > 0 {
+		number = whole + "." + fraction + strings.Repeat("0", missing)
+	}
+	return cell{kind: decimalCell, text: []byte(number)}
+}
+
+func (t sqliteType) text(text []byte) cell {
+	switch t.name {
+	case "JSON":
+		return cell{kind: jsonCell, text: text}
+	case "DATETIME", "TIMESTAMP":
+		text = isoTime(text)
+	case "DATE": // which many programs store with a time of midnight
+		text = isoTime(text)
+		if day, clock, _ := bytes.Cut(text, []byte("T")); len(bytes.Trim(clock, "0:.Z")) == 0 && len(clock) > 0 {
+			text = day
+		}
+	}
+	return cell{kind: textCell, text: text}
 }

@@ -1,113 +1,159 @@
 package declared
 
 import (
-	"bytes"
-	"encoding/json"
+	"context"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/miniclaw/miniclaw"
 )
 
-// A table writes rows as JSON as they arrive, until it is full.
+// defaultMaxRows limits a model's result if the tool has no max_rows.
+const defaultMaxRows = 200
+
+// A table writes rows as JSON as they arrive, until it is full. The first result
+// set is the key "rows", and any others are "rows_2" and so on.
 type table struct {
-	maxRows  int
-	keys     [][]byte // each column's name as JSON, with its colon
+	maxRows  int // 0 for no limit
+	maxChars int
+	whole    bool // a program reads it, which needs all of it
+	secrets  *miniclaw.Secrets
+
 	data     []byte
-	size     int // of data, in characters
-	rows     int
-	cut      bool
+	chars    int      // in the rows of data
+	names    []string // of the current set's columns
+	keys     [][]byte // each name as JSON, with its colon
+	sets     int
+	rows     int // in all sets
+	setRows  int
 	affected int64 // by a statement that returns no columns
+
+	notice   string // says what is left out, once the table is full
+	overflow bool   // it is wanted whole, and does not fit
 }
 
-func newTable(q *query, columns []string) *table {
-	t := &table{maxRows: q.maxRows, keys: make([][]byte, len(columns)), data: append(make([]byte, 0, 256), `{"rows":[`...)}
-	for i, name := range columns {
-		// A join may repeat a name, and an object would keep only one of them.
-		for n := 2; slices.Contains(columns[:i], columns[i]); n++ {
-			columns[i] = name + "_" + strconv.Itoa(n)
-		}
-		t.keys[i] = append(appendString(nil, columns[i]), ':')
+func newTable(ctx context.Context, maxRows int) *table {
+	if miniclaw.WantsWhole(ctx) {
+		return &table{maxRows: maxRows, maxChars: miniclaw.ResultLimit(ctx), whole: true}
 	}
-	return t
+
+	if maxRows == 0 {
+		maxRows = defaultMaxRows
+	}
+	return &table{maxRows: maxRows, maxChars: resultRoom, secrets: miniclaw.SecretsFrom(ctx)}
 }
 
-// add writes a row by calling cell for each column. It reports whether the row fitted.
-func (t *table) add(cell func(data []byte, column int) []byte) bool {
-	if t.cut = t.cut || t.rows == t.maxRows; t.cut {
+func (t *table) isFull() bool { return t.notice != "" || t.overflow }
+
+// startSet begins a result set that has these columns.
+func (t *table) startSet(columns []string) {
+	if t.isFull() {
+		return
+	}
+
+	t.sets++
+	t.setRows = 0
+	if t.sets == 1 {
+		t.data = append(make([]byte, 0, 256), `{"rows":[`...)
+	} else {
+		t.data = fmt.Appendf(t.data, `],"rows_%d":[`, t.sets)
+	}
+
+	t.names, t.keys = nil, nil
+	for _, column := range columns {
+		// A join may repeat a name, and an object would keep only one of them.
+		name := column
+		for n := 2; slices.Contains(t.names, name); n++ {
+			name = column + "_" + strconv.Itoa(n)
+		}
+		t.names = append(t.names, name)
+		t.keys = append(t.keys, append(appendJSON(nil, name), ':'))
+	}
+}
+
+// add writes a row by calling cellAt for each column. It returns false if the
+// table is full, so that the row is left out.
+func (t *table) add(cellAt func(column int) cell) bool {
+	if t.isFull() {
 		return false
 	}
+	if t.maxRows > 0 && t.rows == t.maxRows {
+		return t.cut()
+	}
+
 	data := t.data
-	if t.rows > 0 {
+	if t.setRows > 0 {
 		data = append(data, ',')
 	}
 	data = append(data, '{')
+
 	for i, key := range t.keys {
+		value, fits := t.fit(cellAt(i), t.names[i])
+		if !fits {
+			return t.outOfRoom()
+		}
 		if i > 0 {
 			data = append(data, ',')
 		}
-		data = cell(append(data, key...), i)
+		data = append(data, key...)
+		data = value.appendTo(data, t.whole)
 	}
 	data = append(data, '}')
-	t.size += utf8.RuneCount(data[len(t.data):])
-	if t.cut = t.size > resultRoom && t.rows > 0; t.cut { // the gate shortens a first row that is too long
-		return false
+
+	// A model gets the first row whatever its size, and the gate shortens it.
+	t.chars += utf8.RuneCount(data[len(t.data):])
+	if t.chars > t.maxChars && (t.whole || t.rows > 0) {
+		return t.outOfRoom()
 	}
+
 	t.data = data
 	t.rows++
+	t.setRows++
 	return true
 }
 
-func (t *table) finish() miniclaw.Result {
+// fit keeps a huge value from being copied. In a model's first row it is
+// shortened, and anywhere else it does not fit.
+func (t *table) fit(value cell, column string) (fitted cell, fits bool) {
 	switch {
-	case len(t.keys) == 0:
+	case len(value.text) <= maxHeadBytes:
+		return value, true
+	case t.whole:
+		return value, utf8.RuneCount(value.text) <= t.maxChars
+	case t.rows > 0:
+		return value, false
+	}
+
+	t.notice = fmt.Sprintf("cut: %s has %d bytes, so only its start is shown, and no later row; ask for less",
+		column, len(value.text))
+	return value.head(resultRoom/2, t.secrets.MaskResult), true
+}
+
+// outOfRoom notes that a row is too large for what is left, and returns false.
+func (t *table) outOfRoom() bool {
+	if t.whole {
+		t.overflow = true
+		return false
+	}
+	return t.cut()
+}
+
+// cut notes that rows are left out, and returns false.
+func (t *table) cut() bool {
+	t.notice = fmt.Sprintf("cut: only the first %d rows fit, and there are more; ask for less", t.rows)
+	return false
+}
+
+func (t *table) result() miniclaw.Result {
+	if t.sets == 0 {
 		return miniclaw.Result{Structured: fmt.Appendf(nil, `{"rows_affected":%d}`, t.affected)}
-	case t.cut:
-		return miniclaw.Result{Structured: fmt.Appendf(t.data, `],"truncated":"cut: only the first %d rows fit, and there are more; ask for less"}`, t.rows), Partial: true}
 	}
-	return miniclaw.Result{Structured: append(t.data, "]}"...)}
-}
 
-func appendString(data []byte, text string) []byte {
-	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' || r == utf8.RuneError }) {
-		return appendJSON(data, text)
+	data := append(t.data, ']')
+	if t.notice != "" {
+		data = appendJSON(append(data, `,"truncated":`...), t.notice)
 	}
-	return append(append(append(data, '"'), text...), '"')
-}
-
-// appendInteger quotes a number that a client in JavaScript would round.
-func appendInteger(data []byte, digits string) []byte {
-	const largestExact = 1<<53 - 1
-	if n, err := strconv.ParseInt(digits, 10, 64); err == nil && -largestExact <= n && n <= largestExact {
-		return strconv.AppendInt(data, n, 10)
-	}
-	return appendString(data, digits)
-}
-
-func appendFloat(data []byte, f float64) []byte {
-	if math.IsInf(f, 0) || math.IsNaN(f) {
-		return appendString(data, fmt.Sprint(f))
-	}
-	return appendJSON(data, f)
-}
-
-// appendDocument writes text as the JSON that it holds, or else as a string.
-func appendDocument(data []byte, text string) []byte {
-	buffer := bytes.NewBuffer(data)
-	if !utf8.ValidString(text) || json.Compact(buffer, []byte(text)) != nil {
-		return appendString(data, text)
-	}
-	return buffer.Bytes()
-}
-
-// appendBinary writes bytes in hexadecimal, as PostgreSQL does, unless they are text.
-func appendBinary(data, value []byte) []byte {
-	if utf8.Valid(value) && bytes.IndexByte(value, 0) < 0 {
-		return appendString(data, string(value))
-	}
-	return fmt.Appendf(data, `"\\x%x"`, value)
+	return miniclaw.Result{Structured: append(data, '}'), Partial: t.notice != ""}
 }

@@ -3,7 +3,6 @@ package remote
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +13,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -23,31 +21,56 @@ import (
 	"github.com/miniclaw/miniclaw/internal/process"
 )
 
-const (
-	longestLine = 16 << 20
-	exitGrace   = 500 * time.Millisecond
-
-	// parentsVar lists the configs of the miniclaws that led to a server's start.
-	parentsVar = "MINICLAW_PARENTS"
-)
+// parentsVar lists the configs of the miniclaws that led to a server's start.
+const parentsVar = "MINICLAW_PARENTS"
 
 // A child is a server on stdio. It stands in for the SDK's transport, which ends
 // at the first stray line that a server prints, and leaves its descendants running.
 type child struct {
 	command *exec.Cmd
-	kill    func()
-	exited  chan struct{}
-	crashed atomic.Bool // its output ended before we closed its input
-	closing atomic.Bool
-	stderr  process.Tail
+	process *process.Process
 	secrets *miniclaw.Secrets
+	cursors *cursorWatch
 
-	lines         *bufio.Scanner
-	stdin, stdout *os.File
-	writing       sync.Mutex
+	stdin   io.WriteCloser
+	writing chan struct{} // holds a token while a message is being written
+	stdout  *os.File
+	lines   *bufio.Scanner
+	stderr  *process.Capture
+	said    process.Tail // its standard error, and its lines that were no messages
+
+	closing   atomic.Bool
+	closeOnce sync.Once
+	crashed   atomic.Bool // its output ended before we closed its input
+	hung      atomic.Bool // it would not notice that its input is closed
 }
 
-func startChild(entry Server, options Options) (*child, error) {
+func startChild(entry Server, options Options, cursors *cursorWatch) (*child, error) {
+	command, err := childCommand(entry, options)
+	if err != nil {
+		return nil, err
+	}
+
+	c := &child{command: command, secrets: options.Secrets, cursors: cursors, writing: make(chan struct{}, 1)}
+	c.stderr, err = process.NewCapture(&c.said)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.start(); err != nil {
+		c.stderr.Close()
+		return nil, err
+	}
+
+	c.lines = bufio.NewScanner(c.stdout)
+	c.lines.Buffer(make([]byte, 64<<10), maxMessageBytes)
+	go func() {
+		<-c.process.Exited()
+		c.process.Stop() // a descendant would keep its output from ending
+	}()
+	return c, nil
+}
+
+func childCommand(entry Server, options Options) (*exec.Cmd, error) {
 	parents := os.Getenv(parentsVar)
 	if slices.Contains(filepath.SplitList(parents), options.File.Path) {
 		return nil, errors.New("this config starts miniclaw on itself; give that server another --config")
@@ -56,32 +79,38 @@ func startChild(entry Server, options Options) (*child, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &child{command: exec.Command(path, entry.Args...), exited: make(chan struct{}), secrets: options.Secrets}
-	c.command.Dir, c.command.WaitDelay = filepath.Dir(options.File.Path), 100*time.Millisecond
-	c.command.Env = process.Environ(parentsVar + "=" + parents + string(filepath.ListSeparator) + options.File.Path)
+
+	command := exec.Command(path, entry.Args...)
+	command.Dir = filepath.Dir(options.File.Path)
+	command.Env = process.Environ(parentsVar + "=" + parents + string(filepath.ListSeparator) + options.File.Path)
 	for name, value := range entry.Env {
-		c.command.Env = append(c.command.Env, name+"="+value)
+		command.Env = append(command.Env, name+"="+value)
 	}
-	input, stdin, inErr := os.Pipe()
-	stdout, output, outErr := os.Pipe()
-	c.stdin, c.stdout = stdin, stdout
-	c.command.Stdin, c.command.Stdout, c.command.Stderr = input, output, &c.stderr
-	if err = cmp.Or(inErr, outErr); err == nil {
-		c.kill, err = process.Start(c.command)
-	}
-	_, _ = input.Close(), output.Close() // the child has its own copies
+	return command, nil
+}
+
+// start connects the program's standard streams and starts it.
+func (c *child) start() (err error) {
+	// StdoutPipe would close its pipe at the program's exit, perhaps with a reply unread.
+	stdout, childStdout, err := os.Pipe()
 	if err != nil {
-		_, _ = stdin.Close(), stdout.Close()
-		return nil, err
+		return err
 	}
-	c.lines = bufio.NewScanner(stdout)
-	c.lines.Buffer(make([]byte, 64<<10), longestLine)
-	go func() {
-		_ = c.command.Wait() // explain reads its state
-		c.kill()
-		close(c.exited)
-	}()
-	return c, nil
+	defer childStdout.Close() // the program has its own copy
+
+	c.command.Stdout = childStdout
+	c.command.Stderr = c.stderr.File()
+	c.stdin, err = c.command.StdinPipe()
+	if err == nil {
+		c.process, err = process.Start(c.command)
+	}
+	if err != nil {
+		_ = stdout.Close()
+		return err
+	}
+
+	c.stdout = stdout
+	return nil
 }
 
 func (c *child) Connect(context.Context) (mcp.Connection, error) { return c, nil }
@@ -91,45 +120,88 @@ func (c *child) SessionID() string { return "" }
 func (c *child) Read(context.Context) (jsonrpc.Message, error) {
 	for c.lines.Scan() {
 		line := bytes.TrimSpace(bytes.TrimPrefix(c.lines.Bytes(), []byte("\uFEFF")))
-		if message, err := jsonrpc.DecodeMessage(bytes.Clone(line)); err == nil {
+		message, err := jsonrpc.DecodeMessage(bytes.Clone(line))
+		if err != nil {
+			_, _ = c.said.Write(line)
+			_, _ = c.said.Write([]byte("\n"))
+			continue
+		}
+
+		if !isChatter(message) {
+			c.cursors.see(line)
 			return message, nil
 		}
-		_, _ = fmt.Fprintf(&c.stderr, "%s\n", line)
 	}
+
 	if errors.Is(c.lines.Err(), bufio.ErrTooLong) {
-		return nil, errors.New("the server sent a message of over 16 MiB")
+		c.hung.Store(true) // on the rest of that line
+		return nil, errTooLong
 	}
-	c.crashed.CompareAndSwap(false, !c.closing.Load())
+	c.noteEnd()
 	return nil, io.EOF
 }
 
+// isChatter reports whether a message is a notice that we have no use for. The
+// SDK would queue a flood of them without limit.
+func isChatter(message jsonrpc.Message) bool {
+	req, ok := message.(*jsonrpc.Request)
+	return ok && (req.Method == "notifications/message" || req.Method == "notifications/progress")
+}
+
+// Write returns when ctx ends, even if the server has stopped reading. The rest
+// of the message is then still written, so that the next one is not garbled.
 func (c *child) Write(ctx context.Context, message jsonrpc.Message) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	data, err := jsonrpc.EncodeMessage(message)
 	if err != nil {
 		return err
 	}
-	c.writing.Lock()
-	defer c.writing.Unlock()
-	if ctx.Err() != nil {
+
+	select {
+	case c.writing <- struct{}{}:
+	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if _, err = c.stdin.Write(append(data, '\n')); err != nil {
-		c.crashed.CompareAndSwap(false, !c.closing.Load())
+
+	written := make(chan error, 1)
+	go func() {
+		_, err := c.stdin.Write(append(data, '\n'))
+		if err != nil {
+			c.noteEnd()
+		}
+		<-c.writing
+		written <- err
+	}()
+
+	select {
+	case err := <-written:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
 	}
-	return err
 }
 
-// Close asks the server to end by closing its input, and soon insists.
-func (c *child) Close() error {
-	c.closing.Store(true)
-	_ = c.stdin.Close()
-	select {
-	case <-c.exited:
-	case <-time.After(exitGrace):
-		c.kill()
-		<-c.exited
+// noteEnd records that a pipe has ended, which is a crash unless we asked for it.
+func (c *child) noteEnd() {
+	if !c.closing.Load() {
+		c.crashed.Store(true)
 	}
-	_ = c.stdout.Close()
+}
+
+// Close ends the server and all that it has started.
+func (c *child) Close() error {
+	c.closeOnce.Do(func() {
+		c.closing.Store(true)
+		if c.hung.Load() {
+			c.process.Stop()
+		} else {
+			c.process.Shutdown(c.stdin)
+		}
+		_ = c.stdout.Close()
+		c.stderr.Close()
+	})
 	return nil
 }
 
@@ -138,7 +210,7 @@ func (c *child) explain(err error) error {
 	if c.crashed.Load() {
 		err = fmt.Errorf("the server ended (%s)", c.command.ProcessState)
 	}
-	if said := c.stderr.Excerpt(c.secrets.Mask); said != "" {
+	if said := c.said.Excerpt(c.secrets.Mask); said != "" {
 		return fmt.Errorf("%w; it last said: %s", err, said)
 	}
 	return err

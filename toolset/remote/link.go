@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"net/http"
 	"net/url"
 	"slices"
 
@@ -15,62 +14,111 @@ import (
 	"github.com/miniclaw/miniclaw/internal/config"
 )
 
+// maxMessageBytes is the most that is read of one message from a server.
+const maxMessageBytes = 16 << 20
+
+var errTooLong = errors.New("the server sent a message of over 16 MiB; ask it for less")
+
 // A link is an open connection to a server.
 type link struct {
 	session *mcp.ClientSession
 	child   *child // nil over HTTP
+	cursors cursorWatch
 }
 
-func (s Server) expanded(vars *config.Vars) (_ Server, failure error) {
+// expanded returns a copy of the entry with its variables filled in.
+func (s Server) expanded(vars *config.Vars) (Server, error) {
+	var firstErr error
 	expand := func(text string) string {
-		text, err := vars.Expand(text)
-		failure = cmp.Or(failure, err)
-		return text
+		expanded, err := vars.Expand(text)
+		if firstErr == nil {
+			firstErr = err
+		}
+		return expanded
 	}
-	s.Command, s.URL = expand(s.Command), expand(s.URL)
-	s.Args, s.Env, s.Headers = slices.Clone(s.Args), maps.Clone(s.Env), maps.Clone(s.Headers)
+
+	s.Command = expand(s.Command)
+	s.URL = expand(s.URL)
+
+	s.Args = slices.Clone(s.Args)
 	for i, arg := range s.Args {
 		s.Args[i] = expand(arg)
 	}
-	for _, values := range []map[string]string{s.Env, s.Headers} {
-		for key, value := range values {
-			values[key] = expand(value)
-		}
+
+	s.Env = maps.Clone(s.Env)
+	for name, value := range s.Env {
+		s.Env[name] = expand(value)
 	}
-	for key, value := range s.Headers {
-		vars.ProtectHeader(key, value)
+
+	s.Headers = maps.Clone(s.Headers)
+	for name, value := range s.Headers {
+		s.Headers[name] = expand(value)
+		vars.ProtectHeader(name, s.Headers[name])
 	}
-	return s, failure
+	return s, firstErr
 }
 
-// dial offers the older handshake first: old servers may hang or crash on the
-// newer one, whereas a server that has only the newer one says so.
-func dial(ctx context.Context, entry Server, options Options, toolsChanged func(context.Context, *mcp.ToolListChangedRequest)) (l *link, err error) {
-	client := mcp.NewClient(
-		&mcp.Implementation{Name: options.Name, Version: cmp.Or(options.Version, "dev")},
-		&mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}, ToolListChangedHandler: toolsChanged},
-	)
-	for _, revision := range []string{"2025-11-25", ""} {
-		l = &link{}
-		var transport mcp.Transport
-		if entry.URL != "" {
-			transport, err = overHTTP(entry)
-		} else if l.child, err = startChild(entry, options); err == nil {
-			transport = l.child
-		}
+// dial connects to a server. It signals toolsChanged, if that has room, whenever
+// the server's tools change.
+//
+// The older handshake comes first: old servers may hang or crash on the newer
+// one, whereas a server that has only the newer one says so.
+func dial(ctx context.Context, entry Server, options Options, toolsChanged chan<- struct{}) (*link, error) {
+	client := newClient(options, toolsChanged)
+
+	var failure error
+	for _, revision := range []string{"2025-11-25", ""} { // "" is the SDK's newest
+		l := &link{}
+		transport, err := l.open(entry, options)
 		if err != nil {
 			return nil, err
 		}
-		if l.session, err = client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: revision}); err == nil {
+
+		l.session, err = client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: revision})
+		if err == nil {
 			return l, nil
 		}
-		l.close()
+		l.abort()
+		failure = l.explain(err)
+
 		_, refused := errors.AsType[*jsonrpc.Error](err)
-		if err = l.explain(err); ctx.Err() != nil || l.child != nil && (!refused || l.child.crashed.Load()) {
+		childFailed := l.child != nil && (!refused || l.child.crashed.Load())
+		if childFailed || ctx.Err() != nil {
 			break
 		}
 	}
-	return nil, err
+	return nil, failure
+}
+
+func newClient(options Options, toolsChanged chan<- struct{}) *mcp.Client {
+	clientOptions := &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}}
+	if toolsChanged != nil {
+		clientOptions.ToolListChangedHandler = func(context.Context, *mcp.ToolListChangedRequest) {
+			select {
+			case toolsChanged <- struct{}{}:
+			default:
+			}
+		}
+	}
+
+	us := &mcp.Implementation{Name: options.Name, Version: cmp.Or(options.Version, "dev")}
+	client := mcp.NewClient(us, clientOptions)
+	client.AddSendingMiddleware(sendEmptyCursor)
+	return client
+}
+
+// open returns the transport to the server, after starting it if it is a program.
+func (l *link) open(entry Server, options Options) (mcp.Transport, error) {
+	if entry.URL != "" {
+		return overHTTP(entry, &l.cursors)
+	}
+
+	child, err := startChild(entry, options, &l.cursors)
+	if err != nil {
+		return nil, err
+	}
+	l.child = child
+	return child, nil
 }
 
 func (l *link) close() {
@@ -82,7 +130,33 @@ func (l *link) close() {
 	}
 }
 
-// explain adds what a program said before it failed, and drops a URL, which may hold a key.
+// abort is close for a server that failed to start, and so has no work to finish.
+func (l *link) abort() {
+	if l.child != nil {
+		l.child.hung.Store(true)
+	}
+	l.close()
+}
+
+// answers reports whether the server answers a request before ctx ends. An error is an answer too.
+func (l *link) answers(ctx context.Context) bool {
+	err := l.session.Ping(ctx, nil)
+	if e, ok := errors.AsType[*jsonrpc.Error](err); ok && e.Code == jsonrpc.CodeMethodNotFound {
+		_, _ = l.session.ListTools(ctx, nil) // the newest revision has no ping
+	}
+	return ctx.Err() == nil
+}
+
+// isLost reports whether err is the connection's, and not the server's answer.
+func (l *link) isLost(err error) bool {
+	_, answered := errors.AsType[*jsonrpc.Error](err)
+	_, unreachable := errors.AsType[*url.Error](err)
+	crashed := l.child != nil && l.child.crashed.Load()
+	return !answered || unreachable || crashed || errors.Is(err, mcp.ErrSessionMissing)
+}
+
+// explain is for a link that is closed. It adds what a program said before it
+// failed, and drops a URL, which may hold a key.
 func (l *link) explain(err error) error {
 	if l.child != nil {
 		return l.child.explain(err)
@@ -91,22 +165,4 @@ func (l *link) explain(err error) error {
 		return e.Err
 	}
 	return err
-}
-
-// overHTTP leaves redirects to the SDK, which follows none to another origin.
-func overHTTP(entry Server) (mcp.Transport, error) {
-	if u, err := url.Parse(entry.URL); err != nil || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, errors.New("url must begin with http:// or https://")
-	}
-	return &mcp.StreamableClientTransport{Endpoint: entry.URL, HTTPClient: &http.Client{Transport: withHeaders(entry.Headers)}}, nil
-}
-
-type withHeaders map[string]string
-
-func (headers withHeaders) RoundTrip(req *http.Request) (*http.Response, error) {
-	req = req.Clone(req.Context())
-	for key, value := range headers {
-		req.Header.Set(key, value)
-	}
-	return http.DefaultTransport.RoundTrip(req)
 }

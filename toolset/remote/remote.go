@@ -1,8 +1,13 @@
 // Package remote puts the tools of other MCP servers behind the gate, as
 // mcp__<server>__<tool>.
+//
+// Begin with [New] and [Set.Sources]. A server (server.go) keeps one link (link.go)
+// open at a time, registers the tools that it lists (tools.go), and passes calls
+// on (call.go).
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +25,11 @@ import (
 
 // Category is that of every other server's tools.
 const Category = "mcp"
+
+const (
+	defaultTimeout      = 30 * time.Second // as the gate has it
+	maxServerNameLength = 32
+)
 
 // A Server is one entry of the config's servers. It has a Command or a URL.
 type Server struct {
@@ -48,14 +58,16 @@ type Set struct {
 
 // New checks the entries, and starts nothing. An error is marked with the keys that lead to it.
 func New(servers map[string]Server, options Options) (*Set, error) {
-	life, stop := context.WithCancel(context.Background())
-	s := &Set{servers: map[string]*server{}, stop: stop}
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
 		if err := servers[name].check(name, options.Name); err != nil {
-			stop()
 			return nil, config.At(err, "servers", name)
 		}
-		next := &server{name: name, entry: servers[name], options: options, life: life}
+	}
+
+	ctx, stop := context.WithCancel(context.Background())
+	s := &Set{servers: map[string]*server{}, stop: stop}
+	for name, entry := range servers {
+		next := &server{name: name, entry: entry, options: options, setCtx: ctx}
 		next.source = miniclaw.NewSource(pattern.ServerPrefix(name), Category, next.load)
 		s.servers[name] = next
 	}
@@ -64,7 +76,7 @@ func New(servers map[string]Server, options Options) (*Set, error) {
 
 func (s Server) check(name, ownName string) error {
 	switch {
-	case name == "" || len(name) > 32 || portableName(name) != name || strings.Contains(name+"_", "__"):
+	case name == "" || len(name) > maxServerNameLength || portableName(name) != name || strings.Contains(name+"_", "__"):
 		return errors.New("a server's name is up to 32 letters, digits and -, with single _ between them")
 	case name == ownName:
 		return errors.New("that is this server's own name; choose another")
@@ -73,6 +85,7 @@ func (s Server) check(name, ownName string) error {
 	case s.URL != "" && (s.Args != nil || s.Env != nil), s.URL == "" && s.Headers != nil:
 		return errors.New("args and env belong to a command, and headers to a url")
 	}
+
 	for i, glob := range s.Read {
 		if _, err := path.Match(glob, ""); err != nil {
 			return config.At(fmt.Errorf("%q is not a glob such as get_*", glob), "read", strconv.Itoa(i))
@@ -80,6 +93,8 @@ func (s Server) check(name, ownName string) error {
 	}
 	return nil
 }
+
+func (s Server) timeout() time.Duration { return cmp.Or(s.Timeout, defaultTimeout) }
 
 // Names returns the servers' names, sorted.
 func (s *Set) Names() []string { return slices.Sorted(maps.Keys(s.servers)) }
@@ -99,23 +114,20 @@ func Probe(ctx context.Context, entry Server, options Options) (tools int, err e
 	if err != nil {
 		return 0, err
 	}
-	list, err := link.session.ListTools(ctx, nil)
-	if link.close(); err != nil {
+
+	list, err := link.listTools(ctx)
+	link.close()
+	if err != nil {
 		return 0, link.explain(err)
 	}
-	return len(list.Tools), nil
+	return len(list), nil
 }
 
 // Close ends the servers, and all that they have started.
 func (s *Set) Close() error {
 	s.stop()
 	for _, server := range s.servers {
-		server.mu.Lock()
-		last := server.current
-		server.mu.Unlock()
-		if last != nil {
-			<-last.ended
-		}
+		server.waitForEnd()
 	}
 	return nil
 }

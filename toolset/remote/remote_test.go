@@ -31,6 +31,8 @@ func TestMain(m *testing.M) {
 	case "serve":
 		fmt.Println("Listening on stdio…") // as many servers do
 		_ = otherServer().Run(context.Background(), &mcp.StdioTransport{})
+	case "raw":
+		serveRawOnStdio(os.Getenv("GIVEN"))
 	case "die":
 		fmt.Fprintln(os.Stderr, "bad key", os.Getenv("GIVEN"))
 		os.Exit(1)

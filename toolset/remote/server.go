@@ -1,14 +1,11 @@
 package remote
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"sync"
 	"time"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/config"
@@ -24,110 +21,61 @@ type server struct {
 	name    string
 	entry   Server
 	options Options
-	life    context.Context // ends at Close
+	setCtx  context.Context // ends when the Set is closed
 	source  *miniclaw.Source
 
 	mu      sync.Mutex
 	current *run
-
-	listing sync.Mutex
 }
 
 // A run is one connection, from its start to its end.
 type run struct {
-	ready, ended chan struct{}
-	stop         context.CancelFunc
-	stopped      <-chan struct{}
+	ctx   context.Context // ends when the run is told to stop
+	stop  context.CancelFunc
+	ready chan struct{} // closed when it has started, or failed to
+	ended chan struct{} // closed when nothing of it is left
 
 	// Set before ready is closed.
 	link    *link
 	err     error
 	readyAt time.Time
+
+	watchdog watchdog
 }
 
-func isClosed(c <-chan struct{}) bool {
+// isOver reports whether it is time for another run.
+func (r *run) isOver() bool {
 	select {
-	case <-c:
-		return true
+	case <-r.ready:
 	default:
 		return false
 	}
-}
 
-// over reports whether it is time for another run.
-func (r *run) over() bool {
-	switch {
-	case !isClosed(r.ready):
-		return false
-	case r.err != nil:
+	if r.err != nil {
 		return time.Since(r.readyAt) > restartPause
 	}
-	return isClosed(r.stopped)
+	return r.ctx.Err() != nil
 }
 
-// running returns the current run, after beginning one if need be.
-func (s *server) running() *run {
+// currentRun returns the current run, after beginning one if need be.
+func (s *server) currentRun() *run {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.current == nil || s.current.over() {
-		ctx, stop := context.WithCancel(s.life)
-		next := &run{ready: make(chan struct{}), ended: make(chan struct{}), stop: stop, stopped: ctx.Done()}
-		go s.serve(ctx, next, s.current)
-		s.current = next
+
+	previous := s.current
+	if previous != nil && !previous.isOver() {
+		return previous
 	}
+
+	ctx, stop := context.WithCancel(s.setCtx)
+	s.current = &run{ctx: ctx, stop: stop, ready: make(chan struct{}), ended: make(chan struct{})}
+	go s.serve(s.current, previous)
 	return s.current
 }
 
-func (s *server) serve(ctx context.Context, r, previous *run) {
-	defer close(r.ended)
-	defer r.stop()
-	if previous != nil {
-		<-previous.ended
-	}
-	r.link, r.err = s.start(ctx)
-	if r.readyAt = time.Now(); r.err != nil {
-		r.err = s.options.File.Locate(config.At(r.err, "servers", s.name))
-		close(r.ready)
-		return
-	}
-	close(r.ready)
-	go func() {
-		_ = r.link.session.Wait() // the next call says what happened
-		r.stop()
-	}()
-	<-ctx.Done()
-	r.link.close()
-}
-
-func (s *server) start(ctx context.Context) (*link, error) {
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
-	defer cancel()
-	entry, err := s.entry.expanded(s.options.Vars)
-	if err != nil {
-		return nil, err
-	}
-	link, err := dial(ctx, entry, s.options, func(ctx context.Context, req *mcp.ToolListChangedRequest) {
-		go func() { // the connection waits for this handler
-			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), startTimeout)
-			defer cancel()
-			_ = s.list(ctx, req.Session) // if it fails, the old list stands
-		}()
-	})
-	if err == nil {
-		if err = s.list(ctx, link.session); err != nil {
-			link.close()
-			err = link.explain(err)
-		}
-	}
-	if errors.Is(err, context.DeadlineExceeded) {
-		err = fmt.Errorf("it did not answer within %s: %w", startTimeout, err)
-	}
-	return link, err
-}
-
-// session returns a run that is ready for calls.
-func (s *server) session(ctx context.Context) (*run, error) {
-	r := s.running()
+// readyRun returns a run that is ready for calls.
+func (s *server) readyRun(ctx context.Context) (*run, error) {
+	r := s.currentRun()
 	select {
 	case <-r.ready:
 		return r, r.err
@@ -136,11 +84,92 @@ func (s *server) session(ctx context.Context) (*run, error) {
 	}
 }
 
+// serve takes a run from its start to its end, once the previous one has ended.
+func (s *server) serve(r, previous *run) {
+	defer close(r.ended)
+	defer r.stop()
+	if previous != nil {
+		<-previous.ended
+	}
+
+	toolsChanged := make(chan struct{}, 1) // a burst of notices leads to one listing
+	link, err := s.start(r.ctx, toolsChanged)
+	r.link = link
+	r.readyAt = time.Now()
+	if err != nil {
+		r.err = s.options.File.Locate(config.At(err, "servers", s.name))
+		close(r.ready)
+		return
+	}
+	close(r.ready)
+
+	go func() {
+		_ = link.session.Wait() // the next call says what happened
+		r.stop()
+	}()
+	s.followChanges(r.ctx, link, toolsChanged)
+	link.close()
+}
+
+// start connects and registers the tools. It signals toolsChanged when the server says so.
+func (s *server) start(ctx context.Context, toolsChanged chan<- struct{}) (*link, error) {
+	entry, err := s.entry.expanded(s.options.Vars)
+	if err != nil {
+		return nil, err
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	link, err := dial(ctx, entry, s.options, toolsChanged)
+	if err != nil {
+		return nil, explainSlowStart(err)
+	}
+
+	if err := s.registerTools(ctx, link); err != nil {
+		link.abort()
+		return nil, explainSlowStart(link.explain(err))
+	}
+	return link, nil
+}
+
+func explainSlowStart(err error) error {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("it did not answer within %s: %w", startTimeout, err)
+	}
+	return err
+}
+
+// followChanges registers the tools again after each change, until ctx ends.
+func (s *server) followChanges(ctx context.Context, link *link, toolsChanged <-chan struct{}) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-toolsChanged:
+			listCtx, cancel := context.WithTimeout(ctx, startTimeout)
+			_ = s.registerTools(listCtx, link) // if it fails, the old list stands
+			cancel()
+		}
+	}
+}
+
 // load starts the server, and waits for its tools as long as a call may take. A
 // slower server goes on starting.
 func (s *server) load(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, cmp.Or(s.entry.Timeout, 30*time.Second))
+	ctx, cancel := context.WithTimeout(ctx, s.entry.timeout())
 	defer cancel()
-	_, err := s.session(ctx)
+
+	_, err := s.readyRun(ctx)
 	return err
+}
+
+// waitForEnd waits for the last run, which has been told to stop.
+func (s *server) waitForEnd() {
+	s.mu.Lock()
+	last := s.current
+	s.mu.Unlock()
+
+	if last != nil {
+		<-last.ended
+	}
 }

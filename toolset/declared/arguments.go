@@ -1,0 +1,72 @@
+package declared
+
+import (
+	"strings"
+
+	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
+	"github.com/miniclaw/miniclaw/internal/template"
+)
+
+// arguments are those of one call, with numbers as json.Number. An explicit
+// null is a key whose value is nil; an argument that was left out has no key.
+type arguments map[string]any
+
+// fill joins t's text and values, which pass through escape unless it is nil.
+// Complete is false if a value is null or was left out, since text cannot say so.
+func (a arguments) fill(t template.Template, escape func(string) string) (text string, complete bool) {
+	var joined strings.Builder
+	complete = true
+	for _, segment := range t {
+		if !segment.IsValue {
+			joined.WriteString(segment.Text)
+			continue
+		}
+
+		value := a[segment.Text]
+		if value == nil {
+			complete = false
+		}
+		part := textOf(value)
+		if escape != nil {
+			part = escape(part)
+		}
+		joined.WriteString(part)
+	}
+	return joined.String(), complete
+}
+
+// fillEach fills t once for each item if its one value is a list, and otherwise
+// once. It leaves out what is not complete.
+func (a arguments) fillEach(t template.Template, escape func(string) string) []string {
+	variants := []arguments{a}
+	if names := t.Values(); len(names) == 1 {
+		variants = nil
+		for _, item := range listOf(a[names[0]]) {
+			variants = append(variants, arguments{names[0]: item})
+		}
+	}
+
+	var texts []string
+	for _, variant := range variants {
+		if text, complete := variant.fill(t, escape); complete {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}
+
+// listOf returns value if it is a list, and otherwise a list of it alone.
+func listOf(value any) []any {
+	if list, ok := value.([]any); ok {
+		return list
+	}
+	return []any{value}
+}
+
+// textOf returns a string as it is, nothing for nil, and anything else as JSON.
+func textOf(value any) string {
+	if value == nil {
+		return ""
+	}
+	return exactjson.Text(value)
+}

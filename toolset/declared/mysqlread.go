@@ -1,0 +1,79 @@
+package declared
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/go-sql-driver/mysql"
+)
+
+// A read-only session in MySQL still allows SET GLOBAL, INTO OUTFILE and statements
+// that lift the mode. This file holds a tool that only reads to those that cannot.
+
+var errNotQuery = errors.New("a tool that only reads runs a query without INTO, or SHOW, EXPLAIN or CALL; " +
+	"`effect: irreversible` would allow this statement")
+
+// readKeywords begin the statements beside queries that a read may run. A CALL
+// is safe only inside the transaction that mysqlServer.run gives it.
+var readKeywords = []string{"CALL", "SHOW", "EXPLAIN", "DESCRIBE", "DESC", "CHECKSUM", "HELP"}
+
+// outerOption matches the words that only the outermost SELECT may have.
+var outerOption = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\s(SQL_(NO_)?CACHE|SQL_CALC_FOUND_ROWS|SQL_BUFFER_RESULT|HIGH_PRIORITY)\b`)
+})
+
+// firstKeyword returns the word that a statement begins with, in capitals. It
+// skips comments, but returns "" at one that the server runs.
+func firstKeyword(statement string) string {
+	for {
+		statement = strings.TrimLeft(statement, space)
+		switch {
+		case strings.HasPrefix(statement, "/*!"), strings.HasPrefix(statement, "/*M!"):
+			return ""
+		case strings.HasPrefix(statement, "/*"):
+			_, statement, _ = strings.Cut(statement[len("/*"):], "*/")
+		case strings.HasPrefix(statement, "--"), strings.HasPrefix(statement, "#"):
+			_, statement, _ = strings.Cut(statement, "\n")
+		default:
+			rest := strings.TrimLeftFunc(statement, unicode.IsLetter)
+			return strings.ToUpper(strings.TrimSuffix(statement, rest))
+		}
+	}
+}
+
+// verifyRead refuses a statement that a tool which only reads may not run. The
+// server judges it: a query is what it can prepare inside EXISTS(…).
+func (m *mysqlServer) verifyRead(ctx context.Context, conn *sql.Conn, q *query, text string) error {
+	if _, known := m.verified.Load(q); known || q.writes || slices.Contains(readKeywords, firstKeyword(text)) {
+		return nil
+	}
+
+	subquery := outerOption().ReplaceAllString(withoutSemicolon(text, mysqlKind), " ")
+	err := tryPrepare(ctx, conn, "SELECT EXISTS("+subquery+"\n)")
+	if err == nil {
+		m.verified.Store(q, true)
+		return nil
+	}
+	if _, refused := errors.AsType[*mysql.MySQLError](err); !refused {
+		return err
+	}
+
+	if err := tryPrepare(ctx, conn, text); err != nil {
+		return err // which is about the statement as it was written
+	}
+	return errNotQuery
+}
+
+func tryPrepare(ctx context.Context, conn *sql.Conn, text string) error {
+	statement, err := conn.PrepareContext(ctx, text)
+	if err != nil {
+		return err
+	}
+	return statement.Close()
+}

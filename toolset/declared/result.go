@@ -1,0 +1,100 @@
+package declared
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
+)
+
+const (
+	// resultRoom is a model's share of characters, less space for the notice of a cut.
+	resultRoom = miniclaw.MaxResult - 300
+
+	// maxHeadBytes is how much of a longer text is kept for a model. It is at
+	// least twice what fits, so a secret at the place of the cut is masked whole.
+	maxHeadBytes = 2 * utf8.UTFMax * miniclaw.MaxResult
+)
+
+// maxWholeBytes is a size past which no text fits a result that is wanted whole.
+func maxWholeBytes(ctx context.Context) int { return utf8.UTFMax * miniclaw.ResultLimit(ctx) }
+
+// tooLarge is the error for a result that is wanted whole and does not fit.
+func tooLarge(ctx context.Context, what string) error {
+	return fmt.Errorf("%s has over %d characters, which is the most that can be passed on; ask for less",
+		what, miniclaw.ResultLimit(ctx))
+}
+
+// mayHaveWritten warns of a connection that was lost while a write was under way.
+func mayHaveWritten(err error) error {
+	return fmt.Errorf("%w; the change may have happened, so check before repeating it", err)
+}
+
+// appendJSON is for a value that always encodes.
+func appendJSON(data []byte, value any) []byte {
+	buffer := bytes.NewBuffer(data)
+	_ = exactjson.NewEncoder(buffer).Encode(value)
+	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
+}
+
+// jsonResult returns valid JSON as a result, inside {"result": …} unless it is an object.
+func jsonResult(data []byte) miniclaw.Result {
+	var compact bytes.Buffer
+	_ = json.Compact(&compact, data) // it is valid
+
+	if compact.Bytes()[0] != '{' {
+		return miniclaw.Result{Structured: wrapJSON(compact.Bytes())}
+	}
+	return miniclaw.Result{Structured: compact.Bytes()}
+}
+
+func wrapJSON(data []byte) []byte { return slices.Concat([]byte(`{"result":`), data, []byte("}")) }
+
+// outputResult returns what a program or a server gave: as JSON if it is an
+// object or a list, and otherwise as text.
+func outputResult(text string) miniclaw.Result {
+	trimmed := strings.TrimSpace(text)
+	if strings.HasPrefix(trimmed, "{") || strings.HasPrefix(trimmed, "[") {
+		if data := []byte(trimmed); json.Valid(data) {
+			return jsonResult(data)
+		}
+	}
+	return miniclaw.Result{Text: text}
+}
+
+// asPart marks a result as a part of the whole answer. The notice follows text,
+// and is the key "truncated" of an object.
+func asPart(result miniclaw.Result, notice string) miniclaw.Result {
+	result.Partial = true
+	if result.Structured == nil {
+		result.Text += "\n[" + notice + "]"
+		return result
+	}
+
+	const key = `"truncated":`
+	object := result.Structured
+	if string(object) == "{}" || bytes.Contains(object, []byte(key)) {
+		object = wrapJSON(object) // which has a key to follow, and none to clash with
+	}
+	members := object[:len(object)-len("}")]
+	result.Structured = slices.Concat(members, []byte(","+key), appendJSON(nil, notice), []byte("}"))
+	return result
+}
+
+// clip returns text, or its first maxChars characters and an ellipsis.
+func clip(text string, maxChars int) string {
+	chars := 0
+	for i := range text {
+		if chars == maxChars {
+			return text[:i] + "…"
+		}
+		chars++
+	}
+	return text
+}
