@@ -3,7 +3,6 @@
 package roots
 
 import (
-	"io"
 	"io/fs"
 	"os"
 )
@@ -31,7 +30,17 @@ func (f folder) size(name string) (int64, error) {
 	return info.Size(), nil
 }
 
-func (f folder) file(name string) (io.ReadCloser, error) {
-	file, _, err := openRegular(f.root, name)
-	return file, err
+func (f folder) file(name string) (File, error) {
+	file, info, err := openRegular(f.root, name)
+	if err != nil {
+		return nil, err
+	}
+	return sizedFile{file, info.Size()}, nil
 }
+
+type sizedFile struct {
+	*os.File
+	size int64
+}
+
+func (f sizedFile) Size() int64 { return f.size }

@@ -34,7 +34,7 @@ func (f folder) close() { f.dir.Close() }
 
 func (f folder) entries() ([]fs.DirEntry, error) { return f.dir.ReadDir(-1) }
 
-func (f folder) open(name string, flags int) (int, error) {
+func (f folder) openat(name string, flags int) (int, error) {
 	for {
 		fd, err := unix.Openat(f.fd, name, flags|unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 		if !errors.Is(err, unix.EINTR) {
@@ -44,7 +44,7 @@ func (f folder) open(name string, flags int) (int, error) {
 }
 
 func (f folder) sub(name string) (folder, error) {
-	fd, err := f.open(name, unix.O_DIRECTORY)
+	fd, err := f.openat(name, unix.O_DIRECTORY)
 	if err != nil {
 		return folder{}, err
 	}
@@ -54,43 +54,50 @@ func (f folder) sub(name string) (folder, error) {
 func (f folder) size(name string) (int64, error) {
 	var stat unix.Stat_t
 	for {
-		if err := unix.Fstatat(f.fd, name, &stat, unix.AT_SYMLINK_NOFOLLOW); !errors.Is(err, unix.EINTR) {
+		err := unix.Fstatat(f.fd, name, &stat, unix.AT_SYMLINK_NOFOLLOW)
+		if !errors.Is(err, unix.EINTR) {
 			return stat.Size, err
 		}
 	}
 }
 
-func (f folder) file(name string) (io.ReadCloser, error) {
-	fd, err := f.open(name, unix.O_NONBLOCK|unix.O_NOCTTY)
+func (f folder) file(name string) (File, error) {
+	fd, err := f.openat(name, unix.O_NONBLOCK|unix.O_NOCTTY)
 	if err != nil {
 		return nil, err
 	}
 	var stat unix.Stat_t
-	if err := unix.Fstat(fd, &stat); err != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG {
+	err = unix.Fstat(fd, &stat)
+	if err != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG {
 		unix.Close(fd)
 		return nil, errNotRegular
 	}
 	return &rawFile{fd, stat.Size}, nil
 }
 
+// A rawFile is a [File] without the set-up of an os.File.
 type rawFile struct {
 	fd   int
-	left int64
+	size int64
 }
 
-// Read ends at the size that the file had, which saves the call that finds nothing.
-func (r *rawFile) Read(p []byte) (int, error) {
-	n, err := unix.Read(r.fd, p)
-	switch {
-	case errors.Is(err, unix.EINTR):
-		return r.Read(p)
-	case err != nil:
-		return 0, err
+func (r *rawFile) Size() int64 { return r.size }
+
+func (r *rawFile) ReadAt(p []byte, offset int64) (int, error) {
+	filled := 0
+	for filled < len(p) {
+		n, err := unix.Pread(r.fd, p[filled:], offset+int64(filled))
+		switch {
+		case errors.Is(err, unix.EINTR):
+			continue
+		case err != nil:
+			return filled, err
+		case n == 0:
+			return filled, io.EOF
+		}
+		filled += n
 	}
-	if r.left -= int64(n); r.left == 0 || n == 0 && len(p) > 0 {
-		return n, io.EOF
-	}
-	return n, nil
+	return filled, nil
 }
 
 func (r *rawFile) Close() error { return unix.Close(r.fd) }

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	ignoreFile        = ".gitignore"
-	largestIgnoreFile = 1 << 20
+	ignoreFile     = ".gitignore"
+	maxIgnoreBytes = 1 << 20
 )
 
 // ignoreRules are those of one .gitignore, chained to the ones above it. A nil
@@ -18,15 +18,16 @@ const (
 type ignoreRules struct {
 	matcher *gitignore.Matcher
 	outer   *ignoreRules
-	// A path from the walk's folder becomes one from the file's folder by
-	// gaining the first or losing the second.
-	above, below string
+
+	// The file's patterns start from its own folder, and an entry's path from the walk's.
+	// At most one of these is set.
+	above string // the path from the file's folder down to the walk's
+	below string // the path from the walk's folder down to the file's
 }
 
-// with reads and closes a .gitignore.
-func (r *ignoreRules) with(file io.ReadCloser, above, below string) *ignoreRules {
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, largestIgnoreFile))
+// with returns the chain with the rules of one more .gitignore, or r itself if that cannot be read.
+func (r *ignoreRules) with(file io.ReaderAt, above, below string) *ignoreRules {
+	data, err := io.ReadAll(io.NewSectionReader(file, 0, maxIgnoreBytes))
 	if err != nil {
 		return r
 	}
@@ -41,7 +42,8 @@ func (r *ignoreRules) exclude(e Entry) bool {
 		if e.Type.IsDir() {
 			path += "/"
 		}
-		if match := r.matcher.MatchDetail(path); match.Matched {
+		match := r.matcher.MatchDetail(path)
+		if match.Matched {
 			return match.Ignored
 		}
 	}
@@ -50,20 +52,23 @@ func (r *ignoreRules) exclude(e Entry) bool {
 
 // rulesAbove reads the .gitignore files from p's root down to its parent. One
 // that excludes p itself is dropped, since p was asked for by name.
-func rulesAbove(p Path) *ignoreRules {
-	var read func(dir, above string) *ignoreRules
-	read = func(dir, above string) *ignoreRules {
-		if dir == p.base || filepath.Dir(dir) == dir {
-			return nil
-		}
-		dir, above = filepath.Dir(dir), filepath.Base(dir)+"/"+above
-		outer := read(dir, above)
-		if f, _, err := (Path{p.set, p.base, filepath.Join(dir, ignoreFile)}).Open(); err == nil {
-			if rules := outer.with(f, above, ""); rules != outer && !rules.matcher.Match(above) {
-				return rules
-			}
-		}
+// Above is the path from p down to the walk's folder.
+func rulesAbove(p Path, above string) *ignoreRules {
+	parent := filepath.Dir(p.abs)
+	if p.abs == p.base || parent == p.abs {
+		return nil
+	}
+	above = p.Name() + "/" + above
+	outer := rulesAbove(Path{p.set, p.base, parent}, above)
+
+	file, _, err := Path{p.set, p.base, filepath.Join(parent, ignoreFile)}.Open()
+	if err != nil {
 		return outer
 	}
-	return read(p.abs, "")
+	defer file.Close()
+	rules := outer.with(file, above, "")
+	if rules == outer || rules.matcher.Match(above) {
+		return outer
+	}
+	return rules
 }

@@ -1,7 +1,6 @@
 package roots
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -23,12 +22,6 @@ func (p Path) String() string { return p.abs }
 
 // Name returns the last part of the path.
 func (p Path) Name() string { return filepath.Base(p.abs) }
-
-// Child returns the path, for reading, of an entry that a walk of p has met.
-func (p Path) Child(entryPath string) Path {
-	// Joining to the separator first drops any ".." that would lead out.
-	return Path{p.set, p.base, filepath.Join(p.abs, filepath.Join(string(filepath.Separator), entryPath))}
-}
 
 // IsDir reports whether p is a folder.
 func (p Path) IsDir() bool {
@@ -70,7 +63,10 @@ func (p Path) OpenParent(create bool) (*os.Root, error) {
 	}
 	if create {
 		// What lies above the root is private, as it may be miniclaw's home.
-		if err := cmp.Or(os.MkdirAll(filepath.Dir(p.base), 0o700), os.MkdirAll(p.base, 0o777)); err != nil {
+		if err := os.MkdirAll(filepath.Dir(p.base), 0o700); err != nil {
+			return nil, err
+		}
+		if err := os.MkdirAll(p.base, 0o777); err != nil {
 			return nil, err
 		}
 	}
@@ -135,7 +131,8 @@ func openFolder(dir *os.Root, name string) (*os.Root, error) {
 	if err != nil {
 		return nil, err
 	}
-	if opened, err := next.Stat("."); err != nil || !os.SameFile(seen, opened) {
+	opened, err := next.Stat(".")
+	if err != nil || !os.SameFile(seen, opened) {
 		next.Close()
 		return nil, errChanged
 	}
@@ -143,19 +140,21 @@ func openFolder(dir *os.Root, name string) (*os.Root, error) {
 }
 
 func openRegular(dir *os.Root, name string) (*os.File, fs.FileInfo, error) {
-	for range 5 { // an editor may be saving it
+	const maxTries = 5 // an editor may be saving it
+	for range maxTries {
 		seen, err := dir.Lstat(name)
 		if err != nil {
 			return nil, nil, err
 		}
-		if !regular(seen.Mode()) {
+		if !isRegular(seen.Mode()) {
 			return nil, nil, errNotRegular
 		}
 		f, err := dir.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 		if err != nil {
 			return nil, nil, err
 		}
-		if opened, err := f.Stat(); err == nil && os.SameFile(seen, opened) && regular(opened.Mode()) {
+		opened, err := f.Stat()
+		if err == nil && os.SameFile(seen, opened) && isRegular(opened.Mode()) {
 			return f, opened, nil
 		}
 		f.Close()
@@ -163,5 +162,5 @@ func openRegular(dir *os.Root, name string) (*os.File, fs.FileInfo, error) {
 	return nil, nil, errChanged
 }
 
-// regular allows for Windows, which calls files in cloud folders irregular.
-func regular(mode fs.FileMode) bool { return mode.Type()&^fs.ModeIrregular == 0 }
+// isRegular allows for Windows, which calls files in cloud folders irregular.
+func isRegular(mode fs.FileMode) bool { return mode.Type()&^fs.ModeIrregular == 0 }

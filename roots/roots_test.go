@@ -103,8 +103,8 @@ func TestWorkingDirectory(t *testing.T) {
 	}
 	if runtime.GOOS != "windows" {
 		for dir, want := range map[string]bool{"/": true, "/usr/bin": true, "/Applications/Claude.app": true, "/usr/src/app": false, "/srv/site": false} {
-			if tooWide(dir) != want {
-				t.Errorf("tooWide(%s) is not %v", dir, want)
+			if isTooWide(dir) != want {
+				t.Errorf("isTooWide(%s) is not %v", dir, want)
 			}
 		}
 	}

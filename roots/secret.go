@@ -26,6 +26,7 @@ func newSecretList(options Options) secretList {
 	return list
 }
 
+// Secret reports whether path is the store, one of SQLite's files beside it, or a known secret file.
 func (l secretList) Secret(path string) bool {
 	if l.store != "" {
 		suffix, ok := strings.CutPrefix(secretfile.Normalize(path), l.store)

@@ -1,9 +1,8 @@
 // Package atomicfile replaces files so that a reader, or a crash, sees either
-// the old content or the new.
+// the old content or the new. Begin at [Write]. [Lock] lets processes take turns in a folder.
 package atomicfile
 
 import (
-	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -31,6 +30,14 @@ func Write(path string, data []byte, perm fs.FileMode) error {
 
 // WriteIn is Write for a file that lies directly in dir. It follows no link.
 func WriteIn(dir *os.Root, name string, data []byte, perm fs.FileMode) error {
+	return WriteFunc(dir, name, perm, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
+// WriteFunc is WriteIn for content that write produces. If write fails, the file stays as it was.
+func WriteFunc(dir *os.Root, name string, perm fs.FileMode, write func(io.Writer) error) error {
 	old, err := dir.Lstat(name)
 	switch {
 	case err == nil && old.Mode().Type()&^fs.ModeIrregular != 0: // Windows calls cloud files irregular
@@ -38,44 +45,59 @@ func WriteIn(dir *os.Root, name string, data []byte, perm fs.FileMode) error {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return err
 	}
-	return replace(dir, name, bytes.NewReader(data), perm, old)
+	return replace(dir, name, write, perm, old)
 }
 
 // Move renames a regular file, replacing any file of the new name. Where the
 // system cannot, as between disks, the copy is complete before the original goes.
 func Move(fromDir *os.Root, from string, toDir *os.Root, to string) error {
-	if err := rename(fromDir, from, toDir, to); !errors.Is(err, errors.ErrUnsupported) {
+	err := rename(fromDir, from, toDir, to)
+	if !errors.Is(err, errors.ErrUnsupported) {
 		return err
 	}
-	seen, err := fromDir.Lstat(from)
-	if err != nil {
+	if err := copyFile(fromDir, from, toDir, to); err != nil {
 		return err
 	}
-	f, err := fromDir.Open(from)
-	if err != nil {
-		return err
-	}
-	info, err := f.Stat()
-	if err == nil && !os.SameFile(seen, info) {
-		err = &fs.PathError{Op: "move", Path: from, Err: errNotRegular}
-	}
-	if err == nil {
-		err = replace(toDir, to, f, 0, info)
-	}
-	if err = errors.Join(err, f.Close()); err != nil {
-		return err
-	}
-	_ = toDir.Chtimes(to, time.Time{}, info.ModTime()) // not worth a failed move
 	if err := fromDir.Remove(from); err != nil {
 		return errors.Join(err, toDir.Remove(to))
 	}
 	return nil
 }
 
+// copyFile copies a file with its owner, permissions and time. It follows no link.
+func copyFile(fromDir *os.Root, from string, toDir *os.Root, to string) error {
+	seen, err := fromDir.Lstat(from)
+	if err != nil {
+		return err
+	}
+	source, err := fromDir.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	info, err := source.Stat()
+	if err != nil {
+		return err
+	}
+	if !os.SameFile(seen, info) {
+		return &fs.PathError{Op: "move", Path: from, Err: errNotRegular}
+	}
+
+	write := func(w io.Writer) error {
+		_, err := io.Copy(w, source)
+		return err
+	}
+	if err := replace(toDir, to, write, 0, info); err != nil {
+		return err
+	}
+	_ = toDir.Chtimes(to, time.Time{}, info.ModTime()) // not worth a failed move
+	return nil
+}
+
 var errNotRegular = errors.New("not a regular file")
 
 // replace gives the new file the owner and permissions of old, if that is not nil.
-func replace(dir *os.Root, name string, data io.Reader, perm fs.FileMode, old fs.FileInfo) error {
+func replace(dir *os.Root, name string, write func(io.Writer) error, perm fs.FileMode, old fs.FileInfo) error {
 	if old != nil {
 		perm = 0o600 // until they are in place
 	}
@@ -84,7 +106,10 @@ func replace(dir *os.Root, name string, data io.Reader, perm fs.FileMode, old fs
 	if err != nil {
 		return unchanged(dir, name, err)
 	}
-	if err = errors.Join(fill(f, data, old), f.Close()); err == nil {
+
+	err = fill(f, write, old)
+	err = errors.Join(err, f.Close())
+	if err == nil {
 		err = dir.Rename(temporary, name)
 	}
 	if err != nil {
@@ -106,8 +131,9 @@ func unchanged(dir *os.Root, name string, err error) error {
 	return fmt.Errorf("%s was not changed: %w", filepath.Join(dir.Name(), name), err)
 }
 
-func fill(f *os.File, data io.Reader, old fs.FileInfo) error {
-	if _, err := io.Copy(f, data); err != nil {
+// fill gives the temporary file its content and permissions, and flushes it to the disk.
+func fill(f *os.File, write func(io.Writer) error, old fs.FileInfo) error {
+	if err := write(f); err != nil {
 		return err
 	}
 	if old != nil {

@@ -3,11 +3,11 @@ package atomicfile
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
 	"testing"
-	"testing/iotest"
 	"time"
 )
 
@@ -82,7 +82,7 @@ func TestAFailedWriteNamesTheFileAndKeepsIt(t *testing.T) {
 	dir, _ := os.OpenRoot(filepath.Dir(file))
 	defer dir.Close()
 	full := errors.New("no space left")
-	err := replace(dir, "post.md", iotest.ErrReader(&os.PathError{Op: "write", Path: "a.tmp", Err: full}), 0o600, nil)
+	err := replace(dir, "post.md", func(io.Writer) error { return &os.PathError{Op: "write", Path: "a.tmp", Err: full} }, 0o600, nil)
 	data, _ := os.ReadFile(file)
 	entries, _ := os.ReadDir(dir.Name())
 	if !errors.Is(err, full) || err.Error() != file+" was not changed: no space left" || string(data) != "old" || len(entries) != 1 {

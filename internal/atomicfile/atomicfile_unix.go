@@ -14,11 +14,16 @@ import (
 
 // keepOwner does what it may: only root can give a file away.
 func keepOwner(f *os.File, old fs.FileInfo) {
-	if stat, ok := old.Sys().(*syscall.Stat_t); ok && f.Chown(int(stat.Uid), int(stat.Gid)) != nil {
+	stat, ok := old.Sys().(*syscall.Stat_t)
+	if !ok {
+		return
+	}
+	if err := f.Chown(int(stat.Uid), int(stat.Gid)); err != nil {
 		_ = f.Chown(-1, int(stat.Gid))
 	}
 }
 
+// rename returns [errors.ErrUnsupported] if the folders lie on different disks.
 func rename(fromDir *os.Root, from string, toDir *os.Root, to string) error {
 	source, err := fromDir.Open(".")
 	if err != nil {
@@ -30,7 +35,9 @@ func rename(fromDir *os.Root, from string, toDir *os.Root, to string) error {
 		return err
 	}
 	defer target.Close()
-	if err = unix.Renameat(int(source.Fd()), from, int(target.Fd()), to); errors.Is(err, unix.EXDEV) {
+
+	err = unix.Renameat(int(source.Fd()), from, int(target.Fd()), to)
+	if errors.Is(err, unix.EXDEV) {
 		return errors.ErrUnsupported
 	}
 	return err
@@ -46,27 +53,31 @@ func tryLock(dirs []*os.Root) (func(), error) {
 		}
 	}
 	for i, dir := range dirs {
-		if slices.ContainsFunc(dirs[:i], func(earlier *os.Root) bool { return same(earlier, dir) }) {
+		if slices.ContainsFunc(dirs[:i], func(earlier *os.Root) bool { return sameFolder(earlier, dir) }) {
 			continue
 		}
 		f, err := dir.Open(".")
-		if err == nil {
-			held = append(held, f)
-			// Any other failure is a network file system that locks no folders.
-			if errors.Is(syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
-				err = errBusy
-			}
-		}
 		if err != nil {
 			unlock()
 			return nil, err
+		}
+		held = append(held, f)
+
+		// Any other failure is a network file system that locks no folders.
+		err = syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			unlock()
+			return nil, errBusy
 		}
 	}
 	return unlock, nil
 }
 
-func same(a, b *os.Root) bool {
-	x, errX := a.Stat(".")
-	y, errY := b.Stat(".")
-	return errX == nil && errY == nil && os.SameFile(x, y)
+func sameFolder(a, b *os.Root) bool {
+	infoA, err := a.Stat(".")
+	if err != nil {
+		return false
+	}
+	infoB, err := b.Stat(".")
+	return err == nil && os.SameFile(infoA, infoB)
 }

@@ -15,7 +15,8 @@ var errBusy = errors.New("locked")
 // system releases the lock of a process that dies.
 func Lock(ctx context.Context, dirs ...*os.Root) (unlock func(), err error) {
 	for wait := time.Millisecond; ; wait = min(2*wait, 20*time.Millisecond) {
-		if unlock, err = tryLock(dirs); !errors.Is(err, errBusy) {
+		unlock, err := tryLock(dirs)
+		if !errors.Is(err, errBusy) {
 			return unlock, err
 		}
 		select {

@@ -1,4 +1,5 @@
-// Package fold makes text comparable for searches.
+// Package fold makes text comparable for searches. [String] is for the words of todos
+// and notes, and [Appearance] for the names of files.
 package fold
 
 import (
@@ -23,7 +24,7 @@ func String(text string) string {
 			folded.WriteByte(byte(r))
 		case r == '\u0306' && previous == 'и': // й is a letter of its own, unlike ё
 			folded.WriteRune(r)
-		case '\u0300' <= r && r <= '\u036f', unicode.Is(unicode.Variation_Selector, r):
+		case '\u0300' <= r && r <= '\u036f', unicode.Is(unicode.Variation_Selector, r): // accents are dropped
 		case plainLetters(r) != "":
 			folded.WriteString(plainLetters(r))
 		default:
@@ -32,6 +33,17 @@ func String(text string) string {
 		previous = r
 	}
 	return norm.NFC.String(folded.String()) // Hangul and kana go back to whole syllables
+}
+
+// Appearance returns one spelling for all the texts that look the same. It makes é one
+// character, where macOS often stores two, and turns every kind of space into the plain one.
+func Appearance(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= utf8.RuneSelf && unicode.Is(unicode.Zs, r) {
+			return ' '
+		}
+		return r
+	}, norm.NFC.String(text))
 }
 
 // plainLetters covers the letters that Unicode does not take apart.

@@ -1,4 +1,7 @@
 // Package file lists, searches, reads and writes files inside the roots.
+//
+// Begin at [Tools]. Every tool reads text through textfile.go, those that visit a
+// folder do so through walk.go, and those that write go through change.go.
 package file
 
 import (
@@ -18,26 +21,31 @@ type Config struct {
 	Output     string   `yaml:"output" description:"The folder, or the one .md file, that save_to_markdown writes to"`
 }
 
+// A toolset holds what the handlers share.
 type toolset struct {
-	roots   *roots.Set
-	journal *store.Store
+	roots        *roots.Set
+	journal      *store.Store
+	pendingLists pendingLists
 }
 
 // Tools returns the tools that set allows: those that read, save_to_markdown if
 // it has an output, and those that write if it has a write root. Changes are
 // recorded in journal, which can then undo them.
 func Tools(set *roots.Set, journal *store.Store) []miniclaw.Tool {
-	t := &toolset{set, journal}
-	journal.OnUndo(changeKind, t.replay)
+	t := &toolset{roots: set, journal: journal}
+	journal.OnUndo(changeKind, t.undo)
 
 	var tools []miniclaw.Tool
 	add := func(title string, access roots.Access, tool miniclaw.Tool) {
 		places := strings.Join(set.Names(access), ", ")
-		tool.Title, tool.Category, tool.Effect = title, "file", miniclaw.Write
+		if access != roots.Read && places == "" {
+			return
+		}
+		tool.Title = title
+		tool.Category = "file"
+		tool.Effect = miniclaw.Write
 		if access == roots.Read {
 			tool.Effect = miniclaw.Read
-		} else if places == "" {
-			return
 		}
 		tool.Description += fmt.Sprintf(" Works in: %s.", cmp.Or(places, "no folder yet"))
 		tools = append(tools, tool)
@@ -51,7 +59,8 @@ func Tools(set *roots.Set, journal *store.Store) []miniclaw.Tool {
 	add("Read a file", roots.Read, miniclaw.NewTool("read_file",
 		"Read a text file. A long one comes in parts, each of which says how to get the next.", t.read))
 	add("Read source files", roots.Read, miniclaw.NewTool("read_algo",
-		"Read many source files, such as contest solutions, in one call: all the .cpp files under a folder, or those that pattern names.", t.readSources))
+		"Read many source files, such as contest solutions, in one call: "+
+			"all the .cpp files under a folder, or those that pattern names.", t.readSources))
 	add("Save as Markdown", roots.Save, miniclaw.NewTool("save_to_markdown",
 		"Save a post, summary or answer as Markdown, under front matter with the time, user and prompt.", t.save))
 	add("Write a file", roots.Write, miniclaw.NewTool("write_file",
@@ -83,9 +92,12 @@ func readableSize(bytes int64) string {
 	if bytes < 1024 {
 		return fmt.Sprintf("%d bytes", bytes)
 	}
-	size, units := float64(bytes)/1024, "KMGTPE"
+	const prefixes = "KMGTPE"
+	size := float64(bytes) / 1024
+	prefix := 0
 	for size >= 1024 {
-		size, units = size/1024, units[1:]
+		size /= 1024
+		prefix++
 	}
-	return fmt.Sprintf("%.1f %cB", size, units[0])
+	return fmt.Sprintf("%.1f %cB", size, prefixes[prefix])
 }

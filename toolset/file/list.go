@@ -3,10 +3,12 @@ package file
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io/fs"
 	"strings"
 	"sync/atomic"
 
+	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/page"
 	"github.com/miniclaw/miniclaw/roots"
 )
@@ -29,39 +31,51 @@ type listing struct {
 	coverage
 }
 
-func (t *toolset) list(ctx context.Context, args listArgs) (out listing, err error) {
+func (t *toolset) list(ctx context.Context, args listArgs) (listing, error) {
 	names, err := args.parse()
 	if err != nil {
-		return out, err
+		return listing{}, err
 	}
+	start, err := t.roots.Find(ctx, args.Path, roots.Read)
+	if err != nil {
+		return listing{}, err
+	}
+
 	var total atomic.Int64
-	found := firstsFor(args.Request, func(a, b listed) int { return strings.Compare(a.Path, b.Path) })
-	_, out.coverage, err = t.walk(ctx, args.Path, roots.WalkOptions{Shallow: names == nil, Skip: isGit}, func(_ context.Context, e roots.Entry) {
+	found := shortlistFor(ctx, args.Request, func(a, b listed) int { return strings.Compare(a.Path, b.Path) })
+	options := roots.WalkOptions{Shallow: names == nil, Skip: isGit}
+	seen, err := walk(ctx, start, options, func(_ context.Context, e roots.Entry) {
 		if !names.selects(e) {
 			return
 		}
 		total.Add(1)
-		item := listed{Path: e.Path(), Type: "other"}
-		switch {
-		case !found.wants(item):
-			return
-		case e.Type.IsDir():
-			item.Type = "folder"
-		case e.Type&fs.ModeSymlink != 0:
-			item.Type = "link"
-		case e.IsFile():
-			item.Type = "file"
-			if size, err := e.Size(); err == nil {
-				item.Bytes = &size
-			}
+		if found.wants(listed{Path: e.Path()}) {
+			found.add(describe(e))
 		}
-		found.add(item)
 	})
-	if err == nil {
-		out.Total = total.Load()
-		out.Entries, out.Next, err = found.page(ctx, args.Request)
+	if err != nil {
+		return listing{}, err
 	}
+
+	out := listing{Total: total.Load(), coverage: seen}
+	out.Entries, out.Next, err = found.page(ctx, args.Request)
 	return out, err
+}
+
+func describe(e roots.Entry) listed {
+	item := listed{Path: e.Path(), Type: "other"}
+	switch {
+	case e.Type.IsDir():
+		item.Type = "folder"
+	case e.Type&fs.ModeSymlink != 0:
+		item.Type = "link"
+	case e.IsFile():
+		item.Type = "file"
+		if size, err := e.Size(); err == nil {
+			item.Bytes = &size
+		}
+	}
+	return item
 }
 
 type largeArgs struct {
@@ -84,29 +98,48 @@ type largeFiles struct {
 	coverage
 }
 
-func (t *toolset) findLarge(ctx context.Context, args largeArgs) (out largeFiles, err error) {
+func largestFirst(a, b largeFile) int {
+	return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), strings.Compare(a.Path, b.Path))
+}
+
+func (t *toolset) findLarge(ctx context.Context, args largeArgs) (largeFiles, error) {
+	start, err := t.roots.Find(ctx, args.Path, roots.Read)
+	if err != nil {
+		return largeFiles{}, err
+	}
+
 	var total, totalBytes, unreadable atomic.Int64
-	found := firstsFor(args.Request, func(a, b largeFile) int {
-		return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), strings.Compare(a.Path, b.Path))
-	})
-	_, out.coverage, err = t.walk(ctx, args.Path, roots.WalkOptions{}, func(_ context.Context, e roots.Entry) {
+	found := shortlistFor(ctx, args.Request, largestFirst)
+	seen, err := walk(ctx, start, roots.WalkOptions{}, func(_ context.Context, e roots.Entry) {
 		if !e.IsFile() {
 			return
 		}
 		size, err := e.Size()
-		if err != nil {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			unreadable.Add(1)
-		} else if float64(size) >= args.MinSize*megabyte {
-			total.Add(1)
-			totalBytes.Add(size)
-			if found.wants(largeFile{Bytes: size}) {
-				found.add(largeFile{e.Path(), size, readableSize(size)})
-			}
+		}
+		if err != nil || float64(size) < args.MinSize*megabyte {
+			return
+		}
+		total.Add(1)
+		totalBytes.Add(size)
+		if found.wants(largeFile{Bytes: size}) {
+			found.add(largeFile{e.Path(), size, readableSize(size)})
 		}
 	})
-	if err == nil {
-		out.Total, out.TotalSize, out.UnreadableFiles = total.Load(), readableSize(totalBytes.Load()), unreadable.Load()
-		out.Files, out.Next, err = found.page(ctx, args.Request)
+	if err != nil {
+		return largeFiles{}, err
 	}
+	if miniclaw.WantsWhole(ctx) && unreadable.Load() > 0 {
+		return largeFiles{}, errUnreadable(int(unreadable.Load()), "files", start)
+	}
+
+	out := largeFiles{
+		Total:           total.Load(),
+		TotalSize:       readableSize(totalBytes.Load()),
+		UnreadableFiles: unreadable.Load(),
+		coverage:        seen,
+	}
+	out.Files, out.Next, err = found.page(ctx, args.Request)
 	return out, err
 }

@@ -1,7 +1,6 @@
 package file
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -13,15 +12,10 @@ import (
 	"time"
 
 	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/lexer"
 
 	"github.com/miniclaw/miniclaw"
-	"github.com/miniclaw/miniclaw/internal/nesting"
 	"github.com/miniclaw/miniclaw/roots"
 )
-
-// largestHeader bounds the YAML that is parsed; a longer block stays in the text.
-const largestHeader = 16 << 10
 
 type saveArgs struct {
 	Content  string `json:"content" description:"Markdown. Front matter of its own is kept" minLength:"1"`
@@ -32,81 +26,73 @@ type saveArgs struct {
 }
 
 func (t *toolset) save(ctx context.Context, args saveArgs) (written, error) {
-	c, err := args.codec()
-	if err != nil {
-		return written{}, err
-	}
-	caller := miniclaw.CallerFrom(ctx)
-	saveAs := func(name, mode string) (written, error) {
-		if !strings.EqualFold(filepath.Ext(name), ".md") {
-			name += ".md"
-		}
-		p, err := t.roots.Resolve(ctx, name, roots.Save)
-		if err != nil {
-			return written{}, err
-		}
-		return t.put(ctx, p, roots.Save, mode, c, func(existing []byte) string { return args.markdown(caller, existing) })
-	}
 	if only := t.roots.OutputFile(); only != "" {
-		out, err := saveAs(only, cmp.Or(args.Mode, appendTo))
+		out, err := t.saveAs(ctx, args, only, cmp.Or(args.Mode, modeAppend))
 		if args.Filename != "" {
 			out.Message += "; filename was not used, because the user chose this one file as the output"
 		}
 		return out, err
 	}
 	if name := strings.TrimSpace(args.Filename); name != "" {
-		return saveAs(name, cmp.Or(args.Mode, create))
+		return t.saveAs(ctx, args, name, cmp.Or(args.Mode, modeCreate))
 	}
-	stem := caller.Now().Format("llm-output-20060102-150405")
-	for name, n := stem, 2; ; name, n = fmt.Sprintf("%s-%d", stem, n), n+1 {
-		if out, err := saveAs(name, create); !errors.Is(err, errExists) {
-			return out, err
-		}
+
+	stem := miniclaw.CallerFrom(ctx).Now().Format("llm-output-20060102-150405")
+	out, err := t.saveAs(ctx, args, stem, modeCreate)
+	for n := 2; errors.Is(err, errExists); n++ {
+		out, err = t.saveAs(ctx, args, fmt.Sprintf("%s-%d", stem, n), modeCreate)
 	}
+	return out, err
 }
 
-// markdown returns what to write after the existing text. A file has one header.
-func (args saveArgs) markdown(caller miniclaw.Caller, existing []byte) string {
-	content := strings.ReplaceAll(strings.TrimPrefix(args.Content, "\ufeff"), "\r\n", "\n")
-	own, keys, body := splitHeader(content)
+func (t *toolset) saveAs(ctx context.Context, args saveArgs, name, mode string) (written, error) {
+	c, err := args.codec()
+	if err != nil {
+		return written{}, err
+	}
+	if !strings.EqualFold(filepath.Ext(name), ".md") {
+		name += ".md"
+	}
+	p, err := t.roots.Find(ctx, name, roots.Save)
+	if err != nil {
+		return written{}, err
+	}
+	compose := func(ending string) string { return args.markdown(miniclaw.CallerFrom(ctx), ending) }
+	return t.put(ctx, p, textWrite{access: roots.Save, mode: mode, encoding: c, compose: compose})
+}
+
+// markdown returns what to write after a text with that ending, which is empty
+// for a new file. A file has one header.
+func (args saveArgs) markdown(caller miniclaw.Caller, ending string) string {
+	content := strings.TrimPrefix(args.Content, "\ufeff")
+	content = strings.ReplaceAll(content, "\r\n", "\n")
+	header, keys, body := splitHeader(content)
 	if !strings.HasSuffix(body, "\n") {
 		body += "\n"
 	}
-	if len(existing) > 0 {
-		if own != "" {
-			body = "````yaml\n" + own + "````\n\n" + body
-		}
-		ending := withLF(existing[max(len(existing)-4, 0):])
-		newlines := len(ending) - len(bytes.TrimRight(ending, "\n"))
-		return strings.Repeat("\n", max(2-newlines, 0)) + body
+	if ending == "" {
+		return "---\n" + args.savedFields(caller, keys) + header + "---\n\n" + body
 	}
-	header := "---\n"
-	for _, field := range [][2]string{
-		{"created", caller.Now().Format(time.RFC3339)},
-		// Go's escapes are all YAML's too.
-		{"user", strconv.Quote(cmp.Or(caller.Owner, os.Getenv("USER"), os.Getenv("USERNAME"), "unknown"))},
-		{"prompt", strconv.Quote(args.Prompt)},
-	} {
-		key := field[0]
-		for _, taken := keys[key]; taken; _, taken = keys[key] {
-			key = "saved_" + key
-		}
-		header += key + ": " + field[1] + "\n"
+
+	if header != "" {
+		body = "````yaml\n" + header + "````\n\n" + body
 	}
-	return header + own + "---\n\n" + body
+	lineBreaks := len(ending) - len(strings.TrimRight(ending, "\n"))
+	return strings.Repeat("\n", max(2-lineBreaks, 0)) + body // after a blank line
 }
 
-// splitHeader takes front matter off content, if more keys can be put before it.
-// Anything else between two rules is ordinary text.
-func splitHeader(content string) (header string, keys map[string]yaml.RawMessage, body string) {
-	rest, opens := strings.CutPrefix(strings.TrimLeft(content, "\n"), "---\n")
-	header, body, closes := strings.Cut(rest+"\n", "\n---\n")
-	if !opens || !closes || len(header) > largestHeader || nesting.TooDeep(lexer.Tokenize(header)) != nil {
-		return "", nil, content
+// savedFields returns the lines that miniclaw adds to a header, under keys that are not taken.
+func (args saveArgs) savedFields(caller miniclaw.Caller, taken map[string]yaml.RawMessage) string {
+	line := func(key, value string) string {
+		for {
+			if _, isTaken := taken[key]; !isTaken {
+				return key + ": " + value + "\n"
+			}
+			key = "saved_" + key
+		}
 	}
-	var fields map[string]yaml.RawMessage
-	if yaml.Unmarshal([]byte("miniclaw probe: 0\n"+header+"\n"), &fields) != nil || len(fields) < 2 {
-		return "", nil, content
-	}
-	return header + "\n", fields, strings.TrimLeft(strings.TrimSuffix(body, "\n"), "\n")
+	user := cmp.Or(caller.Owner, os.Getenv("USER"), os.Getenv("USERNAME"), "unknown")
+	return line("created", caller.Now().Format(time.RFC3339)) +
+		line("user", strconv.Quote(user)) + // Go's escapes are all YAML's too
+		line("prompt", strconv.Quote(args.Prompt))
 }

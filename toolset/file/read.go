@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
+	"math"
+	"slices"
+	"unicode/utf8"
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/roots"
@@ -16,6 +18,18 @@ import (
 // pageBytes of text, with a note, stay under the gate's cap in any script.
 const pageBytes = 36_000
 
+// textRoom returns how many bytes of text a result may hold.
+func textRoom(ctx context.Context) int {
+	if miniclaw.WantsWhole(ctx) {
+		return utf8.UTFMax * miniclaw.ResultLimit(ctx) // the gate counts the characters
+	}
+	return pageBytes
+}
+
+func errTooLong(ctx context.Context, what, fix string) error {
+	return fmt.Errorf("%s would not fit in one result of %d characters; %s", what, miniclaw.ResultLimit(ctx), fix)
+}
+
 type readArgs struct {
 	Path string `json:"path" minLength:"1"`
 	encodingParam
@@ -23,126 +37,169 @@ type readArgs struct {
 	Offset int64 `json:"offset,omitempty" description:"Byte to start at, as the part before gave it" minimum:"0"`
 }
 
-func (t *toolset) read(ctx context.Context, args readArgs) (none miniclaw.Result, err error) {
+func (t *toolset) read(ctx context.Context, args readArgs) (miniclaw.Result, error) {
 	if args.Line > 1 && args.Offset > 0 {
-		return none, errors.New("give line or offset, not both")
+		return miniclaw.Result{}, errors.New("give line or offset, not both")
 	}
 	c, err := args.codec()
 	if err != nil {
-		return none, err
+		return miniclaw.Result{}, err
 	}
-	p, err := t.roots.Resolve(ctx, args.Path, roots.Read)
+	p, err := t.roots.Find(ctx, args.Path, roots.Read)
 	if err != nil {
-		return none, err
+		return miniclaw.Result{}, err
 	}
-	f, err := openText(p, c)
+
+	file, err := openPath(p)
 	if errors.Is(err, fs.ErrNotExist) {
-		return none, fmt.Errorf("%w; call list_files with pattern %q to look for it in every folder", err, p.Name())
+		err = fmt.Errorf("%w; call list_files with pattern %q to look for it in every folder", err, p.Name())
 	}
 	if err != nil {
-		return none, err
+		return miniclaw.Result{}, err
 	}
-	defer f.Close()
-	if args.Offset > f.size {
-		return none, fmt.Errorf("offset %d is past the end: %s has %d bytes", args.Offset, p, f.size)
+	defer file.Close()
+	f, err := openText(file, c, nil)
+	if err != nil {
+		return miniclaw.Result{}, err
+	}
+	return args.readFrom(ctx, f, p.String())
+}
+
+// readFrom returns the part of f that args ask for. Name is for messages.
+func (args readArgs) readFrom(ctx context.Context, f *textFile, name string) (miniclaw.Result, error) {
+	size := f.source.Size()
+	offset := args.Offset
+	if offset > size {
+		return miniclaw.Result{}, fmt.Errorf("offset %d is past the end: %s has %d bytes", offset, name, size)
 	}
 	if args.Line > 1 {
-		if args.Offset, err = f.startOf(ctx, args.Line); err != nil {
-			return none, err
+		var err error
+		offset, err = f.startOfLine(ctx, args.Line)
+		if err != nil {
+			return miniclaw.Result{}, err
 		}
 	}
-	text, next, err := f.part(ctx, args.Offset, pageBytes)
+	whole := miniclaw.WantsWhole(ctx)
+	if whole && f.end-offset > int64(textRoom(ctx)) {
+		return miniclaw.Result{}, errTooLong(ctx, name, "find what you need with search_files")
+	}
+
+	text, next, err := f.part(ctx, offset, textRoom(ctx))
+	if errors.Is(err, errUndecodable) && args.Offset > 0 {
+		err = fmt.Errorf("%w; or else offset %d lies inside a character", f.explain(err, name, size), offset)
+	}
 	switch {
-	case errors.Is(err, errUndecodable) && args.Offset > 0:
-		return none, fmt.Errorf("%w; or else offset %d lies inside a character", f.explain(err, p.String(), f.size), args.Offset)
 	case err != nil:
-		return none, f.explain(err, p.String(), f.size)
-	case next < f.size:
+		return miniclaw.Result{}, f.explain(err, name, size)
+	case next < f.end && whole:
+		return miniclaw.Result{}, errTooLong(ctx, name, "find what you need with search_files")
+	case next < f.end:
 		return miniclaw.Result{Text: string(text) + f.continuation(args.Path, next), Partial: true}, nil
-	case len(text) == 0:
-		return miniclaw.Result{Text: fmt.Sprintf("[No text here: the file has %d bytes.]", f.size)}, nil
+	case len(text) == 0 && !whole:
+		return miniclaw.Result{Text: fmt.Sprintf("[No text here: the file has %d bytes.]", size)}, nil
 	}
 	return miniclaw.Result{Text: string(text)}, nil
 }
 
-// A textFile is read in parts, so that its size does not matter.
-type textFile struct {
-	*os.File
-	codec
-	size   int64
-	buffer []byte
-}
-
-func openText(p roots.Path, c codec) (*textFile, error) {
-	f, info, err := p.Open()
+func openPath(p roots.Path) (roots.File, error) {
+	file, info, err := p.Open()
 	if err != nil {
 		return nil, err
 	}
-	var head [3]byte
-	n, _ := f.ReadAt(head[:], 0) // the next read reports any error
-	return &textFile{File: f, codec: c.given(head[:n]), size: info.Size()}, nil
+	return struct {
+		source
+		io.Closer
+	}{io.NewSectionReader(file, 0, info.Size()), file}, nil
 }
 
-// source returns enough bytes from offset to decode room bytes of text.
-func (f *textFile) source(offset int64, room int) ([]byte, error) {
-	want := int(min(max(f.size-offset, 0), int64(2*room+8))) // ASCII in UTF-16 is the widest
-	if cap(f.buffer) < want {
-		f.buffer = make([]byte, want)
-	}
-	n, err := f.ReadAt(f.buffer[:want], offset)
-	if errors.Is(err, io.EOF) { // it has shrunk
-		f.size, err = offset+int64(n), nil
-	}
-	return f.buffer[:n], err
-}
-
-// part returns up to room bytes of text from offset, ending with a whole line
-// where it can, and the offset that follows.
+// part returns up to room bytes of text from offset, with LF line ends, and the
+// offset that follows. It ends with a whole line where it can.
 func (f *textFile) part(ctx context.Context, offset int64, room int) (text []byte, next int64, err error) {
-	offset = max(offset, int64(f.bom))
-	src, err := f.source(offset, room+longestSecret)
+	offset = max(offset, f.start())
+	start, err := f.skipSecret(ctx, offset)
 	if err != nil {
 		return nil, 0, err
 	}
-	text, used := f.decode(src, room+longestSecret)
-	if len(text) > room {
-		cut := bytes.LastIndexByte(text[:room], '\n') + 1
-		if cut < room/2 {
-			cut = room
-		}
-		text, used = f.decode(src, clearOfSecrets(ctx, text, cut, -1))
+	c, err := f.chunkAt(start, room+maxSecretBytes)
+	if err != nil {
+		return nil, 0, err
 	}
-	return withLF(text), offset + int64(used), f.check(text)
+	if len(c.text) > room {
+		c = c.first(endOfPart(ctx, c.text, room))
+	}
+	if err := f.check(c.text); err != nil {
+		return nil, 0, err
+	}
+
+	text = withLF(c.text)
+	if start > offset {
+		text = slices.Concat([]byte(miniclaw.Masked), text)
+	}
+	return text, c.end, nil
 }
 
-// startOf returns the offset of a line.
-func (f *textFile) startOf(ctx context.Context, line int) (int64, error) {
-	const room = 256 << 10
-	at := 1
-	for offset := int64(f.bom); offset < f.size && ctx.Err() == nil; {
-		src, err := f.source(offset, room)
+// endOfPart chooses where to cut a text that is longer than room.
+func endOfPart(ctx context.Context, text []byte, room int) int {
+	cut := bytes.LastIndexByte(text[:room], '\n') + 1
+	if cut < room/2 {
+		cut = room
+	}
+	if safe := safeCut(ctx, text, cut, backward); safe > 0 {
+		return safe
+	}
+	return safeCut(ctx, text, cut, forward) // the part is one long secret
+}
+
+// skipSecret returns offset or, if that lies inside a secret, the offset after the secret.
+func (f *textFile) skipSecret(ctx context.Context, offset int64) (int64, error) {
+	if offset == f.start() {
+		return offset, nil
+	}
+	from := max(offset-2*maxSecretBytes, f.start())
+	src, err := f.bytesAt(from, int(offset-from))
+	if err != nil {
+		return 0, err
+	}
+	before, _ := f.decode(src, math.MaxInt)
+	before = bytes.Clone(before)
+
+	after, err := f.chunkAt(offset, maxSecretBytes)
+	if err != nil {
+		return 0, err
+	}
+	if len(after.text) == 0 || !utf8.RuneStart(after.text[0]) { // part reports that
+		return offset, nil
+	}
+	cut := safeCut(ctx, append(before, after.text...), len(before), forward)
+	return after.offsetOf(cut - len(before)), nil
+}
+
+// startOfLine returns the offset of a line, counted from 1.
+func (f *textFile) startOfLine(ctx context.Context, line int) (int64, error) {
+	current := 1
+	for c, err := range f.chunks(ctx, f.start()) {
 		if err != nil {
 			return 0, err
 		}
-		text, used := f.decode(src, room)
-		if n := bytes.Count(text, []byte("\n")); at+n < line {
-			at, offset = at+n, offset+int64(used)
+		if n := bytes.Count(c.text, lf); current+n < line {
+			current += n
 			continue
 		}
-		end := 0
-		for ; at < line; at++ {
-			end += bytes.IndexByte(text[end:], '\n') + 1
+		i := 0
+		for ; current < line; current++ {
+			i += bytes.IndexByte(c.text[i:], '\n') + 1
 		}
-		_, used = f.decode(src, end)
-		return offset + int64(used), nil
+		return c.offsetOf(i), nil
 	}
-	return 0, fmt.Errorf("there is no line %d: the file ends at line %d", line, at)
+	return 0, fmt.Errorf("there is no line %d: the file ends at line %d", line, current)
 }
 
+// continuation returns the note that says how to read on from next.
 func (f *textFile) continuation(path string, next int64) string {
 	encoding := ""
-	if f.legacy != nil && f.bom == 0 {
+	if f.isFromCaller() {
 		encoding = fmt.Sprintf(", encoding %q", f.name)
 	}
-	return fmt.Sprintf("\n[Cut at byte %d of %d. To go on, call read_file with path %q%s and offset %d.]", next, f.size, path, encoding, next)
+	return fmt.Sprintf("\n[Cut at byte %d of %d. To go on, call read_file with path %q%s and offset %d.]",
+		next, f.source.Size(), path, encoding, next)
 }

@@ -27,6 +27,7 @@ type fixture struct {
 	dir     string
 	source  string
 	journal *store.Store
+	secrets *miniclaw.Secrets
 }
 
 // setUp makes a folder that is the write root, with the output in its out/.
@@ -43,9 +44,9 @@ func setUp(t *testing.T, files map[string]string) fixture {
 func (f fixture) with(options roots.Options) fixture {
 	f.journal = store.Open(f.source)
 	f.t.Cleanup(func() { f.journal.Close() })
-	secrets := new(miniclaw.Secrets)
-	secrets.Add(secret)
-	f.Gate = &miniclawtest.Gate{Registry: miniclaw.NewRegistry(miniclaw.Options{Secrets: secrets})}
+	f.secrets = new(miniclaw.Secrets)
+	f.secrets.Add(secret)
+	f.Gate = &miniclawtest.Gate{Registry: miniclaw.NewRegistry(miniclaw.Options{Secrets: f.secrets})}
 	if err := f.Registry.Add(Tools(roots.New(options), f.journal)...); err != nil {
 		f.t.Fatal(err)
 	}
@@ -95,7 +96,7 @@ func TestEncodings(t *testing.T) {
 	wantAll(t, f.Fails(t, "read_file", `{"path": "cp1251", "encoding": "klingon"}`), "windows-1251")
 	wantAll(t, f.Fails(t, "read_file", `{"path": "noise"}`), "binary", "5000 bytes")
 	wantAll(t, f.OK(t, "search_files", `{"query": "最短"}`), `"be"`, `"le"`, `"bom"`, "./cp1251, ./gbk", `"binary_files":1`, "not \ufeff")
-	wantAll(t, f.OK(t, "search_files", `{"query": "最短", "pattern": "./gbk", "encoding": "gbk"}`), `{"path":"gbk","line":1,"text":"// 最短路"}`)
+	wantAll(t, f.OK(t, "search_files", `{"query": "最短", "pattern": "./gbk", "encoding": "gbk"}`), `"line":1,"text":"// 最短路"`)
 }
 
 func TestReadingGoesOnWhereItWasCut(t *testing.T) {
@@ -178,7 +179,7 @@ func TestSearchPagesMissNothing(t *testing.T) {
 		for line := range 4 {
 			text := strconv.FormatInt(random.Int64N(1<<9), 2)
 			if content += text + "\n"; strings.Contains(text, "1001") {
-				want[match{name, line + 1, text}] = true
+				want[match{Path: name, Line: line + 1, Text: text}] = true
 			}
 		}
 		f.put(name, content)

@@ -2,115 +2,136 @@ package file
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
-	"io"
-	"sync"
+	"fmt"
 	"unicode/utf8"
 
-	"golang.org/x/text/transform"
-
-	"github.com/miniclaw/miniclaw/roots"
+	"github.com/miniclaw/miniclaw"
 )
 
 const (
-	chunkBytes   = 256 << 10
-	overlapBytes = 8 << 10 // between the chunks of a longer line; more than any query
+	overlapBytes = 8 << 10 // between the pieces of a line that is longer than a chunk; more than any query
 	excerptBytes = 300
 )
 
-var chunks = sync.Pool{New: func() any { return new([chunkBytes]byte) }}
-
 // A scan searches one file, a chunk at a time.
 type scan struct {
-	codec
-	find    finder
-	most    int
-	line    int // of the chunk's start
-	matches []match
+	file       *textFile
+	path       string
+	find       finder
+	maxMatches int
+	wholeLines bool // no line may be shortened
+
+	undecodable bool // so far
+	matches     []match
 }
 
-func (s *scan) file(ctx context.Context, e roots.Entry) (problem error) {
-	f, err := e.Open()
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	buffer := chunks.Get().(*[chunkBytes]byte)
-	defer chunks.Put(buffer)
-
-	var r io.Reader = f
-	n, done, err := fill(r, buffer[:], 0)
-	s.codec, s.line = s.given(buffer[:n]), 1
-	start := s.bom
-	if s.legacy != nil && err == nil {
-		r = transform.NewReader(io.MultiReader(bytes.NewReader(bytes.Clone(buffer[start:n])), f), s.legacy.NewDecoder())
-		n, done, err = fill(r, buffer[:], 0)
-		start = 0
-	}
-	for err == nil {
-		end, next := n, n
-		if !done {
-			end = bytes.LastIndexByte(buffer[:n], '\n') + 1
-			if next = end; end == 0 {
-				end, next = runeStart(buffer[:n], n-1), runeStart(buffer[:n], n-overlapBytes)
-			}
-		}
-		if problem = cmp.Or(s.check(buffer[start:end]), problem); errors.Is(problem, errBinary) {
-			return problem
-		}
-		s.lines(ctx, e, buffer[start:end], problem != nil)
-		if done || len(s.matches) >= s.most || ctx.Err() != nil {
-			break
-		}
-		s.line += bytes.Count(buffer[start:next], []byte("\n"))
-		n, done, err = fill(r, buffer[:], copy(buffer[:], buffer[next:n]))
-		start = 0
-	}
-	return cmp.Or(err, problem)
+// A window is the text of one step of a scan. In a line that is longer than a chunk,
+// the text reaches past what is searched, so that an excerpt can be cut clear of secrets.
+type window struct {
+	text     []byte
+	from, to int // of what is searched
+	line     int // of the text's start
 }
 
-// fill reads until buffer, of which n bytes are in use, is full or r ends.
-func fill(r io.Reader, buffer []byte, n int) (filled int, done bool, err error) {
-	for n < len(buffer) && err == nil {
-		var more int
-		more, err = r.Read(buffer[n:])
-		n += more
+// run collects the matches. An error says why some of the file was not searched.
+func (s *scan) run(ctx context.Context) error {
+	w := window{line: 1}
+	offset := s.file.start()
+	for offset < s.file.end && len(s.matches) < s.maxMatches && ctx.Err() == nil {
+		c, err := s.chunkAt(ctx, offset)
+		if err != nil {
+			return err
+		}
+		w.text = c.text
+		lastLineEnd := bytes.LastIndexByte(c.text, '\n')
+
+		switch {
+		case c.end >= s.file.end:
+			w.to = len(c.text)
+			s.collect(ctx, w)
+			offset = c.end
+		case lastLineEnd >= 0:
+			w.to = lastLineEnd + 1
+			s.collect(ctx, w)
+			offset = c.offsetOf(w.to)
+			w = window{line: w.line + bytes.Count(c.text, lf)}
+		default: // a piece of a long line
+			w.to = runeStart(c.text, len(c.text)-maxSecretBytes)
+			s.collect(ctx, w)
+			resume := runeStart(c.text, w.to-overlapBytes)
+			keep := runeStart(c.text, resume-maxSecretBytes)
+			offset = c.offsetOf(keep)
+			w.from = resume - keep
+		}
 	}
-	if errors.Is(err, io.EOF) {
-		return n, true, nil
+	if s.undecodable {
+		return errUndecodable
 	}
-	return n, false, err
+	return nil
 }
 
-// lines collects the matches in text. In a file that does not decode, a line
-// beyond ASCII may do so by chance, to the wrong text, and is left out.
-func (s *scan) lines(ctx context.Context, e roots.Entry, text []byte, onlyASCII bool) {
-	for line := s.line; len(text) > 0 && len(s.matches) < s.most; line++ {
-		at := s.find(text)
+// chunkAt returns the next text to search. If lines must be whole, that is at least one line.
+func (s *scan) chunkAt(ctx context.Context, offset int64) (chunk, error) {
+	for room := chunkBytes; room <= max(chunkBytes, 2*miniclaw.ResultLimit(ctx)); room *= 2 {
+		c, err := s.file.chunkAt(offset, room)
+		if err != nil {
+			return chunk{}, err
+		}
+		err = s.file.check(c.text)
+		if errors.Is(err, errBinary) {
+			return chunk{}, err
+		}
+		s.undecodable = s.undecodable || err != nil
+		if !s.wholeLines || c.end >= s.file.end || bytes.Contains(c.text, lf) {
+			return c, nil
+		}
+	}
+	return chunk{}, fmt.Errorf("the line at byte %d is too long for one result", offset)
+}
+
+// collect adds the lines of a window that match.
+func (s *scan) collect(ctx context.Context, w window) {
+	line := w.line
+	for start := w.from; start < w.to && len(s.matches) < s.maxMatches; line++ {
+		at := s.find(ctx, w.text[start:w.to])
 		if at < 0 {
 			return
 		}
-		from, to := lineAround(text, at)
-		line += bytes.Count(text[:from], []byte("\n"))
-		seen := s.matches != nil && s.matches[len(s.matches)-1].Line == line // a long line spans chunks
-		garbled := onlyASCII && bytes.ContainsFunc(text[from:to], func(r rune) bool { return r >= utf8.RuneSelf })
-		if !seen && !garbled {
-			s.matches = append(s.matches, match{e.Path(), line, excerpt(ctx, text[from:to], at-from)})
-		}
-		text = text[min(to+1, len(text)):]
+		at += start
+		from, to := lineAround(w.text, at)
+		line += bytes.Count(w.text[start:at], lf)
+		s.add(ctx, line, bytes.TrimSuffix(w.text[from:to], cr), at-from)
+		start = to + 1
 	}
 }
 
-// excerpt returns a line or, of a long one, the part around an offset.
-func excerpt(ctx context.Context, line []byte, at int) string {
-	line = bytes.TrimSuffix(line, []byte("\r"))
-	if len(line) <= excerptBytes {
-		return string(line)
+// add records a line that has a match at an offset.
+func (s *scan) add(ctx context.Context, number int, line []byte, at int) {
+	if len(s.matches) > 0 && s.matches[len(s.matches)-1].Line == number {
+		return // an earlier piece of this long line matched too
 	}
-	from := clearOfSecrets(ctx, line, max(at-excerptBytes/3, 0), -1)
-	to := clearOfSecrets(ctx, line, min(from+excerptBytes, len(line)), 1)
+	if s.undecodable && bytes.ContainsFunc(line, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return // if it decodes, that is by chance, and to the wrong text
+	}
+
+	m := match{Path: s.path, Line: number}
+	if s.wholeLines || len(line) <= excerptBytes {
+		m.Text = string(line)
+	} else {
+		m.Text = excerpt(ctx, line, at)
+	}
+	s.matches = append(s.matches, m)
+}
+
+// excerpt returns the part of a long line around an offset.
+func excerpt(ctx context.Context, line []byte, at int) string {
+	from := max(at-excerptBytes/3, 0)
+	to := min(from+excerptBytes, len(line))
+	from = safeCut(ctx, line, from, backward)
+	to = safeCut(ctx, line, to, forward)
+
 	text := string(line[from:to])
 	if from > 0 {
 		text = "..." + text

@@ -1,22 +1,27 @@
 package file
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
+	"io/fs"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"unicode"
+	"unicode/utf8"
 
+	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/page"
 	"github.com/miniclaw/miniclaw/roots"
 )
 
-// mostNamed bounds the list of files that did not decode.
-const mostNamed = 40
+// maxNamedFiles bounds the list of files that did not decode.
+const maxNamedFiles = 40
+
+// scanBuffers spares each file of a search an allocation.
+var scanBuffers = sync.Pool{New: func() any { return new([chunkBytes + utf8.UTFMax]byte) }}
 
 type searchArgs struct {
 	Query string `json:"query" description:"Text to find within a line" minLength:"1" maxLength:"1000"`
@@ -29,9 +34,14 @@ type searchArgs struct {
 }
 
 type match struct {
-	Path string `json:"path"`
-	Line int    `json:"line"`
-	Text string `json:"text"`
+	Path     string `json:"path"`
+	Line     int    `json:"line"`
+	Text     string `json:"text"`
+	Encoding string `json:"encoding,omitempty" description:"What its file was read as, if encoding was given for a folder"`
+}
+
+func compareMatches(a, b match) int {
+	return cmp.Or(strings.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line))
 }
 
 type searchResult struct {
@@ -44,146 +54,162 @@ type searchResult struct {
 	Note             string `json:"note,omitempty"`
 }
 
-func (t *toolset) search(ctx context.Context, args searchArgs) (out searchResult, err error) {
-	names, patternErr := args.parse()
-	c, codecErr := args.codec()
-	find, queryErr := args.finder()
-	if err := errors.Join(patternErr, codecErr, queryErr); err != nil {
-		return out, err
-	}
-	found := firstsFor(args.Request, func(a, b match) int { return cmp.Or(strings.Compare(a.Path, b.Path), a.Line-b.Line) })
-	undecodable := &firsts[string]{keep: mostNamed, compare: strings.Compare}
-	var binaryFiles, secretFiles, unreadableFiles, undecodableFiles atomic.Int64
-	// Once the page is full, whatever sorts after it need not be opened.
-	tooLate := func(e roots.Entry) bool { return found.last.Load() != nil && !found.wants(match{Path: e.Path()}) }
+// A search is one call of search_files, shared by the goroutines of its walk.
+type search struct {
+	searchArgs
+	names    pattern
+	encoding codec
+	find     finder
+	inFolder bool
 
-	_, out.coverage, err = t.walk(ctx, args.Path, roots.WalkOptions{GitIgnore: true, Skip: tooLate}, func(ctx context.Context, e roots.Entry) {
-		if !e.IsFile() || !names.selects(e) || tooLate(e) {
-			return
-		}
-		s := scan{codec: c, find: find, most: found.keep}
-		switch err := s.file(ctx, e); {
-		case err == nil:
-		case errors.Is(err, errBinary):
-			binaryFiles.Add(1)
-		case errors.Is(err, roots.ErrSecret):
-			secretFiles.Add(1)
-		case errors.Is(err, errUndecodable):
-			undecodableFiles.Add(1)
-			undecodable.add(e.Path())
-		default:
-			unreadableFiles.Add(1)
-		}
-		if s.matches != nil {
-			found.add(s.matches...)
-		}
-	})
+	found            *shortlist[match]
+	undecodablePaths *shortlist[string]
+
+	binary, secret, undecodable, unreadable atomic.Int64 // files
+
+	// For a caller that wants its result whole:
+	textBytes atomic.Int64            // in the matches so far
+	fail      context.CancelCauseFunc // ends the walk with an error
+}
+
+func (t *toolset) search(ctx context.Context, args searchArgs) (searchResult, error) {
+	s, err := newSearch(ctx, args)
 	if err != nil {
-		return out, err
+		return searchResult{}, err
 	}
-	out.BinaryFiles, out.SecretFiles = binaryFiles.Load(), secretFiles.Load()
-	out.UnreadableFiles, out.UndecodableFiles = unreadableFiles.Load(), undecodableFiles.Load()
-	if out.UndecodableFiles > 0 {
-		out.Note = "Only the ASCII lines of some files were searched. " + undecodableNote("search_files", c, undecodable.sorted())
+	start, err := t.roots.Find(ctx, args.Path, roots.Read)
+	if err != nil {
+		return searchResult{}, err
 	}
-	if out.UndecodableFiles > mostNamed {
-		out.Note += fmt.Sprintf(" These are the first %d; leave pattern out to search them all in that encoding.", mostNamed)
+	s.inFolder = start.IsDir()
+
+	ctx, s.fail = context.WithCancelCause(ctx)
+	defer s.fail(nil)
+	seen, err := walk(ctx, start, roots.WalkOptions{GitIgnore: true, SlowVisits: true, Skip: s.isPastPage}, s.visit)
+	if cause := context.Cause(ctx); cause != nil {
+		return searchResult{}, cause
 	}
-	if args.Regex && args.hasWordClassBesideNonASCII() {
-		out.Note = strings.TrimSpace(`\b and \w know only ASCII, so matches may be missing; use \pL for a letter, and (^|\PL) or (\PL|$) for a word's edge. ` + out.Note)
+	if err != nil {
+		return searchResult{}, err
 	}
-	out.Matches, out.Next, err = found.page(ctx, args.Request)
+	if miniclaw.WantsWhole(ctx) && s.undecodable.Load() > 0 {
+		return searchResult{}, errors.New(s.undecodableNote())
+	}
+
+	out := searchResult{
+		coverage:         seen,
+		BinaryFiles:      s.binary.Load(),
+		SecretFiles:      s.secret.Load(),
+		UnreadableFiles:  s.unreadable.Load(),
+		UndecodableFiles: s.undecodable.Load(),
+		Note:             s.note(),
+	}
+	out.Matches, out.Next, err = s.found.page(ctx, args.Request)
 	return out, err
 }
 
-func (args searchArgs) hasWordClassBesideNonASCII() bool {
-	return (strings.Contains(args.Query, `\b`) || strings.Contains(args.Query, `\w`)) &&
-		strings.ContainsFunc(args.Query, func(r rune) bool { return r > unicode.MaxASCII })
-}
-
-// A finder returns the offset of the first match in some lines, or -1.
-type finder func(lines []byte) int
-
-func (args searchArgs) finder() (finder, error) {
-	if strings.ContainsAny(args.Query, "\r\n") {
-		return nil, errors.New("query must be one line; search for the most telling one")
+func newSearch(ctx context.Context, args searchArgs) (*search, error) {
+	names, patternErr := args.parse()
+	encoding, encodingErr := args.codec()
+	find, queryErr := args.finder()
+	if err := errors.Join(patternErr, encodingErr, queryErr); err != nil {
+		return nil, err
 	}
-	expression := args.Query
-	switch {
-	case !args.Regex && (!args.IgnoreCase || strings.ToLower(expression) == strings.ToUpper(expression)):
-		return literalFinder([]byte(args.Query)), nil
-	case !args.Regex:
-		expression = regexp.QuoteMeta(expression)
-	}
-	if args.IgnoreCase {
-		expression = "(?i)" + expression
-	}
-	re, err := regexp.Compile(expression)
-	if err != nil {
-		return nil, fmt.Errorf("%w; fix query, or leave regex out to find it as it is", err)
-	}
-	prefix, _ := re.LiteralPrefix()
-	candidate := literalFinder([]byte(prefix))
-	var lower []byte // rules out most lines far faster than the expression can
-	if !args.Regex {
-		lower = bytes.ToLower([]byte(args.Query))
-	}
-	return func(lines []byte) int {
-		for start := 0; start < len(lines); {
-			i := candidate(lines[start:])
-			if i < 0 {
-				break
-			}
-			from, to := lineAround(lines, start+i)
-			line := bytes.TrimSuffix(lines[from:to], []byte("\r"))
-			if start = to + 1; lower != nil && !bytes.Contains(bytes.ToLower(line), lower) {
-				continue
-			}
-			if at := re.FindIndex(line); at != nil {
-				return from + at[0]
-			}
-		}
-		return -1
+	return &search{
+		searchArgs:       args,
+		names:            names,
+		encoding:         encoding,
+		find:             find,
+		found:            shortlistFor(ctx, args.Request, compareMatches),
+		undecodablePaths: &shortlist[string]{size: maxNamedFiles, compare: strings.Compare},
 	}, nil
 }
 
-// literalFinder scans for the part of query from its rarest byte on, because
-// bytes.Index is fastest when the first byte is rare.
-func literalFinder(query []byte) finder {
-	const commonFirst = " etrnisaocldpu\tmf_hg.,()b=v;y\"xw-/k0:1{}"
-	rarity := func(c byte) int {
-		if i := strings.IndexByte(commonFirst, c); i >= 0 {
-			return i
-		}
-		if c >= 0xc0 { // starts many characters of one script
-			return 0
-		}
-		return len(commonFirst)
+// isPastPage reports whether an entry sorts after a full page, and so need not be opened.
+func (s *search) isPastPage(e roots.Entry) bool {
+	return s.found.isFull() && !s.found.wants(match{Path: e.Path()})
+}
+
+func (s *search) visit(ctx context.Context, e roots.Entry) {
+	if !e.IsFile() || !s.names.selects(e) || s.isPastPage(e) {
+		return
 	}
-	skip := 0
-	for i := range max(len(query)-2, 0) {
-		if rarity(query[i]) > rarity(query[skip]) {
-			skip = i
-		}
-	}
-	return func(lines []byte) int {
-		for start := 0; start+len(query) <= len(lines); start++ {
-			i := bytes.Index(lines[start+skip:], query[skip:])
-			if i < 0 {
-				break
-			}
-			if start += i; bytes.HasPrefix(lines[start:], query) {
-				return start
-			}
-		}
-		return -1
+	err := s.searchFile(ctx, e)
+	switch {
+	case err == nil, ctx.Err() != nil, errors.Is(err, fs.ErrNotExist): // it may have been deleted meanwhile
+	case errors.Is(err, errBinary):
+		s.binary.Add(1)
+	case errors.Is(err, roots.ErrSecret):
+		s.secret.Add(1)
+	case errors.Is(err, errUndecodable):
+		s.undecodable.Add(1)
+		s.undecodablePaths.add(e.Path())
+	case miniclaw.WantsWhole(ctx):
+		s.fail(fmt.Errorf("%s could not be searched: %w; give a pattern that leaves it out", e.Path(), err))
+	default:
+		s.unreadable.Add(1)
 	}
 }
 
-func lineAround(text []byte, at int) (from, to int) {
-	from, to = bytes.LastIndexByte(text[:at], '\n')+1, len(text)
-	if i := bytes.IndexByte(text[at:], '\n'); i >= 0 {
-		to = at + i
+// searchFile adds the matches in one file. An error says why some of it was not searched.
+func (s *search) searchFile(ctx context.Context, e roots.Entry) error {
+	file, err := e.Open()
+	if err != nil {
+		return err
 	}
-	return from, to
+	defer file.Close()
+	buffer := scanBuffers.Get().(*[chunkBytes + utf8.UTFMax]byte)
+	defer scanBuffers.Put(buffer)
+
+	f, err := openForCall(ctx, file, s.encoding, s.inFolder, buffer[:])
+	if err != nil {
+		return err
+	}
+	scan := scan{file: f, path: e.Path(), find: s.find, maxMatches: s.found.size, wholeLines: miniclaw.WantsWhole(ctx)}
+	err = scan.run(ctx)
+	s.addMatches(ctx, scan.matches, f.name)
+	return err
+}
+
+// addMatches takes the matches of one file, which was read in the named encoding.
+func (s *search) addMatches(ctx context.Context, matches []match, encoding string) {
+	if len(matches) == 0 {
+		return
+	}
+	size := 0
+	for i := range matches {
+		size += len(matches[i].Text)
+		if s.inFolder && s.encoding.legacy != nil {
+			matches[i].Encoding = encoding
+		}
+	}
+	s.found.add(matches...)
+
+	total := s.textBytes.Add(int64(size))
+	if miniclaw.WantsWhole(ctx) && s.Limit == 0 && total > int64(textRoom(ctx)) {
+		s.fail(errTooLong(ctx, "the matching lines", "narrow the search, or give a limit"))
+	}
+}
+
+// note warns of the matches that may be missing.
+func (s *search) note() string {
+	var notes []string
+	hasWordClass := strings.Contains(s.Query, `\b`) || strings.Contains(s.Query, `\w`)
+	beyondASCII := strings.ContainsFunc(s.Query, func(r rune) bool { return r > unicode.MaxASCII })
+	if s.Regex && hasWordClass && beyondASCII {
+		notes = append(notes, `\b and \w know only ASCII, so matches may be missing; `+
+			`use \pL for a letter, and (^|\PL) or (\PL|$) for a word's edge.`)
+	}
+	if s.undecodable.Load() > 0 {
+		notes = append(notes, "Only the ASCII lines of some files were searched.", s.undecodableNote())
+	}
+	return strings.Join(notes, " ")
+}
+
+func (s *search) undecodableNote() string {
+	note := undecodableNote("search_files", s.encoding, s.inFolder, s.undecodablePaths.sorted())
+	if s.undecodable.Load() > maxNamedFiles {
+		note += fmt.Sprintf(" These are the first %d; leave pattern out to search them all.", maxNamedFiles)
+	}
+	return note
 }

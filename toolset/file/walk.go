@@ -1,14 +1,12 @@
 package file
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"path/filepath"
-	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
+	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/page"
 	"github.com/miniclaw/miniclaw/roots"
 )
@@ -23,77 +21,42 @@ type coverage struct {
 
 func (c coverage) Partial() bool { return c.Stopped || c.Next.Partial() }
 
-// beforeDeadline ends a walk early enough to return what it has found.
-func beforeDeadline(ctx context.Context) (context.Context, func()) {
-	deadline, ok := ctx.Deadline()
-	if !ok {
-		return ctx, func() {}
+// A visitor is called for each entry of a walk, from several goroutines at once.
+// Its context ends when the walk has to.
+type visitor func(context.Context, roots.Entry)
+
+// walk visits what lies under start. It ends a little before the call's deadline, so that
+// what it found can be returned. A caller that wants its result whole gets an error instead.
+func walk(ctx context.Context, start roots.Path, options roots.WalkOptions, visit visitor) (coverage, error) {
+	if deadline, ok := ctx.Deadline(); ok {
+		var cancel func()
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)*4/5)
+		defer cancel()
 	}
-	return context.WithTimeout(ctx, time.Until(deadline)*4/5)
+	walked, err := start.Walk(ctx, options, func(e roots.Entry) { visit(ctx, e) })
+	if err != nil {
+		return coverage{}, err
+	}
+
+	whole := miniclaw.WantsWhole(ctx)
+	if whole && walked.Stopped {
+		return coverage{}, fmt.Errorf("time ran out before all of %s was seen; try a smaller folder", start)
+	}
+	if whole && walked.Unreadable > 0 {
+		return coverage{}, errUnreadable(walked.Unreadable, "folders", start)
+	}
+
+	folder := start.String()
+	if !start.IsDir() {
+		folder = filepath.Dir(folder)
+	}
+	return coverage{Folder: folder, UnreadableFolders: walked.Unreadable, Stopped: walked.Stopped}, nil
 }
 
-// walk visits what lies under name. It also returns the folder that the
-// entries' paths start from.
-func (t *toolset) walk(ctx context.Context, name string, options roots.WalkOptions, visit func(context.Context, roots.Entry)) (roots.Path, coverage, error) {
-	p, err := t.roots.Resolve(ctx, name, roots.Read)
-	if err != nil {
-		return p, coverage{}, err
-	}
-	ctx, cancel := beforeDeadline(ctx)
-	defer cancel()
-	walked, err := p.Walk(ctx, options, func(e roots.Entry) { visit(ctx, e) })
-	c := coverage{Folder: p.String(), UnreadableFolders: walked.Unreadable, Stopped: walked.Stopped}
-	if !p.IsDir() {
-		c.Folder = filepath.Dir(c.Folder)
-	}
-	return p, c, err
+// errUnreadable is for a caller that wants its result whole. A model is only given the count.
+func errUnreadable(count int, things string, start roots.Path) error {
+	return fmt.Errorf("%d of the %s under %s could not be read, so the result would not be whole; "+
+		"change their permissions, or give a path without them", count, things, start)
 }
 
 func isGit(e roots.Entry) bool { return e.Name == ".git" }
-
-// firsts keeps the first few, in order, of any number of items that arrive in
-// no order, so that memory follows the page and not the tree.
-type firsts[T any] struct {
-	keep    int
-	compare func(a, b T) int
-	last    atomic.Pointer[T] // of those kept, once there are enough
-
-	mu    sync.Mutex
-	items []T
-}
-
-// firstsFor keeps more than the requested page can hold.
-func firstsFor[T any](req page.Request, compare func(a, b T) int) *firsts[T] {
-	return &firsts[T]{keep: min(req.Offset, 1<<29) + min(cmp.Or(req.Limit, 500), 2000) + 1, compare: compare}
-}
-
-// wants reports whether item could still be among the first.
-func (f *firsts[T]) wants(item T) bool {
-	last := f.last.Load()
-	return last == nil || f.compare(item, *last) < 0
-}
-
-func (f *firsts[T]) add(items ...T) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.items = append(f.items, items...); len(f.items) >= 2*f.keep {
-		f.last.Store(new(f.sorted()[f.keep-1]))
-	}
-}
-
-func (f *firsts[T]) sorted() []T {
-	slices.SortFunc(f.items, f.compare)
-	f.items = f.items[:min(len(f.items), f.keep)]
-	return f.items
-}
-
-func (f *firsts[T]) page(ctx context.Context, req page.Request) ([]T, page.Next, error) {
-	items := f.sorted()
-	return page.Fill(ctx, req, func(yield func(T, error) bool) {
-		for _, item := range items[min(req.Offset, len(items)):] {
-			if !yield(item, nil) {
-				return
-			}
-		}
-	})
-}

@@ -76,7 +76,7 @@ func TestRefusedWritesChangeNothing(t *testing.T) {
 		{"edit_file", `"path": "gbk", "old": "x", "new": "😀", "encoding": "gbk"`, "has no '😀'"},
 		{"write_file", `"path": "gbk", "content": "y", "mode": "append"`, "encoding"},
 		{"write_file", `"path": "a", "content": "y"`, `"append" or "overwrite"`},
-		{"write_file", `"path": "a", "content": "key: ` + miniclaw.Masked + `", "mode": "overwrite"`, "stands for a secret"},
+		{"write_file", `"path": "a", "content": "key: ` + miniclaw.Masked + `", "mode": "overwrite"`, "secret"},
 		{"write_file", `"path": "dir", "content": "y"`, "folders"},
 		{"move_file", `"from": "a", "to": "gbk"`, "already exists"},
 		{"write_file", `"path": "new/", "content": ""`, "names a folder"},

@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/zone"
@@ -163,9 +162,6 @@ type updateArgs struct {
 func (l list) update(ctx context.Context, args updateArgs) (saved, error) {
 	if args.fields == (fields{}) {
 		return saved{}, errors.New("nothing to change; give content, priority, deadline, repeat or remind_at")
-	}
-	if args.Content != nil && strings.Contains(*args.Content, miniclaw.Masked) {
-		return saved{}, fmt.Errorf("content holds %s, which would replace the secret that it stands for", miniclaw.Masked)
 	}
 	now := miniclaw.CallerFrom(ctx).Now()
 	warning := l.warning(ctx, args.RemindAt)
