@@ -84,7 +84,8 @@ func (r request) search(path string) (Path, error) {
 	case found == nil && refusal != nil:
 		return Path{}, refusal
 	case onlyOutput && (found == nil || isRootItself):
-		return Path{}, fmt.Errorf("no folder is open for reading, apart from the output %s; %s", first.path, howToAdd(Read))
+		return Path{}, fmt.Errorf(
+			"no folder is open for reading, apart from the output %s; %s", first.path, howToAdd(Read))
 	case found != nil:
 		return found[0], nil
 	}

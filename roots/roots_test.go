@@ -49,25 +49,46 @@ func content(p Path, err error) string {
 
 func TestResolve(t *testing.T) {
 	dir := tree(t, map[string]string{
-		"docs/a.txt": "inside", "docs/both": "1", "blog/both": "2", "blog/b.txt": "second root", "docs-old/a.txt": "private",
-		"linked": "->docs", "docs/out": "->docs-old", "docs/alias": "->docs/a.txt", "docs/broken": "->docs-old/new",
-		"docs/.env": "private", "docs/innocent": "->docs/.env", "docs/.env.example": "template", "docs/venv/.env/a.py": "python",
-		"docs/state/secrets.json": "private", "blog/.git/config": "git", "blog/repo": "->blog/.git", "drafts/post.md": "post", "drafts/other.md": "private",
+		"docs/a.txt":              "inside",
+		"docs/both":               "1",
+		"blog/both":               "2",
+		"blog/b.txt":              "second root",
+		"docs-old/a.txt":          "private",
+		"linked":                  "->docs",
+		"docs/out":                "->docs-old",
+		"docs/alias":              "->docs/a.txt",
+		"docs/broken":             "->docs-old/new",
+		"docs/.env":               "private",
+		"docs/innocent":           "->docs/.env",
+		"docs/.env.example":       "template",
+		"docs/venv/.env/a.py":     "python",
+		"docs/state/secrets.json": "private",
+		"blog/.git/config":        "git",
+		"blog/repo":               "->blog/.git",
+		"drafts/post.md":          "post",
+		"drafts/other.md":         "private",
 	})
-	set := New(Options{Read: []string{"~/linked"}, Write: []string{"~/blog"}, Output: "~/drafts/post.md", Configs: []string{filepath.Join(dir, "blog/my.yaml")}})
+	set := New(Options{Read: []string{"~/linked"}, Write: []string{"~/blog"}, Output: "~/drafts/post.md",
+		Configs: []string{filepath.Join(dir, "blog/my.yaml")}})
 	for _, c := range []struct {
 		name   string
 		access Access
 		want   string
 	}{
-		{"a.txt", Read, "inside"}, {"~/linked/a.txt", Read, "inside"}, {dir + "/docs/a.txt", Read, "inside"}, {"alias", Read, "inside"},
-		{"b.txt", Read, "second root"}, {"both", Read, "give the full path"}, {"both", Write, "2"}, {"post.md", Read, "post"},
+		{"a.txt", Read, "inside"}, {"~/linked/a.txt", Read, "inside"}, {dir + "/docs/a.txt", Read, "inside"},
+		{"alias", Read, "inside"},
+		{"b.txt", Read, "second root"}, {"both", Read, "give the full path"}, {"both", Write, "2"},
+		{"post.md", Read, "post"},
 		{".env.example", Read, "template"}, {"venv/.env/a.py", Read, "python"},
-		{"../docs-old/a.txt", Read, "outside"}, {dir + "/docs-old/a.txt", Read, "outside"}, {"out/a.txt", Read, "outside"},
+		{"../docs-old/a.txt", Read, "outside"}, {dir + "/docs-old/a.txt", Read, "outside"},
+		{"out/a.txt", Read, "outside"},
 		{"out/missing", Read, "outside"}, {"broken", Read, "does not exist"}, {"~/drafts/other.md", Read, "outside"},
-		{`D:\code\a.md`, Write, filepath.Join(dir, "blog")}, {"~/docs/a.txt", Write, "--write-root"}, {"~/blog/b.txt", Save, "--output"},
-		{".env", Read, "secret"}, {".ENV", Read, "secret"}, {"innocent", Read, "secret"}, {"state/secrets.json", Read, "secret"}, {".env", Write, "secret"},
-		{".git/hooks/pre-commit", Write, "protected"}, {"repo/config", Write, "protected"}, {"my.yaml", Write, "protected"}, {".claude/settings.json", Write, "protected"},
+		{`D:\code\a.md`, Write, filepath.Join(dir, "blog")}, {"~/docs/a.txt", Write, "--write-root"},
+		{"~/blog/b.txt", Save, "--output"},
+		{".env", Read, "secret"}, {".ENV", Read, "secret"}, {"innocent", Read, "secret"},
+		{"state/secrets.json", Read, "secret"}, {".env", Write, "secret"},
+		{".git/hooks/pre-commit", Write, "protected"}, {"repo/config", Write, "protected"},
+		{"my.yaml", Write, "protected"}, {".claude/settings.json", Write, "protected"},
 	} {
 		if got := content(set.Resolve(t.Context(), c.name, c.access)); !strings.Contains(got, c.want) {
 			t.Errorf("%s for access %d: got %q, want %q", c.name, c.access, got, c.want)
@@ -79,7 +100,10 @@ func TestResolve(t *testing.T) {
 }
 
 func TestLinkThatAppearsAfterResolve(t *testing.T) {
-	dir := tree(t, map[string]string{"docs/sub/a.txt": "inside", "docs/b.txt": "inside", "docs/.env": "private", "other/a.txt": "private", "link": "->docs"})
+	dir := tree(t, map[string]string{
+		"docs/sub/a.txt": "inside", "docs/b.txt": "inside", "docs/.env": "private", "other/a.txt": "private",
+		"link": "->docs",
+	})
 	set := New(Options{Read: []string{"~/docs"}})
 	for name, swap := range map[string][2]string{"sub/a.txt": {"sub", "../other"}, "b.txt": {"b.txt", ".env"}} {
 		p, err := set.Resolve(t.Context(), name, Read)
@@ -95,14 +119,19 @@ func TestLinkThatAppearsAfterResolve(t *testing.T) {
 
 func TestWorkingDirectory(t *testing.T) {
 	dir := tree(t, map[string]string{"a.txt": "home", "project/a.txt": "project"})
-	for cwd, want := range map[string]string{dir: "--root DIR", filepath.Dir(dir): "--root DIR", filepath.Join(dir, "project"): "project"} {
+	for cwd, want := range map[string]string{
+		dir: "--root DIR", filepath.Dir(dir): "--root DIR", filepath.Join(dir, "project"): "project",
+	} {
 		t.Chdir(cwd)
-		if got := content(New(Options{Output: "~/outputs"}).Resolve(t.Context(), "a.txt", Read)); !strings.Contains(got, want) {
+		got := content(New(Options{Output: "~/outputs"}).Resolve(t.Context(), "a.txt", Read))
+		if !strings.Contains(got, want) {
 			t.Errorf("in %s: %s", cwd, got)
 		}
 	}
 	if runtime.GOOS != "windows" {
-		for dir, want := range map[string]bool{"/": true, "/usr/bin": true, "/Applications/Claude.app": true, "/usr/src/app": false, "/srv/site": false} {
+		for dir, want := range map[string]bool{
+			"/": true, "/usr/bin": true, "/Applications/Claude.app": true, "/usr/src/app": false, "/srv/site": false,
+		} {
 			if isTooWide(dir) != want {
 				t.Errorf("isTooWide(%s) is not %v", dir, want)
 			}
@@ -112,10 +141,15 @@ func TestWorkingDirectory(t *testing.T) {
 
 func TestWalkHonoursGitIgnore(t *testing.T) {
 	tree(t, map[string]string{
-		"docs/.gitignore": "\ufeff*.log\r\nbuild/\r\n/src/top\r\n", "docs/src/.gitignore": "!keep.log", "docs/.git/HEAD": "", "docs/out": "->other", "other/x": "",
-		"docs/a.log": "", "docs/build/b": "", "docs/src/keep.log": "", "docs/src/c.log": "", "docs/src/top": "", "docs/src/deep/top": "",
+		"docs/.gitignore": "\ufeff*.log\r\nbuild/\r\n/src/top\r\n", "docs/src/.gitignore": "!keep.log",
+		"docs/.git/HEAD": "", "docs/out": "->other", "other/x": "",
+		"docs/a.log": "", "docs/build/b": "", "docs/src/keep.log": "", "docs/src/c.log": "", "docs/src/top": "",
+		"docs/src/deep/top": "",
 	})
-	for start, want := range map[string]string{"": "out src src/deep src/deep/top src/keep.log", "src": "deep deep/top keep.log", "build": "b", "a.log": "a.log"} {
+	for start, want := range map[string]string{
+		"": "out src src/deep src/deep/top src/keep.log", "src": "deep deep/top keep.log", "build": "b",
+		"a.log": "a.log",
+	} {
 		p, err := New(Options{Read: []string{"~/docs"}}).Resolve(t.Context(), start, Read)
 		if err != nil {
 			t.Fatal(err)
@@ -129,7 +163,8 @@ func TestWalkHonoursGitIgnore(t *testing.T) {
 				seen = append(seen, e.Path())
 			}
 		})
-		if slices.Sort(seen); err != nil || strings.Join(seen, " ") != want {
+		slices.Sort(seen)
+		if err != nil || strings.Join(seen, " ") != want {
 			t.Errorf("from %q: %v, %v; want %s", start, seen, err, want)
 		}
 	}

@@ -17,7 +17,9 @@ func TestWriteKeepsPermissionsAndLinks(t *testing.T) {
 	}
 	dir := t.TempDir()
 	file, link := filepath.Join(dir, "run.sh"), filepath.Join(dir, "link")
-	if err := errors.Join(Write(file, []byte("old"), 0o600), os.Chmod(file, 0o775), os.Symlink(file, link), Write(link, []byte("new"), 0o600)); err != nil {
+	err := errors.Join(Write(file, []byte("old"), 0o600), os.Chmod(file, 0o775), os.Symlink(file, link),
+		Write(link, []byte("new"), 0o600))
+	if err != nil {
 		t.Fatal(err)
 	}
 	data, _ := os.ReadFile(file)
@@ -41,7 +43,9 @@ func TestMoveKeepsContentAndTime(t *testing.T) {
 		defer from.Close()
 		defer to.Close()
 		then := time.Date(2020, 1, 2, 0, 0, 0, 0, time.UTC)
-		if err := errors.Join(from.WriteFile("a", []byte("text"), 0o600), from.Chtimes("a", then, then), Move(from, "a", to, "b")); err != nil {
+		err = errors.Join(from.WriteFile("a", []byte("text"), 0o600), from.Chtimes("a", then, then),
+			Move(from, "a", to, "b"))
+		if err != nil {
 			t.Fatal(err)
 		}
 		data, _ := to.ReadFile("b")
@@ -82,10 +86,12 @@ func TestAFailedWriteNamesTheFileAndKeepsIt(t *testing.T) {
 	dir, _ := os.OpenRoot(filepath.Dir(file))
 	defer dir.Close()
 	full := errors.New("no space left")
-	err := replace(dir, "post.md", func(io.Writer) error { return &os.PathError{Op: "write", Path: "a.tmp", Err: full} }, 0o600, nil)
+	err := replace(dir, "post.md",
+		func(io.Writer) error { return &os.PathError{Op: "write", Path: "a.tmp", Err: full} }, 0o600, nil)
 	data, _ := os.ReadFile(file)
 	entries, _ := os.ReadDir(dir.Name())
-	if !errors.Is(err, full) || err.Error() != file+" was not changed: no space left" || string(data) != "old" || len(entries) != 1 {
+	if !errors.Is(err, full) || err.Error() != file+" was not changed: no space left" || string(data) != "old" ||
+		len(entries) != 1 {
 		t.Errorf("got %v, with %q among %d files", err, data, len(entries))
 	}
 }

@@ -96,7 +96,8 @@ func hanWithPlaces(numeral string) (digits string, ok bool) {
 var spokenTimes = sync.OnceValue(func() *regexp.Regexp {
 	const (
 		ones    = `one|two|three|four|five|six|seven|eight|nine`
-		minutes = `oh[ -](?:` + ones + `)|ten|eleven|twelve|[a-z]+teen|(?:twenty|thirty|forty|fifty)(?:[ -](?:` + ones + `))?`
+		tens    = `(?:twenty|thirty|forty|fifty)(?:[ -](?:` + ones + `))?`
+		minutes = `oh[ -](?:` + ones + `)|ten|eleven|twelve|[a-z]+teen|` + tens
 	)
 	return regexp.MustCompile(`\b([a-z]+ty[ -])?(` + ones + `|ten|eleven|twelve)[ -](` + minutes + `)\b`)
 })

@@ -26,6 +26,7 @@ type reading struct {
 	number           field[int]       // a lone number, which may be a day or an hour
 	atDeadline       field[precision] // the text mentions the reminder's deadline
 	by               bool             // the text says "by" or "before" of its day
+	byFollowsWeekday bool             // as in "friday before noon", or "the friday before March 21"
 
 	// The distance from now, or from that day.
 	span      field[span]

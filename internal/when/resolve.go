@@ -9,8 +9,9 @@ import (
 )
 
 var (
-	errNoDate = errors.New("it names no day or time; " + examples)
-	errMixed  = errors.New("its parts do not make one date; " + examples)
+	errNoDate     = errors.New("it names no day or time; " + examples)
+	errNoDeadline = errors.New("it counts from the deadline, and there is none; give a deadline too, or name the day")
+	errMixed      = errors.New("its parts do not make one date; " + examples)
 )
 
 // resolve returns the one moment that agrees with all that the text says.
@@ -66,7 +67,8 @@ func (r *reading) resolveOrders() (Moment, error) {
 	case 1:
 		return moments[0], nil
 	}
-	return Moment{}, fmt.Errorf("it is ambiguous: %s; name the month or write year-month-day", strings.Join(names, " or "))
+	choices := strings.Join(names, " or ")
+	return Moment{}, fmt.Errorf("it is ambiguous: %s; name the month or write year-month-day", choices)
 }
 
 func (d calendarDate) String() string {
@@ -97,6 +99,8 @@ func (r *reading) checkDirection() error {
 	switch {
 	case r.direction.set && !r.span.set:
 		return errors.New(`words such as "after" and "ago" need a length of time, as in 3天后; or name the day itself`)
+	case r.byFollowsWeekday && r.namesCalendar():
+		return errMixed
 	case r.atDeadline.set && r.by && !r.span.set && !r.namesTime():
 		return errors.New(`it does not say how long before the deadline, as in "1 hour before"`)
 	case r.lacksAnchor() && !r.isReminder && (r.direction.value == backward || r.namesTime()):
@@ -125,7 +129,7 @@ func (r *reading) countsFromDeadline() bool {
 // resolveFromDeadline reads a reminder such as "1 hour before" or "the day before at 9".
 func (r *reading) resolveFromDeadline() (Moment, error) {
 	if r.deadline.Time.IsZero() {
-		return Moment{}, errors.New("it counts from the deadline, and there is none; give a deadline too, or name the day")
+		return Moment{}, errNoDeadline
 	}
 	if r.namesDay() || r.isNow || r.span.set && !r.anchored {
 		return Moment{}, errMixed

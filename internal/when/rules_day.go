@@ -187,7 +187,7 @@ func nearDayRules() []rule {
 			r.setPart(dayPart(dayParts.index(m[1])))
 		}),
 		on(`eod|eob|cob|(?:end|close) of (?:the )?(?:(?:business |work(?:ing)?_)?day|business)|`+
-			`кон(?:ец|ц[аеу]) (?:рабочего )?дня|下班`, func(r *reading, _ []string) { r.endOfDay = true }),
+			`(?:кон(?:ец|ц[аеу])|в течени[еи]) (?:рабочего )?дня|下班`, func(r *reading, _ []string) { r.endOfDay = true }),
 	}
 }
 
@@ -238,7 +238,7 @@ func nthDayRules() []rule {
 		days     = `day|день|дня|дню|天`
 	)
 	weekday := weekdayNames.group()
-	inPeriod := followedBy(`of|in`) // or else "last friday" is in the past
+	inPeriod := followedByPeriod() // or else "last friday" is in the past
 
 	// read takes the number from the first two groups, and the weekday, if any, from the third.
 	read := func(onlyWorkdays bool) action {

@@ -7,6 +7,7 @@ func linkingRules() []rule {
 	}
 	by := func(r *reading, _ []string) {
 		r.by = true
+		r.byFollowsWeekday = r.byFollowsWeekday || r.namesOnlyWeekday()
 		r.current = byFragment
 	}
 	// These words leave the next fragment to be read as if they were not there.

@@ -33,7 +33,7 @@ func periodRules() []rule {
 		on(`(?:`+thisWords+`) `+name, at(0)),
 		on(`(?:`+nextWords+`) `+name, at(1)),
 		on(name+` after next`, at(2)),
-		on(`(?:`+lastWords+`) `+name, at(-1), not(followedBy(`of|in`))),
+		on(`(?:`+lastWords+`) `+name, at(-1), not(followedByPeriod())),
 		on(hanStep+name, func(r *reading, m []string) { r.setPeriod(unitOf(m[2]), hanOffset(m[1])) }),
 		on(`([去今明后])年`, func(r *reading, m []string) {
 			r.setPeriod(year, slices.Index([]string{"去", "今", "明", "后"}, m[1])-1)
@@ -49,6 +49,12 @@ func periodRules() []rule {
 		on(`eoq`, endOf(quarter)),
 		on(`eoy`, endOf(year)),
 	}
+}
+
+// followedByPeriod holds before "of March" and "in the month", but not before "in the evening".
+func followedByPeriod() condition {
+	return followedBy(`(?:of|in) (?:the )?(?:(?:this|next|last) )?` +
+		`(?:` + monthNames.group() + `|` + periodNames.group() + `|\d{4}|q[1-4])`)
 }
 
 func (r *reading) setOpenUnit(u unit) {

@@ -8,6 +8,9 @@ import (
 	"time"
 )
 
+// maxWorkdays bounds the work of counting them, which goes day by day.
+const maxWorkdays = 10_000
+
 // count is a number of units, which may end in a half.
 const count = `(\d{1,6}(?:[.,]5)?)`
 
@@ -83,7 +86,7 @@ func englishSpanRules() []rule {
 		on(`(?:a )?half(?: an?)?[ -]`+name, times(0.5, englishUnits)),
 		on(`(?:a )?quarter (?:of )?an hour`, fixed(15, minute)),
 		on(`(?:a )?fortnight`, fixed(2, week)),
-		on(`(hour|day|business day|week|month)`, times(1, englishUnits), followedBy(`before|after|prior`)),
+		on(`(hour|day|business day|week|month)`, times(1, englishUnits), followedBy(`before|prior|after .+`)),
 		on(`next hour`, fixed(1, hour)),
 		on(`next (?:(?:business|working|work)_day|weekday)`, fixed(1, workday)),
 	}
@@ -223,7 +226,7 @@ func (r *reading) addSpan(n float64, u unit) {
 	default:
 		s.months += int(n * 12)
 	}
-	if s.elapsed < 0 {
+	if s.elapsed < 0 || s.workdays > maxWorkdays {
 		r.fail("it is too far away")
 	}
 }

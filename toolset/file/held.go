@@ -112,7 +112,9 @@ func (h *heldFile) checkUntouched() error {
 		return nil
 	case err != nil:
 		return err
-	case !h.exists() || !os.SameFile(now, h.info) || now.Size() != h.info.Size() || !now.ModTime().Equal(h.info.ModTime()):
+	case !h.exists() || !os.SameFile(now, h.info):
+		return errWrittenMeanwhile
+	case now.Size() != h.info.Size() || !now.ModTime().Equal(h.info.ModTime()):
 		return errWrittenMeanwhile
 	}
 	return nil

@@ -81,7 +81,8 @@ func TestEncodings(t *testing.T) {
 	noise := make([]byte, 5000)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	f := setUp(t, map[string]string{
-		"le": encoded("utf-16le", "\ufeff"+chinese), "be": encoded("utf-16be", "\ufeff"+chinese), "bom": "\ufeff// 最短路\r\n",
+		"le": encoded("utf-16le", "\ufeff"+chinese), "be": encoded("utf-16be", "\ufeff"+chinese),
+		"bom": "\ufeff// 最短路\r\n",
 		"gbk": encoded("gbk", chinese), "cp1251": encoded("cp1251", russian), "noise": string(noise),
 	})
 	for args, want := range map[string]string{
@@ -95,17 +96,22 @@ func TestEncodings(t *testing.T) {
 	wantAll(t, f.Fails(t, "read_file", `{"path": "gbk"}`), filepath.Join(f.dir, "gbk"), "encoding")
 	wantAll(t, f.Fails(t, "read_file", `{"path": "cp1251", "encoding": "klingon"}`), "windows-1251")
 	wantAll(t, f.Fails(t, "read_file", `{"path": "noise"}`), "binary", "5000 bytes")
-	wantAll(t, f.OK(t, "search_files", `{"query": "最短"}`), `"be"`, `"le"`, `"bom"`, "./cp1251, ./gbk", `"binary_files":1`, "not \ufeff")
-	wantAll(t, f.OK(t, "search_files", `{"query": "最短", "pattern": "./gbk", "encoding": "gbk"}`), `"line":1,"text":"// 最短路"`)
+	wantAll(t, f.OK(t, "search_files", `{"query": "最短"}`), `"be"`, `"le"`, `"bom"`, "./cp1251, ./gbk",
+		`"binary_files":1`, "not \ufeff")
+	wantAll(t, f.OK(t, "search_files", `{"query": "最短", "pattern": "./gbk", "encoding": "gbk"}`),
+		`"line":1,"text":"// 最短路"`)
 }
 
 func TestReadingGoesOnWhereItWasCut(t *testing.T) {
 	cut := regexp.MustCompile(`\n\[Cut at byte (\d+) of \d+\..*\]$`)
-	for _, text := range []string{strings.Repeat("汉a", 40_000), strings.Repeat("line 汉\n", 20_000), strings.Repeat("x"+secret, 9000)} {
+	for _, text := range []string{
+		strings.Repeat("汉a", 40_000), strings.Repeat("line 汉\n", 20_000), strings.Repeat("x"+secret, 9000),
+	} {
 		for _, encoding := range []string{"utf-8", "gbk", "utf-16le"} {
 			f, whole := setUp(t, map[string]string{"big": encoded(encoding, text)}), ""
 			for offset := "0"; offset != ""; {
-				part := f.OK(t, "read_file", fmt.Sprintf(`{"path": "big", "encoding": %q, "offset": %s}`, encoding, offset))
+				part := f.OK(t, "read_file",
+					fmt.Sprintf(`{"path": "big", "encoding": %q, "offset": %s}`, encoding, offset))
 				offset = ""
 				if m := cut.FindStringSubmatch(part); m != nil {
 					part, offset = strings.TrimSuffix(part, m[0]), m[1]
@@ -128,18 +134,24 @@ func TestReadFromLine(t *testing.T) {
 }
 
 func TestListAndFindLarge(t *testing.T) {
-	f := setUp(t, map[string]string{"a.txt": "abc", "x/y/B.CPP": strings.Repeat("x", 600_000), "x/[1] c.cpp": strings.Repeat("x", 700_000)})
+	f := setUp(t, map[string]string{
+		"a.txt": "abc", "x/y/B.CPP": strings.Repeat("x", 600_000), "x/[1] c.cpp": strings.Repeat("x", 700_000),
+	})
 	wantAll(t, f.OK(t, "list_files", `{}`), `[{"path":"a.txt","type":"file","bytes":3},{"path":"x","type":"folder"}]`)
-	for pattern, total := range map[string]int{"*.cpp": 2, "b": 1, "[1] c.cpp": 1, `y\*`: 1, "./y/*": 0, "*.{txt,cpp}": 3, "a.txt，b.cpp": 2} {
+	for pattern, total := range map[string]int{
+		"*.cpp": 2, "b": 1, "[1] c.cpp": 1, `y\*`: 1, "./y/*": 0, "*.{txt,cpp}": 3, "a.txt，b.cpp": 2,
+	} {
 		wantAll(t, f.OK(t, "list_files", fmt.Sprintf(`{"pattern": %q}`, pattern)), fmt.Sprintf(`"total":%d`, total))
 	}
 	wantAll(t, f.OK(t, "find_large_files", `{}`), `"files":[]`)
-	wantAll(t, f.OK(t, "find_large_files", `{"min_size_mb": 0.5, "limit": 1}`), `[{"path":"x/[1] c.cpp","bytes":700000,"size":"683.6 KB"}]`, `"total":2`, `"next_offset":1`)
+	wantAll(t, f.OK(t, "find_large_files", `{"min_size_mb": 0.5, "limit": 1}`),
+		`[{"path":"x/[1] c.cpp","bytes":700000,"size":"683.6 KB"}]`, `"total":2`, `"next_offset":1`)
 	wantAll(t, f.Fails(t, "list_files", `{"path": "missing"}`), "missing")
 
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	if out, err := (&toolset{roots: roots.New(roots.Options{Read: []string{f.dir}})}).findLarge(ended, largeArgs{}); err != nil || !out.Stopped || !out.Partial() {
+	out, err := (&toolset{roots: roots.New(roots.Options{Read: []string{f.dir}})}).findLarge(ended, largeArgs{})
+	if err != nil || !out.Stopped || !out.Partial() {
 		t.Errorf("at the deadline: %+v, %v", out, err)
 	}
 }
@@ -151,8 +163,10 @@ func TestPatternsMatchDecomposedNames(t *testing.T) {
 
 func TestSearch(t *testing.T) {
 	f := setUp(t, map[string]string{
-		"a.txt": "one\r\nA.b (x)\r\naxb\r\n", ".gitignore": "*.log", "a.log": "a.b", ".env": "a.b", "old.cpp": "int a.b;\n" + encoded("gbk", "a.b 最短路\n"),
-		"long": "\n" + strings.Repeat("汉", chunkBytes/3-1) + "needle" + strings.Repeat("y", 190) + secret + strings.Repeat("y", chunkBytes) + "needle\nneedle",
+		"a.txt": "one\r\nA.b (x)\r\naxb\r\n", ".gitignore": "*.log", "a.log": "a.b", ".env": "a.b",
+		"old.cpp": "int a.b;\n" + encoded("gbk", "a.b 最短路\n"),
+		"long": "\n" + strings.Repeat("汉", chunkBytes/3-1) + "needle" + strings.Repeat("y",
+			190) + secret + strings.Repeat("y", chunkBytes) + "needle\nneedle",
 	})
 	for args, want := range map[string]string{
 		`"a.b"`: "old.cpp:1", `"a.b", "ignore_case": true`: "a.txt:2 old.cpp:1", `"^a.b$", "regex": true`: "a.txt:3",
@@ -178,14 +192,16 @@ func TestSearchPagesMissNothing(t *testing.T) {
 		name, content := fmt.Sprintf("d%d/%d", i%3/2, i), ""
 		for line := range 4 {
 			text := strconv.FormatInt(random.Int64N(1<<9), 2)
-			if content += text + "\n"; strings.Contains(text, "1001") {
+			content += text + "\n"
+			if strings.Contains(text, "1001") {
 				want[match{Path: name, Line: line + 1, Text: text}] = true
 			}
 		}
 		f.put(name, content)
 	}
 	for offset, more := 0, true; more; {
-		out := miniclawtest.Decode[searchResult](t, f.Gate, "search_files", fmt.Sprintf(`{"query": "1001", "limit": 90, "offset": %d}`, offset))
+		out := miniclawtest.Decode[searchResult](t, f.Gate, "search_files",
+			fmt.Sprintf(`{"query": "1001", "limit": 90, "offset": %d}`, offset))
 		for _, m := range out.Matches {
 			if !want[m] {
 				t.Fatalf("%v is wrong or repeated", m)
@@ -200,24 +216,30 @@ func TestSearchPagesMissNothing(t *testing.T) {
 }
 
 func TestReadAlgo(t *testing.T) {
-	f := setUp(t, map[string]string{"cf/CF504E.CPP": "// hash\n", "a.out": "\x00", "huge.txt": strings.Repeat("x\n", 50_000)})
+	f := setUp(t, map[string]string{
+		"cf/CF504E.CPP": "// hash\n", "a.out": "\x00", "huge.txt": strings.Repeat("x\n", 50_000),
+	})
 	for i := range 300 {
-		f.put(fmt.Sprintf("luogu/P%d.cpp", 8000+i), encoded([]string{"utf-8", "utf-8", "gbk"}[i%3], "// 最短路\n"+strings.Repeat("int x;\n", 100)))
+		f.put(fmt.Sprintf("luogu/P%d.cpp", 8000+i),
+			encoded([]string{"utf-8", "utf-8", "gbk"}[i%3], "// 最短路\n"+strings.Repeat("int x;\n", 100)))
 	}
 	next, again := regexp.MustCompile(`with offset (\d+)`), regexp.MustCompile(`with pattern ("[^"]+")`)
 	read := 0
 	for m := []string{"", "0"}; m != nil; {
 		text := f.OK(t, "read_algo", `{"offset": `+m[1]+`}`)
-		if wantAll(t, text, "not [cut:", "not \ufffd"); m[1] == "0" {
+		wantAll(t, text, "not [cut:", "not \ufffd")
+		if m[1] == "0" {
 			wantAll(t, text, "of 301", "Index: cf/CF504E.CPP, luogu/P8000.cpp", "P8299.cpp\n")
 		}
-		read += strings.Count(text+f.OK(t, "read_algo", `{"encoding": "gbk", "pattern": `+again.FindStringSubmatch(text)[1]+`}`), "最短路")
+		read += strings.Count(text+f.OK(t, "read_algo",
+			`{"encoding": "gbk", "pattern": `+again.FindStringSubmatch(text)[1]+`}`), "最短路")
 		m = next.FindStringSubmatch(text)
 	}
 	if read != 300 {
 		t.Errorf("read %d of 300", read)
 	}
-	wantAll(t, f.OK(t, "read_algo", `{"pattern": "P8225.cpp, CF504E, a.out, P1"}`), "=== luogu/P8225.cpp ===\n// 最短路", "// hash", "is binary", "No file matches: P1.", "not Index")
+	wantAll(t, f.OK(t, "read_algo", `{"pattern": "P8225.cpp, CF504E, a.out, P1"}`),
+		"=== luogu/P8225.cpp ===\n// 最短路", "// hash", "is binary", "No file matches: P1.", "not Index")
 	wantAll(t, f.OK(t, "read_algo", `{"path": "huge.txt"}`), "call read_file")
 	wantAll(t, f.Fails(t, "read_algo", `{"pattern": "*.py"}`), "no file under")
 }

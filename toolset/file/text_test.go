@@ -49,7 +49,9 @@ func TestBracketsInPatternsAlsoStandForThemselves(t *testing.T) {
 
 func TestNamesThatLookTheSame(t *testing.T) {
 	const screenshot = "Cafe\u0301/Shot 1.00\u202fPM.txt"
-	f := setUp(t, map[string]string{screenshot: "one\n", "a\u00a0b": "", "a\u3000b": "", "x\u00a0y": "odd", "x y": "plain"})
+	f := setUp(t, map[string]string{
+		screenshot: "one\n", "a\u00a0b": "", "a\u3000b": "", "x\u00a0y": "odd", "x y": "plain",
+	})
 	wantAll(t, f.OK(t, "list_files", `{"pattern": "café/*1.00 PM*"}`), `"total":1`)
 	wantEqual(t, f.OK(t, "read_file", `{"path": "Café/Shot 1.00 PM.txt"}`), "one\n")
 	wantEqual(t, f.OK(t, "read_file", `{"path": "x y"}`), "plain")
@@ -95,7 +97,8 @@ func TestNoCutShowsPartOfASecret(t *testing.T) {
 		f := setUp(t, map[string]string{"a": content})
 		f.secrets.Add("hunter2", long)
 		for offset := 0; offset < len(content); offset += 2 + offset/200*998 {
-			result := f.Call(t, "read_file", fmt.Sprintf(`{"path": "a", "encoding": %q, "offset": %d}`, encoding, offset))
+			result := f.Call(t, "read_file",
+				fmt.Sprintf(`{"path": "a", "encoding": %q, "offset": %d}`, encoding, offset))
 			wantAll(t, result.Text, "not j ", "not 2@", "not Qz9")
 		}
 	}

@@ -25,7 +25,8 @@ func TestPipesAreRefusedWithoutBlocking(t *testing.T) {
 func TestPermissions(t *testing.T) {
 	f := setUp(t, map[string]string{"run.sh": "a", "frozen": "a", "closed/a": "a"})
 	script, closed := filepath.Join(f.dir, "run.sh"), filepath.Join(f.dir, "closed")
-	if err := errors.Join(os.Chmod(script, 0o750), os.Chmod(filepath.Join(f.dir, "frozen"), 0o444), os.Chmod(closed, 0)); err != nil {
+	err := errors.Join(os.Chmod(script, 0o750), os.Chmod(filepath.Join(f.dir, "frozen"), 0o444), os.Chmod(closed, 0))
+	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = os.Chmod(closed, 0o700) })

@@ -134,7 +134,8 @@ func TestKeyedAppendBesideAnotherProgram(t *testing.T) {
 
 func TestAChangeYieldsToAProgramThatWritesMeanwhile(t *testing.T) {
 	f := setUp(t, map[string]string{"a": "old"})
-	p, err := roots.New(roots.Options{Write: []string{f.dir}}).Resolve(t.Context(), filepath.Join(f.dir, "a"), roots.Write)
+	p, err := roots.New(roots.Options{Write: []string{f.dir}}).Resolve(t.Context(), filepath.Join(f.dir, "a"),
+		roots.Write)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -71,7 +71,8 @@ func (w textWrite) plan(ctx context.Context, h *heldFile) (plan, error) {
 	case w.mode == modeAppend:
 		return w.planAppend(ctx, h)
 	}
-	return plan{}, fmt.Errorf("%s %w; choose another name, or pass mode %q or %q", h, errExists, modeAppend, modeOverwrite)
+	return plan{}, fmt.Errorf(
+		"%s %w; choose another name, or pass mode %q or %q", h, errExists, modeAppend, modeOverwrite)
 }
 
 // planReplace plans to replace all but the byte order mark.

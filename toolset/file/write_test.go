@@ -42,7 +42,8 @@ func TestWritesKeepTheRestAndCanBeUndone(t *testing.T) {
 	gbk := func(text string) string { return encoded("gbk", text) }
 	utf16 := func(text string) string { return encoded("utf-16le", "\ufeff"+text) }
 	for _, c := range []struct{ before, tool, args, after string }{
-		{gbk("// 最短路\r\nint a;\r\n"), "edit_file", `"old": "int", "new": "long", "encoding": "gbk"`, gbk("// 最短路\r\nlong a;\r\n")},
+		{gbk("// 最短路\r\nint a;\r\n"), "edit_file", `"old": "int", "new": "long", "encoding": "gbk"`,
+			gbk("// 最短路\r\nlong a;\r\n")},
 		{"a\r\nb\r\nc\n", "edit_file", `"old": "a\nb", "new": "x\ny\nz"`, "x\r\ny\r\nz\r\nc\n"},
 		{"a\r\nb\r\n", "edit_file", `"old": "\nb", "new": ""`, "a\r\n"},
 		{utf16("汉😀字\r\n"), "edit_file", `"old": "字", "new": "я\n"`, utf16("汉😀я\r\n\r\n")},
@@ -118,7 +119,8 @@ func TestSimultaneousEditsAreAllKept(t *testing.T) {
 	var edits sync.WaitGroup
 	for i := range 50 {
 		edits.Go(func() {
-			if err := f.Call(t, "edit_file", fmt.Sprintf(`{"path": "a", "old": "<%d>", "new": "[%[1]d]"}`, i)).Err(); err != nil {
+			err := f.Call(t, "edit_file", fmt.Sprintf(`{"path": "a", "old": "<%d>", "new": "[%[1]d]"}`, i)).Err()
+			if err != nil {
 				t.Error(err)
 			}
 		})
@@ -151,9 +153,11 @@ func TestUndoRespectsLaterChangesAndTodaysRoots(t *testing.T) {
 
 func TestKeyedCallWritesOnce(t *testing.T) {
 	f := setUp(t, map[string]string{"a": "x"})
-	request := miniclaw.Request{Tool: "write_file", Key: "step 1", Args: json.RawMessage(`{"path": "a", "content": "y", "mode": "append"}`)}
+	request := miniclaw.Request{Tool: "write_file", Key: "step 1",
+		Args: json.RawMessage(`{"path": "a", "content": "y", "mode": "append"}`)}
 	first, second := f.Registry.Call(t.Context(), request), f.Registry.Call(t.Context(), request)
-	if f.want("a", "xy"); first.Err() != nil || first.Text != second.Text {
+	f.want("a", "xy")
+	if first.Err() != nil || first.Text != second.Text {
 		t.Errorf("%s, then %s", first.Text, second.Text)
 	}
 	f.put("a", "x") // as if the first had died before writing
@@ -165,7 +169,8 @@ func TestFrontMatter(t *testing.T) {
 	const prompt = "a: b\n---\n\"汉\" \\ \x1b\u0085"
 	f := setUp(t, nil)
 	f.Caller.Owner = "null"
-	args, _ := json.Marshal(map[string]string{"filename": "blog", "prompt": prompt, "content": "---\r\ntitle: 最短路\r\nuser: mine\r\n---\r\n# Post"})
+	args, _ := json.Marshal(map[string]string{"filename": "blog", "prompt": prompt,
+		"content": "---\r\ntitle: 最短路\r\nuser: mine\r\n---\r\n# Post"})
 	out := miniclawtest.Decode[written](t, f.Gate, "save_to_markdown", string(args))
 	parts := strings.Split(f.get("out/blog.md"), "---\n")
 	var header map[string]string
@@ -173,7 +178,8 @@ func TestFrontMatter(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, err := time.Parse(time.RFC3339, header["created"])
-	if err != nil || len(parts) != 3 || parts[2] != "\n# Post\n" || header["prompt"] != prompt || header["title"] != "最短路" || header["user"] != "mine" || header["saved_user"] != "null" {
+	if err != nil || len(parts) != 3 || parts[2] != "\n# Post\n" || header["prompt"] != prompt ||
+		header["title"] != "最短路" || header["user"] != "mine" || header["saved_user"] != "null" {
 		t.Errorf("saved %q", parts)
 	}
 	if out.Path != filepath.Join(f.dir, "out", "blog.md") || out.Bytes != int64(len(f.get("out/blog.md"))) {
@@ -181,7 +187,9 @@ func TestFrontMatter(t *testing.T) {
 	}
 	wantAll(t, f.Fails(t, "save_to_markdown", `{"content": "again", "filename": "blog.md"}`), `"append" or "overwrite"`)
 
-	for _, text := range []string{"---\nJust a rule above\n---\nand below\n", "---\n- a\n---\n", "---\n# Heading\n---\n"} {
+	for _, text := range []string{
+		"---\nJust a rule above\n---\nand below\n", "---\n- a\n---\n", "---\n# Heading\n---\n",
+	} {
 		if header, _, body := splitHeader(text); header != "" || body != text {
 			t.Errorf("%q was taken for a header", text)
 		}
@@ -202,8 +210,10 @@ func TestOneOutputFile(t *testing.T) {
 	f := setUp(t, nil)
 	f = f.with(roots.Options{Read: []string{t.TempDir()}, Output: filepath.Join(f.dir, "new", "post.md")})
 	f.OK(t, "save_to_markdown", `{"content": "one"}`)
-	wantAll(t, f.OK(t, "save_to_markdown", `{"content": "---\na: b\n---\ntwo", "filename": "other"}`), "filename was not used")
-	if got := f.OK(t, "read_file", `{"path": "post.md"}`); strings.Count(got, "---\n") != 2 || !strings.HasSuffix(got, "\none\n\n````yaml\na: b\n````\n\ntwo\n") {
+	wantAll(t, f.OK(t, "save_to_markdown", `{"content": "---\na: b\n---\ntwo", "filename": "other"}`),
+		"filename was not used")
+	got := f.OK(t, "read_file", `{"path": "post.md"}`)
+	if strings.Count(got, "---\n") != 2 || !strings.HasSuffix(got, "\none\n\n````yaml\na: b\n````\n\ntwo\n") {
 		t.Errorf("saved %q", got)
 	}
 	wantAll(t, f.Fails(t, "write_file", `{}`), "unknown tool")

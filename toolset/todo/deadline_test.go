@@ -90,10 +90,12 @@ func TestReminderCountsFromTheDeadline(t *testing.T) {
 		for _, text := range []string{"1 hour before", "提前一小时", "за час"} {
 			added := call(t, gate, "add_todo", `{"content":"x","deadline":"2030-03-04 10:00","remind_at":%q}`, text)
 			contains(t, added.RemindAt, "2030-03-04 09:00")
-			contains(t, gate.Fails(t, "add_todo", fmt.Sprintf(`{"content":"x","remind_at":%q}`, text)), "give a deadline")
+			contains(t, gate.Fails(t, "add_todo", fmt.Sprintf(`{"content":"x","remind_at":%q}`, text)),
+				"give a deadline")
 		}
 		abroad := gate.As(in(t, "America/New_York"))
-		contains(t, call(t, abroad, "update_todo", `{"todo_id":1,"remind_at":"1 day before"}`).RemindAt, "2030-03-03 10:00")
+		contains(t, call(t, abroad, "update_todo", `{"todo_id":1,"remind_at":"1 day before"}`).RemindAt,
+			"2030-03-03 10:00")
 
 		moved := call(t, gate, "update_todo", `{"todo_id":1,"deadline":"2030-04-01","remind_at":"2 days before"}`)
 		contains(t, moved.RemindAt, "2030-03-30 09:00")

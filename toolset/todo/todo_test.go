@@ -56,7 +56,8 @@ type listing struct {
 }
 
 func listed(t *testing.T, gate storetest.Gate, status string) (contents string) {
-	for _, todo := range miniclawtest.Decode[listing](t, gate.Gate, "list_todos", fmt.Sprintf(`{"status":%q}`, status)).Todos {
+	for _, todo := range miniclawtest.Decode[listing](t, gate.Gate, "list_todos",
+		fmt.Sprintf(`{"status":%q}`, status)).Todos {
 		contents += todo.Content
 	}
 	return contents
@@ -80,9 +81,11 @@ func TestOrderAndFilters(t *testing.T) {
 				t.Errorf("%q: got %s, want %s", status, got, want)
 			}
 		}
-		contains(t, gate.OK(t, "list_todos", `{"keyword":"Ｅ"}`), `{"todos":[{"id":2,"content":"e","priority":"medium","status":"pending"}]}`)
+		contains(t, gate.OK(t, "list_todos", `{"keyword":"Ｅ"}`),
+			`{"todos":[{"id":2,"content":"e","priority":"medium","status":"pending"}]}`)
 		contains(t, gate.Fails(t, "list_todos", `{"status":"donee"}`), "pending, done, overdue, all")
-		contains(t, gate.As(in(t, "UTC")).OK(t, "list_todos", `{"status":"overdue"}`), `"deadline":"2025-03-20","weekday":"Thursday","timezone":"Asia/Shanghai"`)
+		contains(t, gate.As(in(t, "UTC")).OK(t, "list_todos", `{"status":"overdue"}`),
+			`"deadline":"2025-03-20","weekday":"Thursday","timezone":"Asia/Shanghai"`)
 		if got := listed(t, gate.As(miniclaw.Caller{Owner: "other"}), "all"); got != "" {
 			t.Errorf("another owner sees %s", got)
 		}
@@ -99,8 +102,10 @@ func TestAddChangeDelete(t *testing.T) {
 		contains(t, gate.Fails(t, "add_todo", `{"content":"a\u0000b"}`), "NUL")
 		contains(t, gate.Fails(t, "delete_todo", `{"todo_id":999}`), "999")
 		contains(t, gate.Fails(t, "update_todo", `{"todo_id":1}`), "nothing to change")
-		contains(t, gate.As(in(t, "UTC")).OK(t, "update_todo", `{"todo_id":1,"deadline":"2025-04-01 01:00"}`), `"2025-04-01 09:00"`)
-		contains(t, gate.OK(t, "update_todo", `{"todo_id":1,"deadline":"","priority":"low"}`), `"content":"报告","priority":"low","status":"pending"}`)
+		contains(t, gate.As(in(t, "UTC")).OK(t, "update_todo", `{"todo_id":1,"deadline":"2025-04-01 01:00"}`),
+			`"2025-04-01 09:00"`)
+		contains(t, gate.OK(t, "update_todo", `{"todo_id":1,"deadline":"","priority":"low"}`),
+			`"content":"报告","priority":"low","status":"pending"}`)
 		gate.OK(t, "delete_todo", `{"todo_id":1}`)
 		contains(t, gate.OK(t, "add_todo", `{"content":"ids are never reused"}`), `"id":2,`)
 	})
@@ -126,7 +131,9 @@ func TestRepeats(t *testing.T) {
 			}
 			for n, want := range []string{c.next, c.then} {
 				args := fmt.Sprintf(`{"todo_id":%d}`, id+n)
-				if got := miniclawtest.Decode[struct{ Next struct{ Deadline string } }](t, gate.Gate, "complete_todo", args).Next.Deadline; got != want {
+				got := miniclawtest.Decode[struct{ Next struct{ Deadline string } }](t, gate.Gate, "complete_todo",
+					args).Next.Deadline
+				if got != want {
 					t.Errorf("%+v: got %s, want %s", c, got, want)
 				}
 				contains(t, gate.OK(t, "complete_todo", args), "already done")
@@ -147,7 +154,8 @@ func TestPagesCoverEveryTodoOnce(t *testing.T) {
 		for offset := 0; offset > 0 || pages == 0; pages++ {
 			page := miniclawtest.Decode[listing](t, gate.Gate, "list_todos", fmt.Sprintf(`{"offset":%d}`, offset))
 			for _, todo := range page.Todos {
-				if seen++; todo.ID != seen {
+				seen++
+				if todo.ID != seen {
 					t.Fatalf("todo %d came in place %d", todo.ID, seen)
 				}
 			}
@@ -163,7 +171,8 @@ func TestReminders(t *testing.T) {
 	at(t, "Europe/Berlin", "2025-03-27 12:00", func(t *testing.T, gate storetest.Gate) {
 		fire := func(after time.Duration) (texts string) {
 			time.Sleep(after)
-			if err := todo.Remind(t.Context(), gate.Store, func(_, _, text string) error { texts += text; return nil }); err != nil {
+			err := todo.Remind(t.Context(), gate.Store, func(_, _, text string) error { texts += text; return nil })
+			if err != nil {
 				t.Fatal(err)
 			}
 			return texts
