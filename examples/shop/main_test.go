@@ -24,7 +24,8 @@ func TestShop(t *testing.T) {
 	expect := func(t *testing.T, command, pattern string) []string {
 		t.Helper()
 		var out strings.Builder
-		cli.App{}.Run(t.Context(), append(strings.Fields(command), "--config", filepath.Join(dir, "miniclaw.yaml")), strings.NewReader(""), &out, &out)
+		args := append(strings.Fields(command), "--config", filepath.Join(dir, "miniclaw.yaml"))
+		cli.App{}.Run(t.Context(), args, strings.NewReader(""), &out, &out)
 		match := regexp.MustCompile(pattern).FindStringSubmatch(out.String())
 		if match == nil {
 			t.Fatalf("%s: no match for %s in:\n%s", command, pattern, &out)

@@ -23,7 +23,8 @@ func (t *tree) stop() {
 	// The leader's group must not survive, even if a look at the tree has missed one of it.
 	defer func() { _ = syscall.Kill(-t.leader, syscall.SIGKILL) }()
 
-	if !t.signal(syscall.SIGTERM) {
+	running := t.signal(syscall.SIGTERM)
+	if !running {
 		return
 	}
 	t.signal(syscall.SIGCONT) // a stopped process cannot act on SIGTERM
@@ -32,7 +33,8 @@ func (t *tree) stop() {
 	deadline := time.Now().Add(termGrace)
 	for pause := time.Millisecond; time.Now().Before(deadline); pause = min(2*pause, maxPause) {
 		time.Sleep(pause)
-		if !t.signal(0) { // which only checks
+		running = t.signal(0) // which only checks
+		if !running {
 			return
 		}
 	}

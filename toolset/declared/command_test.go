@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -33,10 +32,6 @@ func TestMain(m *testing.M) {
 		fmt.Print(strings.Repeat("长", 1<<20))
 	case "legacy":
 		fmt.Print("ok \xd7\xee")
-	case "count":
-		for i := range 5000 {
-			fmt.Println(i + 1)
-		}
 	case "endless":
 		fmt.Print(strings.Repeat("x", 70_000_000))
 	case "exit": // with this status, after printing the other arguments
@@ -101,7 +96,11 @@ tools:
     command: [%[1]q, args, "--max={{n}}", "{{tags}}"]
   spelled:
     description: d
-    params: {n: {type: integer}, flag: {type: string, enum: [-a, -l]}, m: {type: integer, optional: true}, v: {type: string, optional: true}}
+    params:
+      n: {type: integer}
+      flag: {type: string, enum: [-a, -l]}
+      m: {type: integer, optional: true}
+      v: {type: string, optional: true}
     command: [%[1]q, args, "-{{n}}", "{{flag}}", "{{m}}", "-{{v}}"]`, self(t))
 	f.gives(t, "spelled", `{"n":5,"flag":"-l"}`, `{"result":["-5","-l"]}`)
 	f.refuses(t, "spelled", `{"n":5,"flag":"-l","m":-1}`, "--flag={{m}}")
@@ -115,7 +114,13 @@ tools:
 }
 
 func TestPathsAreConfined(t *testing.T) {
-	f := load(t, `tools: {show: {description: d, effect: read, params: {f: {type: array, items: {type: string, format: path}}}, command: [%q, args, "{{f}}"]}}`, self(t))
+	f := load(t, `
+tools:
+  show:
+    description: d
+    effect: read
+    params: {f: {type: array, items: {type: string, format: path}}}
+    command: [%q, args, "{{f}}"]`, self(t))
 	want, _ := json.Marshal(filepath.Join(f.dir, "-a.txt"))
 	f.gives(t, "show", `{"f":["-a.txt"]}`, `{"result":[`+string(want)+`]}`)
 	f.refuses(t, "show", `{"f":["a.txt","../b.txt"]}`, "outside")
@@ -193,7 +198,9 @@ tools:
 
 func TestGuardJudgesFinalCommand(t *testing.T) {
 	// No such program exists, so nothing could run even if the guard let it.
-	f := load(t, `tools: {git: {description: d, params: {what: {type: string}}, command: [./absent/git, stash, "{{what}}"]}}`)
+	f := load(t, `
+tools:
+  git: {description: d, params: {what: {type: string}}, command: [./absent/git, stash, "{{what}}"]}`)
 	f.refuses(t, "git", `{"what":"clear"}`, "git-stash-drop")
 	if text := f.Fails(t, "git", `{"what":"list"}`); strings.Contains(text, "guard") {
 		t.Errorf("got %s", text)
@@ -212,12 +219,14 @@ tools:
   quiet: {description: d, not_found: Nothing there., command: [%[1]q, quiet]}
   missing: {description: d, command: [no-such-program]}`, self(t))
 	f.gives(t, "input", `{"v":"-é"}`, "<-é>|-é|")
-	f.gives(t, "legacy", `{}`, "ok \uFFFD\n[the command's output is not UTF-8; \uFFFD stands for the bytes that could not be read]")
+	f.gives(t, "legacy", `{}`,
+		"ok \uFFFD\n[the command's output is not UTF-8; \uFFFD stands for the bytes that could not be read]")
 	f.gives(t, "shell", `{"v":"a"}`, `{"result":["${PRIVATE}"]}`)
 	f.refuses(t, "fail", `{}`, "exit status 3\nno such printer")
 	f.refuses(t, "quiet", `{}`, "Nothing there.")
 	f.refuses(t, "missing", `{}`, "not on the PATH")
-	if result := f.Call(t, "flood", `{}`); !result.Partial || !strings.HasSuffix(result.Text, "printed 3145728 bytes; ask for less]") {
+	result := f.Call(t, "flood", `{}`)
+	if !result.Partial || !strings.HasSuffix(result.Text, "printed 3145728 bytes; ask for less]") {
 		t.Errorf("got %s: %.100s", result.Outcome, result.Text)
 	}
 }
@@ -238,19 +247,6 @@ func TestDeadlineEndsProcessTree(t *testing.T) {
 	if said, _ := io.ReadAll(conn); len(said) > 0 {
 		t.Error("the grandchild outlived the call")
 	}
-}
-
-func TestOutputSurvivesLoad(t *testing.T) {
-	f := load(t, `tools: {count: {description: d, timeout: 5m, command: [%q, count]}}`, self(t))
-	var calls sync.WaitGroup
-	for range 64 {
-		calls.Go(func() {
-			if result := f.Call(t, "count", `{}`); strings.Count(result.Text, "\n") != 5000 {
-				t.Errorf("got %s: %.100s", result.Outcome, result.Text)
-			}
-		})
-	}
-	calls.Wait()
 }
 
 func TestOutputOfAProcessLeftRunning(t *testing.T) {

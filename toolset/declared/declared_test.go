@@ -34,7 +34,8 @@ func tryLoad(t *testing.T, text string) (fixture, error) {
 	}
 	secrets := &miniclaw.Secrets{}
 	vars, _ := config.LoadVars(dir, secrets)
-	set, err := declared.New(settings, declared.Options{File: file, Vars: vars, Roots: roots.New(roots.Options{Read: []string{dir}, Write: []string{filepath.Join(dir, "drafts")}})})
+	allowed := roots.New(roots.Options{Read: []string{dir}, Write: []string{filepath.Join(dir, "drafts")}})
+	set, err := declared.New(settings, declared.Options{File: file, Vars: vars, Roots: allowed})
 	if err != nil {
 		return fixture{}, file.Locate(err)
 	}
@@ -126,7 +127,12 @@ func TestConfigErrors(t *testing.T) {
 		{"sql: {query: SELECT 1}\n    ok_exit: [1]", "belong to a command"},
 		{"command: [ls]\n    only_reads: [idd]", `did you mean "id"`},
 	} {
-		_, err := tryLoad(t, "sources: {shop: 'sqlite:shop.db'}\ntools:\n  t:\n    description: d\n    params: {id: {type: string}}\n    "+test[0])
+		_, err := tryLoad(t, `sources: {shop: 'sqlite:shop.db'}
+tools:
+  t:
+    description: d
+    params: {id: {type: string}}
+    `+test[0])
 		if err == nil || !strings.Contains(err.Error(), test[1]) {
 			t.Errorf("%s:\n got %v\nwant %s", test[0], err, test[1])
 		}

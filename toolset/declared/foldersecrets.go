@@ -110,7 +110,7 @@ func (s *secretTexts) addFile(path string) {
 	}
 
 	var document any
-	if json.Unmarshal(data, &document) == nil {
+	if err := json.Unmarshal(data, &document); err == nil {
 		s.addJSON(document)
 	}
 	for line := range strings.Lines(string(data)) {

@@ -43,7 +43,10 @@ tools:
   form:
     description: d
     params: *p
-    http: {url: "%[1]s/", headers: {Content-Type: application/x-www-form-urlencoded}, body: {code: "{{code}}", note: "{{note}}"}}`, serve(t, echo))
+    http:
+      url: "%[1]s/"
+      headers: {Content-Type: application/x-www-form-urlencoded}
+      body: {code: "{{code}}", note: "{{note}}"}`, serve(t, echo))
 	f.gives(t, "json", `{"code":"A/7?b"}`, `POST /parcels/A%2F7%3Fb?v=1 [] {"label":"for A/7?b","price":19.90}`)
 	f.gives(t, "json", `{"code":"{{note}}${HOME}","note":"5\" disk#","ids":[9007199254740993,2]}`,
 		`POST /parcels/%7B%7Bnote%7D%7D%24%7BHOME%7D?v=1&note=5%22%20disk%23&id=9007199254740993&id=2 ["5\" disk#"] `+
@@ -58,7 +61,9 @@ tools:
 func TestTypedURLKeepsValuesInOneSegment(t *testing.T) {
 	server := serve(t, echo)
 	for typed, sent := range map[string]string{"订单": "%E8%AE%A2%E5%8D%95", "a b|c": "a%20b%7Cc", "a%2Fb:c": "a%2Fb:c"} {
-		f := load(t, `tools: {get: {description: d, params: {v: {type: string}}, http: {url: "%s/%s/{{v}}?q=%[2]s&off=5%%"}}}`, server, typed)
+		f := load(t, `
+tools:
+  get: {description: d, params: {v: {type: string}}, http: {url: "%s/%s/{{v}}?q=%[2]s&off=5%%"}}`, server, typed)
 		f.gives(t, "get", `{"v":"7/cancel"}`, "GET /"+sent+"/7%2Fcancel?q="+sent+"&off=5%25 [] ")
 	}
 }
@@ -67,7 +72,11 @@ func TestReplies(t *testing.T) {
 	t.Setenv("POST_TOKEN", "dummy-token-0123456789")
 	f := load(t, `
 tools:
-  get: {description: d, params: &p {p: {type: string}}, not_found: "No {{p}}.", http: {url: "%[1]s/{{p}}", headers: {X-Key: "${POST_TOKEN}"}}}
+  get:
+    description: d
+    params: &p {p: {type: string}}
+    not_found: "No {{p}}."
+    http: {url: "%[1]s/{{p}}", headers: {X-Key: "${POST_TOKEN}"}}
   pick: {description: d, params: *p, http: {url: "%[1]s/{{p}}", select: [id, items.sku]}}`,
 		serve(t, func(w http.ResponseWriter, r *http.Request) {
 			switch r.URL.Path {
@@ -93,16 +102,20 @@ tools:
 	f.gives(t, "get", `{"p":"order"}`, `{"id":9007199254740993,"items":[{"sku":"a","cost":1.10}],"noise":1}`)
 	f.gives(t, "pick", `{"p":"order"}`, `{"id":9007199254740993,"items":[{"sku":"a"}]}`)
 	f.gives(t, "get", `{"p":"gbk"}`, "最短路")
-	const undecoded = "[some of this text is wrong: the reply is not UTF-8, and its Content-Type does not give the right charset]\n"
+	const undecoded = "[some of this text is wrong: the reply is not UTF-8, " +
+		"and its Content-Type does not give the right charset]\n"
 	f.gives(t, "get", `{"p":"undeclared"}`, undecoded+"{\"id\": \"\ufffd\ufffd\"}")
 	f.gives(t, "pick", `{"p":"undeclared"}`, undecoded+"{\"id\":\"\ufffd\ufffd\"}")
 	f.refuses(t, "pick", `{"p":"other"}`, `none of the fields in select; it has ["data"]`)
 	f.refuses(t, "get", `{"p":"gone"}`, "No gone.")
 	f.refuses(t, "pick", `{"p":"gone"}`, "HTTP 404")
-	if text := f.Fails(t, "get", `{"p":"denied"}`); !strings.HasPrefix(text, "HTTP 403 Forbidden: bad key") || strings.Contains(text, "dummy-token") || len(text) > 400 {
+	text := f.Fails(t, "get", `{"p":"denied"}`)
+	if !strings.HasPrefix(text, "HTTP 403 Forbidden: bad key") || strings.Contains(text, "dummy-token") ||
+		len(text) > 400 {
 		t.Errorf("got %s", text)
 	}
-	if result := f.Call(t, "get", `{"p":"endless"}`); !result.Partial || !strings.HasSuffix(result.Text, "over 4 MiB; ask for less]") {
+	result := f.Call(t, "get", `{"p":"endless"}`)
+	if !result.Partial || !strings.HasSuffix(result.Text, "over 4 MiB; ask for less]") {
 		t.Errorf("got %s: %.100s", result.Outcome, result.Text)
 	}
 }
@@ -114,7 +127,10 @@ func TestCredentialsStayWithTheirHost(t *testing.T) {
 	other := serve(t, report)
 	f := load(t, `
 tools:
-  get: {description: d, params: {p: {type: string}}, http: {url: "%[1]s/{{p}}?key=c", headers: {Authorization: a, X-Key: b}}}
+  get:
+    description: d
+    params: {p: {type: string}}
+    http: {url: "%[1]s/{{p}}?key=c", headers: {Authorization: a, X-Key: b}}
   post: {description: d, http: {url: "%[1]s/away", body: {key: d}}}`,
 		serve(t, func(w http.ResponseWriter, r *http.Request) {
 			if to := map[string]string{"/away": other, "/near": "/report"}[r.URL.Path]; to != "" {

@@ -50,7 +50,8 @@ func newBodyTemplate(data any, c *compiler, roots *roots.Set) (*bodyTemplate, er
 
 	if text, isText := data.(string); isText {
 		if _, isValue := b.templates[text].Only(); !isValue {
-			return nil, errors.New(`write the body as YAML, such as {name: "{{name}}"}, so that each value can be escaped`)
+			return nil, errors.New(`write the body as YAML, such as {name: "{{name}}"}, ` +
+				"so that each value can be escaped")
 		}
 	}
 	return b, nil

@@ -89,7 +89,8 @@ func (p *page) readHeaders(header http.Header) {
 	}
 
 	p.total = headerNumber(header, totalHeaders)
-	current, count := headerNumber(header, pageHeaders), headerNumber(header, pageCountHeaders)
+	current := headerNumber(header, pageHeaders)
+	count := headerNumber(header, pageCountHeaders)
 	if current > 0 && count > 0 {
 		p.hasMore = p.hasMore || current < count
 		p.isLast = current >= count
@@ -166,17 +167,13 @@ func (p *page) readBody(object json.RawMessage) {
 
 // countItems returns the length of a list, or -1 for any other value.
 func countItems(value json.RawMessage) int {
-	var items []skipped
-	if value[0] != '[' || json.Unmarshal(value, &items) != nil {
+	if value[0] != '[' {
 		return -1
 	}
+	var items []skipped
+	_ = json.Unmarshal(value, &items) // it was read as JSON before
 	return len(items)
 }
-
-// skipped takes the place of a JSON value that is only counted.
-type skipped struct{}
-
-func (*skipped) UnmarshalJSON([]byte) error { return nil }
 
 func (p *page) readKeys(members map[string]json.RawMessage) {
 	for _, key := range moreKeys {

@@ -90,7 +90,8 @@ func (m *mysqlServer) run(ctx context.Context, q *query, args arguments) (*table
 
 	result := newTable(ctx, q.maxRows)
 	err = queryMySQL(ctx, conn, text, bound, result, q.writes)
-	if abandoned := ctx.Err() != nil || result.isFull() && !q.writes; abandoned {
+	abandoned := ctx.Err() != nil || result.isFull() && !q.writes
+	if abandoned {
 		discard(conn)
 		m.kill(ctx, thread)
 	}
@@ -150,7 +151,7 @@ type mysqlThread struct {
 func threadOf(ctx context.Context, conn *sql.Conn) mysqlThread {
 	var thread mysqlThread
 	row := conn.QueryRowContext(ctx, "SELECT CONNECTION_ID(), CONCAT(@@hostname, ':', @@port)")
-	if row.Scan(&thread.id, &thread.server) != nil {
+	if err := row.Scan(&thread.id, &thread.server); err != nil {
 		return mysqlThread{}
 	}
 	return thread
@@ -171,7 +172,8 @@ func (m *mysqlServer) kill(ctx context.Context, thread mysqlThread) {
 	defer conn.Close()
 
 	// Behind a load balancer, this may be another server, where the id is a stranger's.
-	if thread.id != 0 && threadOf(ctx, conn).server == thread.server {
+	own := threadOf(ctx, conn)
+	if thread.id != 0 && own.server == thread.server {
 		_, _ = conn.ExecContext(ctx, fmt.Sprint("KILL QUERY ", thread.id)) // it may have ended
 	}
 }

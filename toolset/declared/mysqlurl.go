@@ -188,7 +188,8 @@ func (o urlOptions) takeTLS(overSocket bool) (mysqlTLS, error) {
 	case named != "":
 		mode, known := tlsModes[foldOption(named)]
 		if !known {
-			return t, fmt.Errorf("%q is no ssl-mode; use DISABLED, PREFERRED, REQUIRED, VERIFY_CA or VERIFY_IDENTITY", named)
+			return t, fmt.Errorf("%q is no ssl-mode; "+
+				"use DISABLED, PREFERRED, REQUIRED, VERIFY_CA or VERIFY_IDENTITY", named)
 		}
 		t.mode = mode
 	case useSSL == "false":

@@ -60,7 +60,8 @@ func (c *confinement) resolveForWriting(ctx context.Context, name string) (roots
 	// A tool that states no effect may well be one that reads. Given the name of a
 	// file in a read root, it must not run on a new file of that name in a write root.
 	if err == nil && c.tool.Effect == "" && !exists(path) {
-		if existing, readErr := c.resolveForReading(ctx, name); readErr == nil && exists(existing) {
+		existing, readErr := c.resolveForReading(ctx, name)
+		if readErr == nil && exists(existing) {
 			path, err = c.roots.Resolve(ctx, existing.String(), roots.Write)
 		}
 	}

@@ -77,15 +77,22 @@ func asPart(result miniclaw.Result, notice string) miniclaw.Result {
 		return result
 	}
 
-	const key = `"truncated":`
 	object := result.Structured
-	if string(object) == "{}" || bytes.Contains(object, []byte(key)) {
+	var keys map[string]skipped
+	_ = json.Unmarshal(object, &keys) // it is an object
+	if _, taken := keys["truncated"]; taken || len(keys) == 0 {
 		object = wrapJSON(object) // which has a key to follow, and none to clash with
 	}
+
 	members := object[:len(object)-len("}")]
-	result.Structured = slices.Concat(members, []byte(","+key), appendJSON(nil, notice), []byte("}"))
+	result.Structured = slices.Concat(members, []byte(`,"truncated":`), appendJSON(nil, notice), []byte("}"))
 	return result
 }
+
+// skipped takes the place of a JSON value that need not be decoded.
+type skipped struct{}
+
+func (*skipped) UnmarshalJSON([]byte) error { return nil }
 
 // clip returns text, or its first maxChars characters and an ellipsis.
 func clip(text string, maxChars int) string {

@@ -183,7 +183,7 @@ func (q *query) run(ctx context.Context, args arguments) (miniclaw.Result, error
 }
 
 func (q *query) check(ctx context.Context) error {
-	if q.source.ping(ctx) != nil {
+	if err := q.source.ping(ctx); err != nil {
 		return nil //nolint:nilerr // CheckSource reports it, once for all its tools
 	}
 	return q.source.database.prepare(ctx, q)

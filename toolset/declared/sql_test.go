@@ -74,7 +74,8 @@ func newDatabase(t *testing.T, kind string) database {
 	d.exec(t, `CREATE TABLE orders (
 		id BIGINT PRIMARY KEY, status VARCHAR(99), uid `+uuid+`, total DECIMAL(10,2), placed DATE, extra JSON)`)
 	d.exec(t, `INSERT INTO orders VALUES
-		(1, 'paid', '0b0e7c3e-5f1d-4c3a-9a57-3c2f6d1e8b11', 19.90, '2025-03-12', '{"gift": true, "n": 9007199254740993}'),
+		(1, 'paid', '0b0e7c3e-5f1d-4c3a-9a57-3c2f6d1e8b11', 19.90, '2025-03-12',
+			'{"gift": true, "n": 9007199254740993}'),
 		(2, '已发货', NULL, NULL, NULL, NULL),
 		(9007199254740992, 'neighbour', NULL, NULL, NULL, NULL),
 		(9007199254740993, 'big', NULL, NULL, NULL, NULL)`)
@@ -90,7 +91,8 @@ func eachDatabase(t *testing.T, test func(*testing.T, database)) {
 // tool returns a fixture whose tool q has these params, query and further keys.
 func (d database) tool(t *testing.T, params, query string, more ...string) fixture {
 	t.Helper()
-	return load(t, "sources: {shop: %q}\ntools:\n  q:\n    description: d\n    params: {%s}\n    sql: {query: %q}\n    %s",
+	return load(t,
+		"sources: {shop: %q}\ntools:\n  q:\n    description: d\n    params: {%s}\n    sql: {query: %q}\n    %s",
 		d.source, params, query, strings.Join(more, "\n    "))
 }
 
@@ -104,25 +106,32 @@ func TestValuesAreExact(t *testing.T) {
 		if d.isMariaDB() { // whose JSON is a name for text
 			extra = `"{\"gift\": true, \"n\": 9007199254740993}"`
 		}
-		f.gives(t, "q", `{"id":1}`, `{"rows":[{"id":1,"status":"paid","uid":"0b0e7c3e-5f1d-4c3a-9a57-3c2f6d1e8b11","total":"19.90","placed":"2025-03-12","extra":`+extra+`}]}`)
-		f.gives(t, "q", `{"id":"2"}`, `{"rows":[{"id":2,"status":"已发货","uid":null,"total":null,"placed":null,"extra":null}]}`)
-		f.gives(t, "q", `{"id":9007199254740993}`, `{"rows":[{"id":"9007199254740993","status":"big","uid":null,"total":null,"placed":null,"extra":null}]}`)
+		f.gives(t, "q", `{"id":1}`, `{"rows":[{"id":1,"status":"paid","uid":"0b0e7c3e-5f1d-4c3a-9a57-3c2f6d1e8b11",`+
+			`"total":"19.90","placed":"2025-03-12","extra":`+extra+`}]}`)
+		f.gives(t, "q", `{"id":"2"}`,
+			`{"rows":[{"id":2,"status":"已发货","uid":null,"total":null,"placed":null,"extra":null}]}`)
+		f.gives(t, "q", `{"id":9007199254740993}`, `{"rows":[{"id":"9007199254740993","status":"big",`+
+			`"uid":null,"total":null,"placed":null,"extra":null}]}`)
 		f.gives(t, "q", `{"id":3}`, `{"rows":[]}`)
 
 		f = d.tool(t, "total: {type: number}, day: {type: string}, uid: {type: string}",
-			"SELECT a.id, b.id FROM orders a, orders b WHERE a.total = {{total}} AND a.placed = {{day}} AND a.uid = {{uid}} AND b.id = 2")
-		f.gives(t, "q", `{"total":19.9,"day":"2025-03-12","uid":"0b0e7c3e-5f1d-4c3a-9a57-3c2f6d1e8b11"}`, `{"rows":[{"id":1,"id_2":2}]}`)
+			"SELECT a.id, b.id FROM orders a, orders b "+
+				"WHERE a.total = {{total}} AND a.placed = {{day}} AND a.uid = {{uid}} AND b.id = 2")
+		f.gives(t, "q", `{"total":19.9,"day":"2025-03-12","uid":"0b0e7c3e-5f1d-4c3a-9a57-3c2f6d1e8b11"}`,
+			`{"rows":[{"id":1,"id_2":2}]}`)
 	})
 }
 
 func TestValuesAreBound(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d database) {
-		f := d.tool(t, "s: {type: string}", "SELECT id FROM orders WHERE status = {{s}}", `not_found: "No order is {{s}}."`)
+		f := d.tool(t, "s: {type: string}", "SELECT id FROM orders WHERE status = {{s}}",
+			`not_found: "No order is {{s}}."`)
 		f.gives(t, "q", `{"s":"已发货"}`, `{"rows":[{"id":2}]}`)
 		for _, value := range []string{`' OR '1'='1`, `{{s}}`, `${HOME}`, `?`, `$1`} {
 			f.refuses(t, "q", `{"s":"`+value+`"}`, "No order is "+value+".")
 		}
-		f = d.tool(t, "s: {type: string, optional: true}", "SELECT id FROM orders WHERE id < 9 AND ({{s}} IS NULL OR status LIKE CONCAT('%', {{s}}, '%')) ORDER BY id")
+		f = d.tool(t, "s: {type: string, optional: true}", "SELECT id FROM orders WHERE id < 9 "+
+			"AND ({{s}} IS NULL OR status LIKE CONCAT('%', {{s}}, '%')) ORDER BY id")
 		f.gives(t, "q", `{}`, `{"rows":[{"id":1},{"id":2}]}`)
 		f.gives(t, "q", `{"s":"ai"}`, `{"rows":[{"id":1}]}`)
 	})
@@ -130,8 +139,9 @@ func TestValuesAreBound(t *testing.T) {
 
 func TestSortingByChoice(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d database) {
-		f := d.tool(t, "by: {type: string}, most: {type: integer, default: 1}",
-			"SELECT id FROM orders WHERE id < 9 ORDER BY CASE WHEN {{by}} = 'newest' THEN id END DESC, {{by}} = status, id LIMIT {{most}}")
+		f := d.tool(t, "by: {type: string}, limit: {type: integer, default: 1}",
+			"SELECT id FROM orders WHERE id < 9 "+
+				"ORDER BY CASE WHEN {{by}} = 'newest' THEN id END DESC, {{by}} = status, id LIMIT {{limit}}")
 		f.gives(t, "q", `{"by":"newest"}`, `{"rows":[{"id":2}]}`)
 		f.gives(t, "q", `{"by":"oldest"}`, `{"rows":[{"id":1}]}`)
 	})
@@ -139,10 +149,12 @@ func TestSortingByChoice(t *testing.T) {
 
 func TestLists(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d database) {
-		f := d.tool(t, "ids: {type: array, items: {type: integer}}", "SELECT status FROM orders WHERE id IN ({{ids}}) ORDER BY id")
+		f := d.tool(t, "ids: {type: array, items: {type: integer}}",
+			"SELECT status FROM orders WHERE id IN ({{ids}}) ORDER BY id")
 		f.gives(t, "q", `{"ids":[9007199254740993,1,7]}`, `{"rows":[{"status":"paid"},{"status":"big"}]}`)
 		f.gives(t, "q", `{"ids":[]}`, `{"rows":[]}`)
-		f = d.tool(t, "s: {type: array, items: {type: string}}", "SELECT id FROM orders WHERE id < 9 AND status NOT IN ({{s}}) ORDER BY id")
+		f = d.tool(t, "s: {type: array, items: {type: string}}",
+			"SELECT id FROM orders WHERE id < 9 AND status NOT IN ({{s}}) ORDER BY id")
 		f.gives(t, "q", `{"s":["paid","a\",\\'b"]}`, `{"rows":[{"id":2}]}`)
 		f.gives(t, "q", `{"s":[]}`, `{"rows":[{"id":1},{"id":2}]}`)
 	})
@@ -150,7 +162,10 @@ func TestLists(t *testing.T) {
 
 func TestDatabaseEnforcesRead(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d database) {
-		writes := []string{"WITH x AS (SELECT 1) DELETE FROM orders", "/* select */ UPDATE orders SET status = 'x'", "DROP TABLE orders", "TRUNCATE orders"}
+		writes := []string{
+			"WITH x AS (SELECT 1) DELETE FROM orders", "/* select */ UPDATE orders SET status = 'x'",
+			"DROP TABLE orders", "TRUNCATE orders",
+		}
 		if d.kind == "postgres" {
 			writes = append(writes, "WITH x AS (DELETE FROM orders RETURNING id) SELECT * FROM x")
 		}
@@ -158,7 +173,8 @@ func TestDatabaseEnforcesRead(t *testing.T) {
 			d.tool(t, "", write).Fails(t, "q", `{}`)
 		}
 		d.tool(t, "", "DELETE FROM orders").refuses(t, "q", `{}`, "the database refused to write")
-		d.tool(t, "", "SELECT 'delete' AS word, count(*) AS n FROM orders WHERE status <> 'x'").gives(t, "q", `{}`, `{"rows":[{"word":"delete","n":4}]}`)
+		d.tool(t, "", "SELECT 'delete' AS word, count(*) AS n FROM orders WHERE status <> 'x'").
+			gives(t, "q", `{}`, `{"rows":[{"word":"delete","n":4}]}`)
 	})
 }
 
@@ -167,7 +183,12 @@ func TestIrreversibleWrites(t *testing.T) {
 		f := load(t, `
 sources: {shop: %q}
 tools:
-  set: {description: d, effect: irreversible, params: &p {id: {type: integer}}, not_found: none, sql: {query: "UPDATE orders SET status = 'sent' WHERE id = {{id}}"}}
+  set:
+    description: d
+    effect: irreversible
+    params: &p {id: {type: integer}}
+    not_found: none
+    sql: {query: "UPDATE orders SET status = 'sent' WHERE id = {{id}}"}
   get: {description: d, params: *p, sql: {query: "SELECT status FROM orders WHERE id = {{id}}"}}
   sneak: {description: d, sql: {query: DELETE FROM orders}}`, d.source)
 		for range 2 { // the connections that wrote and read are used again
@@ -191,12 +212,15 @@ func TestCaps(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d database) {
 		f := d.tool(t, "", "SELECT o0.status "+huge)
 		for range 2 {
-			if result := f.Call(t, "q", `{}`); !result.Partial || strings.Count(result.Text, "status") != 200 || !strings.Contains(result.Text, "only the first 200 rows") {
+			result := f.Call(t, "q", `{}`)
+			if !result.Partial || strings.Count(result.Text, "status") != 200 ||
+				!strings.Contains(result.Text, "only the first 200 rows") {
 				t.Errorf("got %s: %.200s", result.Outcome, result.Text)
 			}
 		}
 		wide := d.tool(t, "", "SELECT '"+strings.Repeat("宽", 1000)+"' AS w "+huge).Call(t, "q", `{}`)
-		if !wide.Partial || !strings.HasSuffix(string(wide.Structured), `only the first 39 rows fit, and there are more; ask for less"}`) {
+		const end = `only the first 39 rows fit, and there are more; ask for less"}`
+		if !wide.Partial || !strings.HasSuffix(string(wide.Structured), end) {
 			t.Errorf("got %s: %.200s", wide.Outcome, wide.Text)
 		}
 		d.tool(t, "", "SELECT sum(o0.id % 2) "+huge, "timeout: 100ms").refuses(t, "q", `{}`, "timed out")
@@ -249,7 +273,8 @@ func TestRecoveryAfterOutage(t *testing.T) {
 			u.Host = listener.Addr().String()
 			d.source = u.String()
 
-			read, change := d.tool(t, "", "SELECT count(*) AS n FROM orders"), d.tool(t, "", "UPDATE orders SET status = 'x' WHERE id = 1", "effect: irreversible")
+			read := d.tool(t, "", "SELECT count(*) AS n FROM orders")
+			change := d.tool(t, "", "UPDATE orders SET status = 'x' WHERE id = 1", "effect: irreversible")
 			read.refuses(t, "q", `{}`, "source shop")
 			for range 2 { // the second time, the idle connections have just died
 				r.setDown(false)
@@ -270,13 +295,16 @@ tools: {q: {description: d, params: {n: {type: integer, optional: true}}, sql: {
 }
 
 func TestPasswordIsNeverTakenForTheHost(t *testing.T) {
-	for _, address := range []string{"postgres://u:se@cret@127.0.0.1/db", "postgres://u:12/cret@127.0.0.1/db", "mysql://u:12/cret@127.0.0.1/db"} {
+	for _, address := range []string{
+		"postgres://u:se@cret@127.0.0.1/db", "postgres://u:12/cret@127.0.0.1/db", "mysql://u:12/cret@127.0.0.1/db",
+	} {
 		_, err := tryLoad(t, "sources: {shop: '"+address+"'}")
 		if err == nil || !strings.Contains(err.Error(), "%40") || strings.Contains(err.Error(), "cret") {
 			t.Errorf("%s: got %v", address, err)
 		}
 	}
-	load(t, "sources: {a: 'postgres://u:se%%40cret@127.0.0.1/db?application_name=a@b', b: 'mysql://u:se@cret@127.0.0.1/db'}")
+	load(t, "sources: {a: 'postgres://u:se%%40cret@127.0.0.1/db?application_name=a@b', "+
+		"b: 'mysql://u:se@cret@127.0.0.1/db'}")
 }
 
 func TestMissingSQLiteFile(t *testing.T) {
@@ -305,10 +333,12 @@ func TestSQLiteReadMakesNoFile(t *testing.T) {
 
 func TestCheckRunsNothing(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d database) {
-		if err := d.tool(t, "id: {type: integer}", "DELETE FROM orders WHERE id <> {{id}} OR 1 = 1", "effect: irreversible").set.CheckTool(t.Context(), "q"); err != nil {
+		f := d.tool(t, "id: {type: integer}", "DELETE FROM orders WHERE id <> {{id}} OR 1 = 1", "effect: irreversible")
+		if err := f.set.CheckTool(t.Context(), "q"); err != nil {
 			t.Error(err)
 		}
-		if err := d.tool(t, "", "SELECT statsu FROM orders").set.CheckTool(t.Context(), "q"); err == nil || !strings.Contains(err.Error(), "statsu") {
+		err := d.tool(t, "", "SELECT statsu FROM orders").set.CheckTool(t.Context(), "q")
+		if err == nil || !strings.Contains(err.Error(), "statsu") {
 			t.Errorf("got %v, want the unknown column", err)
 		}
 		d.tool(t, "", "SELECT count(*) AS n FROM orders").gives(t, "q", `{}`, `{"rows":[{"n":4}]}`)
@@ -331,7 +361,13 @@ func TestSQLiteTimesKeepTheirZones(t *testing.T) {
 sources: {db: "sqlite:a.db"}
 tools:
   run: {description: d, effect: irreversible, sql: {query: "CREATE TABLE t (n, at DATETIME, price DECIMAL(5,2))"}}
-  fill: {description: d, effect: irreversible, sql: {query: "INSERT INTO t VALUES (3, '2025-03-01T10:00:00Z', 1), (1, '2025-03-01 10:00:00', 1), (2, '2025-03-01 10:00:00+00:00', 1)"}}
+  fill:
+    description: d
+    effect: irreversible
+    sql:
+      query: |
+        INSERT INTO t VALUES
+          (3, '2025-03-01T10:00:00Z', 1), (1, '2025-03-01 10:00:00', 1), (2, '2025-03-01 10:00:00+00:00', 1)
   widen: {description: d, effect: irreversible, sql: {query: "ALTER TABLE t ADD note"}}
   times: {description: d, sql: {query: "SELECT at FROM t ORDER BY n;"}}
   last: {description: d, sql: {query: "SELECT * FROM t WHERE n = 3 -- the newest"}}
@@ -339,7 +375,8 @@ tools:
 	write(t, filepath.Join(f.dir, "a.db"), "")
 	f.Call(t, "run", `{}`)
 	f.Call(t, "fill", `{}`)
-	f.gives(t, "times", `{}`, `{"rows":[{"at":"2025-03-01T10:00:00"},{"at":"2025-03-01T10:00:00+00:00"},{"at":"2025-03-01T10:00:00Z"}]}`)
+	f.gives(t, "times", `{}`,
+		`{"rows":[{"at":"2025-03-01T10:00:00"},{"at":"2025-03-01T10:00:00+00:00"},{"at":"2025-03-01T10:00:00Z"}]}`)
 	f.gives(t, "last", `{}`, `{"rows":[{"n":3,"at":"2025-03-01T10:00:00Z","price":"1.00"}]}`)
 	f.Call(t, "widen", `{}`)
 	f.gives(t, "last", `{}`, `{"rows":[{"n":3,"at":"2025-03-01T10:00:00Z","price":"1.00","note":null}]}`)

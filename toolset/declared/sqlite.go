@@ -238,7 +238,9 @@ func (t sqliteType) text(text []byte) cell {
 		text = isoTime(text)
 	case "DATE": // which many programs store with a time of midnight
 		text = isoTime(text)
-		if day, clock, _ := bytes.Cut(text, []byte("T")); len(bytes.Trim(clock, "0:.Z")) == 0 && len(clock) > 0 {
+		day, clock, _ := bytes.Cut(text, []byte("T"))
+		isMidnight := len(clock) > 0 && len(bytes.Trim(clock, "0:.Z")) == 0
+		if isMidnight {
 			text = day
 		}
 	}

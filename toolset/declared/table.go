@@ -80,7 +80,8 @@ func (t *table) add(cellAt func(column int) cell) bool {
 		return false
 	}
 	if t.maxRows > 0 && t.rows == t.maxRows {
-		return t.cut()
+		t.cut()
+		return false
 	}
 
 	data := t.data
@@ -92,7 +93,8 @@ func (t *table) add(cellAt func(column int) cell) bool {
 	for i, key := range t.keys {
 		value, fits := t.fit(cellAt(i), t.names[i])
 		if !fits {
-			return t.outOfRoom()
+			t.outOfRoom()
+			return false
 		}
 		if i > 0 {
 			data = append(data, ',')
@@ -105,7 +107,8 @@ func (t *table) add(cellAt func(column int) cell) bool {
 	// A model gets the first row whatever its size, and the gate shortens it.
 	t.chars += utf8.RuneCount(data[len(t.data):])
 	if t.chars > t.maxChars && (t.whole || t.rows > 0) {
-		return t.outOfRoom()
+		t.outOfRoom()
+		return false
 	}
 
 	t.data = data
@@ -131,19 +134,18 @@ func (t *table) fit(value cell, column string) (fitted cell, fits bool) {
 	return value.head(resultRoom/2, t.secrets.MaskResult), true
 }
 
-// outOfRoom notes that a row is too large for what is left, and returns false.
-func (t *table) outOfRoom() bool {
+// outOfRoom notes that a row is too large for what is left.
+func (t *table) outOfRoom() {
 	if t.whole {
 		t.overflow = true
-		return false
+	} else {
+		t.cut()
 	}
-	return t.cut()
 }
 
-// cut notes that rows are left out, and returns false.
-func (t *table) cut() bool {
+// cut notes that rows are left out.
+func (t *table) cut() {
 	t.notice = fmt.Sprintf("cut: only the first %d rows fit, and there are more; ask for less", t.rows)
-	return false
 }
 
 func (t *table) result() miniclaw.Result {

@@ -92,7 +92,8 @@ func resultOf(reply *mcp.CallToolResult, whole bool) (miniclaw.Result, error) {
 	}
 
 	if reply.IsError {
-		return result, errors.New(cmp.Or(result.Text, string(structured), "the server reported a failure, and gave no reason"))
+		reason := cmp.Or(result.Text, string(structured), "the server reported a failure, and gave no reason")
+		return result, errors.New(reason)
 	}
 	return result, nil
 }

@@ -27,10 +27,11 @@ const parentsVar = "MINICLAW_PARENTS"
 // A child is a server on stdio. It stands in for the SDK's transport, which ends
 // at the first stray line that a server prints, and leaves its descendants running.
 type child struct {
-	command *exec.Cmd
-	process *process.Process
-	secrets *miniclaw.Secrets
-	cursors *cursorWatch
+	command  *exec.Cmd
+	process  *process.Process
+	secrets  *miniclaw.Secrets
+	cursors  *cursorWatch
+	throttle throttle
 
 	stdin   io.WriteCloser
 	writing chan struct{} // holds a token while a message is being written
@@ -51,7 +52,13 @@ func startChild(entry Server, options Options, cursors *cursorWatch) (*child, er
 		return nil, err
 	}
 
-	c := &child{command: command, secrets: options.Secrets, cursors: cursors, writing: make(chan struct{}, 1)}
+	c := &child{
+		command:  command,
+		secrets:  options.Secrets,
+		cursors:  cursors,
+		throttle: newThrottle(),
+		writing:  make(chan struct{}, 1),
+	}
 	c.stderr, err = process.NewCapture(&c.said)
 	if err != nil {
 		return nil, err
@@ -127,9 +134,14 @@ func (c *child) Read(context.Context) (jsonrpc.Message, error) {
 			continue
 		}
 
-		if !isChatter(message) {
+		req, isRequest := message.(*jsonrpc.Request)
+		if !isRequest {
 			c.cursors.see(line)
 			return message, nil
+		}
+		if !isChatter(req) && !c.closing.Load() {
+			c.throttle.wait()
+			return req, nil
 		}
 	}
 
@@ -141,11 +153,9 @@ func (c *child) Read(context.Context) (jsonrpc.Message, error) {
 	return nil, io.EOF
 }
 
-// isChatter reports whether a message is a notice that we have no use for. The
-// SDK would queue a flood of them without limit.
-func isChatter(message jsonrpc.Message) bool {
-	req, ok := message.(*jsonrpc.Request)
-	return ok && (req.Method == "notifications/message" || req.Method == "notifications/progress")
+// isChatter reports whether a notice is one that we have no use for.
+func isChatter(req *jsonrpc.Request) bool {
+	return req.Method == "notifications/message" || req.Method == "notifications/progress"
 }
 
 // Write returns when ctx ends, even if the server has stopped reading. The rest

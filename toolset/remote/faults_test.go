@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -52,6 +53,12 @@ func (s *rawServer) answer(w io.Writer, req rawRequest) {
 		result = `{"content":[{"type":"text","text":"` + strings.Repeat("x", 1e6) + `"}]}`
 	case "tools/call hang":
 		time.Sleep(time.Hour)
+	case "tools/call flood": // with requests of its own, whose answers it never reads
+		for i := 0; ; i++ {
+			if _, err := fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%d,"method":"ping"}`+"\n", i); err != nil {
+				return
+			}
+		}
 	case "tools/call ignore":
 		return
 	case "tools/call endless":
@@ -222,5 +229,19 @@ func TestHungServerIsRestarted(t *testing.T) {
 				t.Errorf("restarted: %v", restarted)
 			}
 		})
+	}
+}
+
+func TestFloodOfRequestsIsThrottled(t *testing.T) {
+	server := rawOnStdio(t, page("flood", "null"))
+	server.Timeout = 3 * time.Second
+	_, gate := start(t, server)
+
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	contains(t, gate.Fails(t, "mcp__crm__flood", `{}`), "timed out")
+	runtime.ReadMemStats(&after)
+	if objects := after.Mallocs - before.Mallocs; objects > 1_000_000 { // about 50 for each request that is read
+		t.Errorf("the flood made %d objects", objects)
 	}
 }

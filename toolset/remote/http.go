@@ -1,10 +1,13 @@
 package remote
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -38,6 +41,9 @@ func (t roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	reply.Body = &limitedBody{ReadCloser: reply.Body, cursors: t.cursors}
+	if strings.HasPrefix(reply.Header.Get("Content-Type"), "text/event-stream") {
+		reply.Body = throttledEvents{reply.Body, req.Context(), newThrottle()}
+	}
 	return reply, nil
 }
 
@@ -58,5 +64,25 @@ func (b *limitedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	b.total += n
 	b.tail = b.cursors.seePart(b.tail, p[:n])
+	return n, err
+}
+
+// throttledEvents is a stream of server-sent events that is read no faster than its throttle allows.
+type throttledEvents struct {
+	io.ReadCloser
+	ctx      context.Context
+	throttle throttle
+}
+
+func (e throttledEvents) Read(p []byte) (int, error) {
+	n, err := e.ReadCloser.Read(p)
+
+	events := bytes.Count(p[:n], []byte("\n\n")) + bytes.Count(p[:n], []byte("\n\r\n")) // a blank line ends each
+	for range events {
+		if e.ctx.Err() != nil {
+			return n, e.ctx.Err()
+		}
+		e.throttle.wait()
+	}
 	return n, err
 }

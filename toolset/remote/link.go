@@ -7,9 +7,11 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/time/rate"
 
 	"github.com/miniclaw/miniclaw/internal/config"
 )
@@ -18,6 +20,18 @@ import (
 const maxMessageBytes = 16 << 20
 
 var errTooLong = errors.New("the server sent a message of over 16 MiB; ask it for less")
+
+// A throttle paces the notices and requests that a server sends of its own
+// accord, since the SDK would queue a flood of them without limit.
+type throttle struct{ limiter *rate.Limiter }
+
+func newThrottle() throttle {
+	const perSecond, burst = 200, 5000
+	return throttle{rate.NewLimiter(perSecond, burst)}
+}
+
+// wait returns when another message may be read, which is within milliseconds.
+func (t throttle) wait() { time.Sleep(t.limiter.Reserve().Delay()) }
 
 // A link is an open connection to a server.
 type link struct {
@@ -138,8 +152,8 @@ func (l *link) abort() {
 	l.close()
 }
 
-// answers reports whether the server answers a request before ctx ends. An error is an answer too.
-func (l *link) answers(ctx context.Context) bool {
+// ping reports whether the server answers a request before ctx ends. An error is an answer too.
+func (l *link) ping(ctx context.Context) (answered bool) {
 	err := l.session.Ping(ctx, nil)
 	if e, ok := errors.AsType[*jsonrpc.Error](err); ok && e.Code == jsonrpc.CodeMethodNotFound {
 		_, _ = l.session.ListTools(ctx, nil) // the newest revision has no ping

@@ -114,7 +114,8 @@ func sendEmptyCursor(next mcp.MethodHandler) mcp.MethodHandler {
 		params, isListing := req.GetParams().(*mcp.ListToolsParams)
 		session, isClient := req.GetSession().(*mcp.ClientSession)
 		if isListing && isClient && params != nil && params.Cursor == emptyCursor {
-			req = &mcp.ClientRequest[*emptyCursorParams]{Session: session, Params: &emptyCursorParams{ListToolsParams: params}}
+			withCursor := &emptyCursorParams{ListToolsParams: params}
+			req = &mcp.ClientRequest[*emptyCursorParams]{Session: session, Params: withCursor}
 		}
 		return next(ctx, method, req)
 	}

@@ -53,13 +53,17 @@ func otherServer() *mcp.Server {
 	add := func(name string, do func(args json.RawMessage) *mcp.CallToolResult) {
 		tool := &mcp.Tool{
 			Name: name, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true},
-			InputSchema: json.RawMessage(`{"type":"object","properties":{"id":{"type":"integer","minimum":0,"exclusiveMinimum":true,"required":false},"code":{"type":"string","pattern":"^(?!x)"}}}`),
+			InputSchema: json.RawMessage(`{"type":"object","properties":{
+				"id":{"type":"integer","minimum":0,"exclusiveMinimum":true,"required":false},
+				"code":{"type":"string","pattern":"^(?!x)"}}}`),
 		}
 		server.AddTool(tool, func(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			return do(req.Params.Arguments), nil
 		})
 	}
-	add("get.args", func(args json.RawMessage) *mcp.CallToolResult { return &mcp.CallToolResult{StructuredContent: args} })
+	add("get.args", func(args json.RawMessage) *mcp.CallToolResult {
+		return &mcp.CallToolResult{StructuredContent: args}
+	})
 	add("查订单", func(json.RawMessage) *mcp.CallToolResult { return text("已发货") })
 	add("get_env", func(json.RawMessage) *mcp.CallToolResult {
 		return text(os.Getenv("GIVEN") + "|" + os.Getenv("PRIVATE"))
@@ -144,21 +148,25 @@ func overHTTP(t *testing.T, options *mcp.StreamableHTTPOptions) (server remote.S
 		handler.ServeHTTP(w, r)
 	}))
 	t.Cleanup(site.Close)
-	return remote.Server{URL: site.URL, Headers: map[string]string{"Authorization": "Bearer ${CRM_TOKEN}"}, Read: []string{"get*"}},
+	headers := map[string]string{"Authorization": "Bearer ${CRM_TOKEN}"}
+	return remote.Server{URL: site.URL, Headers: headers, Read: []string{"get*"}},
 		func() { <-handlers; handlers <- fresh() }
 }
 
 func TestToolsPassThrough(t *testing.T) {
 	stateful, _ := overHTTP(t, nil)
 	stateless, _ := overHTTP(t, &mcp.StreamableHTTPOptions{Stateless: true})
-	for name, server := range map[string]remote.Server{"stdio": playing(t, "serve", ""), "http": stateful, "stateless": stateless} {
+	for name, server := range map[string]remote.Server{
+		"stdio": playing(t, "serve", ""), "http": stateful, "stateless": stateless,
+	} {
 		t.Run(name, func(t *testing.T) {
 			_, gate := start(t, server)
 			contains(t, gate.OK(t, "mcp__crm__get_args", `{"id":"9007199254740993"}`), `{"id":9007199254740993}`)
 			contains(t, gate.Fails(t, "mcp__crm__get_args", `{"id":"x"}`), "id")
 			contains(t, gate.OK(t, "mcp__crm______3f154c4b", `{}`), "已发货")
 			contains(t, gate.Fails(t, "mcp__crm__refuse", `{}`), "no such customer")
-			if images := gate.Call(t, "mcp__crm__draw", `{}`).Images; len(images) != 1 || string(images[0].Data) != "png" {
+			images := gate.Call(t, "mcp__crm__draw", `{}`).Images
+			if len(images) != 1 || string(images[0].Data) != "png" {
 				t.Errorf("images: %v", images)
 			}
 			gate.Caller.ReadOnly = true // the server's hint says that draw only reads
@@ -169,7 +177,9 @@ func TestToolsPassThrough(t *testing.T) {
 }
 
 func TestPatternsUseOurNames(t *testing.T) {
-	for pattern, valid := range map[string]bool{"mcp__crm__get.args": false, "mcp__crm__删除*": false, "mcp__my-crm__[gs]et_*": true} {
+	for pattern, valid := range map[string]bool{
+		"mcp__crm__get.args": false, "mcp__crm__删除*": false, "mcp__my-crm__[gs]et_*": true,
+	} {
 		if err := remote.CheckPattern(pattern); (err == nil) != valid {
 			t.Errorf("%s: %v", pattern, err)
 		}
@@ -217,7 +227,10 @@ func TestBrokenServersCostOnlyTheirTools(t *testing.T) {
 		"missing": {Command: "no-such-program"}, "unset": {URL: "${NO_SUCH_URL}"},
 	})
 	contains(t, gate.OK(t, "mcp__good__get_env", `{}`), "up")
-	for name, want := range map[string]string{"hangs": "still starting", "dies": "it last said: bad key", "missing": "not on the PATH", "unset": "NO_SUCH_URL is not set"} {
+	for name, want := range map[string]string{
+		"hangs": "still starting", "dies": "it last said: bad key", "missing": "not on the PATH",
+		"unset": "NO_SUCH_URL is not set",
+	} {
 		got := gate.Fails(t, "mcp__"+name+"__find", "")
 		if contains(t, got, want); strings.Contains(got, "dummy") {
 			t.Errorf("the key is in %q", got)

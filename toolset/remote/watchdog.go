@@ -88,8 +88,11 @@ func (s *server) stopIfHung(r *run) {
 
 	isIdle := !busyUntil.After(time.Now())
 	keepsTimingOut := timeouts >= maxTimeouts && isIdle
-	if !keepsTimingOut && r.link.answers(ctx) || r.ctx.Err() != nil {
-		return
+	if !keepsTimingOut {
+		answered := r.link.ping(ctx)
+		if answered || r.ctx.Err() != nil {
+			return
+		}
 	}
 
 	slog.Warn("a server hangs, and is ended; the next call starts it again", "server", s.name)
