@@ -150,6 +150,9 @@ func (p *passage) checkCaller() *Result {
 	if err := p.checkRights(p.call.Caller, tool); err != nil {
 		return failure(Refused, "%w", err)
 	}
+	if tool.Unavailable != nil {
+		return failure(Refused, "%w", tool.Unavailable)
+	}
 	if p.call.depth >= maxDepth {
 		return failure(Refused, "%s was not called: tools call each other more than %d deep", tool.Name, maxDepth)
 	}

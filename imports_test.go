@@ -24,7 +24,7 @@ func goTool(t *testing.T, dir string, args ...string) string {
 }
 
 func TestImportsPointOneWay(t *testing.T) {
-	layers := [][]string{{""}, {"roots", "guard"}, {"store"}, {"mcpserver", "agent"}, {"toolset"}, {"workflow"}, {"cli"}, {"cmd"}}
+	layers := [][]string{{""}, {"roots", "guard"}, {"store"}, {"mcpserver", "agent"}, {"toolset"}, {"cli"}, {"cmd"}}
 	// An internal package has no layer, but what it brings along counts for its user.
 	place := func(path string) (top string, layer int) {
 		inside, ours := strings.CutPrefix(path+"/", module+"/")

@@ -113,8 +113,9 @@ func (r *Registry) safeName(name string) string {
 }
 
 // List returns the listed tools that caller may use, in the order of their
-// adding and with those of sources last. It waits up to 5 seconds for the
-// sources that are not yet loaded, and leaves out any that fail or take longer.
+// adding and with those of sources last. It waits for the sources that are not
+// yet loaded, until ctx's deadline or else for 5 seconds, and leaves out any that
+// fail or take longer.
 func (r *Registry) List(ctx context.Context, caller Caller) []Tool {
 	var loads sync.WaitGroup
 	for _, source := range r.catalog.snapshot().sources {

@@ -58,7 +58,11 @@ type callError struct {
 func (e callError) Error() string { return e.text }
 func (e callError) Unwrap() error { return e.cause }
 
+// Failure returns the result of a call that ended with err before it reached the gate.
+func Failure(outcome Outcome, err error) Result {
+	return Result{Outcome: outcome, Text: err.Error(), cause: err}
+}
+
 func failure(outcome Outcome, format string, args ...any) *Result {
-	err := fmt.Errorf(format, args...)
-	return &Result{Outcome: outcome, Text: err.Error(), cause: err}
+	return new(Failure(outcome, fmt.Errorf(format, args...)))
 }

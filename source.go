@@ -63,8 +63,11 @@ func (s *Source) await(ctx context.Context) error {
 
 // awaitForListing only logs a failure, since the other tools are still worth listing.
 func (s *Source) awaitForListing(ctx context.Context) {
-	ctx, cancel := context.WithDeadline(ctx, s.firstListed().Add(listWait))
-	defer cancel()
+	if _, hasDeadline := ctx.Deadline(); !hasDeadline {
+		var cancel func()
+		ctx, cancel = context.WithDeadline(ctx, s.firstListed().Add(listWait))
+		defer cancel()
+	}
 	if err := s.await(ctx); err != nil {
 		slog.Warn("some tools are left out", "cause", err)
 	}

@@ -31,6 +31,9 @@ func (e Effect) Exceeds(other Effect) bool {
 	return e != other && (other == Read || e == Irreversible)
 }
 
+// DefaultCategory is that of a tool that states none.
+const DefaultCategory = "custom"
+
 const defaultTimeout = 30 * time.Second
 
 // A Tool is a function that a model can call. Make one with [NewTool] or
@@ -46,6 +49,8 @@ type Tool struct {
 
 	// Unlisted leaves the tool out of [Registry.List]. It can still be called.
 	Unlisted bool
+	// Unavailable, if not nil, refuses every call: it says what the tool lacks, such as a key.
+	Unavailable error
 	// Keyed says that the tool makes its change once for each [Request.Key], so
 	// that a call whose end is unknown can safely be repeated.
 	Keyed bool
@@ -179,7 +184,7 @@ func (t Tool) Validate() error {
 
 // prepared returns t with its defaults filled in, or why it cannot be served.
 func (t Tool) prepared() (*Tool, error) {
-	t.Category = cmp.Or(t.Category, "custom")
+	t.Category = cmp.Or(t.Category, DefaultCategory)
 	t.Effect = cmp.Or(t.Effect, Irreversible)
 	t.Timeout = cmp.Or(t.Timeout, defaultTimeout)
 	switch {

@@ -1,5 +1,6 @@
-// Package cli is miniclaw's command line, and the one place where its parts are
-// wired together. A program that runs an [App] gets every command, with its own
+// Package cli is miniclaw's command line: flags and printing.
+//
+// Begin with [App], which gives any program all of the commands, with its own
 // tools beside the built-in ones.
 package cli
 
@@ -10,15 +11,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"runtime/debug"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/miniclaw/miniclaw"
-	"github.com/miniclaw/miniclaw/internal/terminal"
+	"github.com/miniclaw/miniclaw/internal/host"
 )
 
 // An App is a program with miniclaw's commands.
@@ -36,9 +35,13 @@ func (a App) Main() {
 // Run runs one command and returns its exit status: 0 if it is done, 1 if it
 // failed and 2 for wrong usage. Results go to stdout, and all else to stderr.
 func (a App) Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a.Name, a.Version = cmp.Or(a.Name, "miniclaw"), cmp.Or(a.Version, moduleVersion())
-	h := &host{app: a, stdin: stdin, stdout: stdout, stderr: stderr, secrets: &miniclaw.Secrets{}}
-	root := h.rootCommand()
+	p := &program{stdin: stdin, stdout: stdout, stderr: stderr, options: host.Options{
+		Name:    cmp.Or(a.Name, "miniclaw"),
+		Version: cmp.Or(a.Version, moduleVersion()),
+		Tools:   a.Tools,
+		Secrets: &miniclaw.Secrets{},
+	}}
+	root := p.rootCommand()
 	root.SetArgs(append([]string{}, args...)) // never nil, which would mean os.Args
 	root.SetIn(stdin)
 	root.SetOut(stdout)
@@ -53,99 +56,9 @@ func (a App) Run(ctx context.Context, args []string, stdin io.Reader, stdout, st
 		exit = exitError{2, fmt.Errorf("%w\nRun '%s --help' for usage", err, command.CommandPath())}
 	}
 	if exit.cause != nil {
-		h.notef("%s: %v", a.Name, exit.cause)
+		p.notef("%s: %v", p.name(), exit.cause)
 	}
 	return exit.status
-}
-
-func (h *host) rootCommand() *cobra.Command {
-	root := &cobra.Command{
-		Use:           h.app.Name,
-		Short:         "Give any AI agent your own tools, safely",
-		Version:       h.app.Version,
-		SilenceErrors: true,
-		SilenceUsage:  true,
-	}
-	root.SetHelpFunc(func(command *cobra.Command, _ []string) {
-		const noise = "[=true|false]" // what pflag puts after every switch
-		usage := strings.ReplaceAll(command.UsageString(), noise, strings.Repeat(" ", len(noise)))
-		fmt.Fprintf(h.stdout, "%s\n\n%s", strings.TrimSpace(cmp.Or(command.Long, command.Short)), usage)
-	})
-	h.flags.register(root)
-	root.AddCommand(
-		h.serveCommand(),
-		h.toolsCommand(),
-		h.callCommand(),
-		h.chatCommand(),
-		withHomeFlag(h.guardCommand()),
-		h.installCommand(),
-		h.uninstallCommand(),
-		h.initCommand(),
-		h.secretCommand(),
-		h.doctorCommand(),
-		h.runCommand(),
-		h.runsCommand(),
-		withHomeFlag(h.workerCommand()),
-		h.logCommand(),
-		h.undoCommand(),
-		h.answerCommand("approve", "Let a waiting call or run go on", true),
-		h.answerCommand("reject", "Refuse a waiting call, or stop a waiting run", false),
-		h.exportCommand(),
-		h.importCommand(),
-		h.tokenCommand(),
-	)
-	return root
-}
-
-// An exitError ends the program with a status. A nil cause has been told already.
-type exitError struct {
-	status int
-	cause  error
-}
-
-func (e exitError) Error() string { return fmt.Sprint(e.cause) }
-
-func usagef(format string, args ...any) error { return exitError{2, fmt.Errorf(format, args...)} }
-
-// An action is the body of a command.
-type action func(ctx context.Context, args []string) error
-
-// plain makes a command's function of an action that needs no config.
-func plain(do action) func(*cobra.Command, []string) error {
-	return func(command *cobra.Command, args []string) error {
-		err := do(command.Context(), args)
-		if _, ok := errors.AsType[exitError](err); ok || err == nil {
-			return err
-		}
-		return exitError{1, err}
-	}
-}
-
-// wired runs an action with the config read and the tools ready.
-func (h *host) wired(do action) action {
-	return func(ctx context.Context, args []string) error {
-		defer h.close()
-		if err := h.open(); err != nil {
-			return err
-		}
-		return do(ctx, args)
-	}
-}
-
-// run is what most commands need: they are wired, and Ctrl-C ends their
-// context, so that they can finish in order. A second Ctrl-C ends the program.
-func (h *host) run(do action) func(*cobra.Command, []string) error {
-	return plain(h.wired(func(ctx context.Context, args []string) error {
-		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-		defer stop()
-		context.AfterFunc(ctx, stop)
-		return do(ctx, args)
-	}))
-}
-
-// notef writes a line for the user to stderr.
-func (h *host) notef(format string, args ...any) {
-	fmt.Fprintln(h.stderr, terminal.Clean(h.secrets.Mask(fmt.Sprintf(format, args...))))
 }
 
 func moduleVersion() string {
@@ -153,4 +66,55 @@ func moduleVersion() string {
 		return info.Main.Version
 	}
 	return "dev"
+}
+
+func (p *program) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           p.name(),
+		Short:         "Give any AI agent your own tools, safely",
+		Version:       p.options.Version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetHelpFunc(p.printHelp)
+
+	flags, o := root.PersistentFlags(), &p.options
+	flags.StringVar(&o.Config, "config", "", "read this `FILE` in place of miniclaw.yaml in miniclaw's home")
+	flags.StringSliceVar(&o.Only, "tools", nil,
+		"offer only the tools that match this `PATTERN`: a name, category or glob (repeats)")
+	flags.StringArrayVar(&o.Files.Roots, "root", nil,
+		"let the tools read this `DIR`, in place of the working directory (repeats)")
+	flags.StringArrayVar(&o.Files.WriteRoots, "write-root", nil, "let the tools read and write this `DIR` (repeats)")
+	flags.StringVar(&o.Files.Output, "output", "",
+		"save Markdown in this `DIR`, or in this one FILE.md (default outputs in miniclaw's home)")
+
+	root.AddCommand(
+		p.serveCommand(),
+		p.toolsCommand(),
+		p.callCommand(),
+		p.chatCommand(),
+		withHomeFlag(p.guardCommand()),
+		p.installCommand(),
+		p.uninstallCommand(),
+		p.initCommand(),
+		p.secretCommand(),
+		p.doctorCommand(),
+		p.runCommand(),
+		p.runsCommand(),
+		withHomeFlag(p.workerCommand()),
+		p.logCommand(),
+		p.undoCommand(),
+		p.approveCommand(),
+		p.rejectCommand(),
+		p.exportCommand(),
+		p.importCommand(),
+		p.tokenCommand(),
+	)
+	return root
+}
+
+func (p *program) printHelp(command *cobra.Command, _ []string) {
+	const noise = "[=true|false]" // what pflag puts after every switch
+	usage := strings.ReplaceAll(command.UsageString(), noise, strings.Repeat(" ", len(noise)))
+	fmt.Fprintf(p.stdout, "%s\n\n%s", strings.TrimSpace(cmp.Or(command.Long, command.Short)), usage)
 }

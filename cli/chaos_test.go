@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/miniclaw/miniclaw/internal/storetest"
-	"github.com/miniclaw/miniclaw/store"
+	"github.com/miniclaw/miniclaw/internal/workflow"
 )
 
 var chaosRuns = flag.Int("runs", 12, "how many runs TestRunsSurviveKills starts")
@@ -67,11 +67,11 @@ workflows:
 
 		o.start("worker")
 		doubts := 0
-		for deadline := time.Now().Add(3 * time.Minute); len(o.runs(store.RunDone)) < *chaosRuns; time.Sleep(200 * time.Millisecond) {
-			if failed := o.runs(store.RunFailed); len(failed) > 0 || time.Now().After(deadline) {
+		for deadline := time.Now().Add(3 * time.Minute); len(o.runs(workflow.Done)) < *chaosRuns; time.Sleep(200 * time.Millisecond) {
+			if failed := o.runs(workflow.Failed); len(failed) > 0 || time.Now().After(deadline) {
 				t.Fatal(o.says("(?s).*", "runs"))
 			}
-			for _, run := range o.runs(store.RunWaiting) {
+			for _, run := range o.runs(workflow.Waiting) {
 				// As a person would, look at the group before choosing.
 				choice := "--repeat"
 				if o.sent(regexp.MustCompile(`"\d+ \w+\.`).FindString(run.Pause.Text)) > 0 {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
@@ -15,7 +14,7 @@ import (
 
 	"github.com/miniclaw/miniclaw/internal/atomicfile"
 	"github.com/miniclaw/miniclaw/internal/config"
-	"github.com/miniclaw/miniclaw/internal/home"
+	"github.com/miniclaw/miniclaw/internal/host"
 )
 
 //go:embed starter.yaml
@@ -24,38 +23,44 @@ var starterConfig string
 // schemaFile is named in the first line of starterConfig.
 const schemaFile = "miniclaw.schema.json"
 
-func (h *host) initCommand() *cobra.Command {
+func (p *program) initCommand() *cobra.Command {
 	var onlySchema bool
 	command := &cobra.Command{
 		Use:   "init",
 		Short: "Write a starter config, and its schema for editors",
 		Args:  cobra.NoArgs,
 		RunE: plain(func(context.Context, []string) error {
-			schema, err := json.MarshalIndent(config.Schema(settings{}), "", "  ")
-			if err != nil || onlySchema {
-				return cmp.Or(err, h.printText(string(schema)))
-			}
-			dir, err := home.Dir()
+			schema, err := json.MarshalIndent(config.Schema(host.Settings{}), "", "  ")
 			if err != nil {
 				return err
 			}
-			path, err := absolute(cmp.Or(h.namedConfig(), filepath.Join(dir, "miniclaw.yaml")))
-			if err != nil {
-				return err
+			if onlySchema {
+				return p.printText(string(schema))
 			}
-			if err := createFile(path, starterConfig); errors.Is(err, fs.ErrExist) {
-				return fmt.Errorf("%s exists, and is left as it is", path)
-			} else if err != nil {
-				return err
-			}
-			if err := atomicfile.Write(filepath.Join(filepath.Dir(path), schemaFile), append(schema, '\n'), 0o644); err != nil {
-				return err
-			}
-			return h.printText(fmt.Sprintf("Created %s\nNext: edit it, check it with `%s doctor`, and connect a client with `%[2]s install`.", path, h.app.Name))
+			return p.writeStarter(schema)
 		}),
 	}
 	command.Flags().BoolVar(&onlySchema, "schema", false, "print the config's JSON Schema, and write nothing")
 	return command
+}
+
+func (p *program) writeStarter(schema []byte) error {
+	path, err := host.ConfigPath(p.options.Config)
+	if err != nil {
+		return err
+	}
+	err = createFile(path, starterConfig)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s exists, and is left as it is", path)
+	}
+	if err != nil {
+		return err
+	}
+	if err := atomicfile.Write(filepath.Join(filepath.Dir(path), schemaFile), append(schema, '\n'), 0o644); err != nil {
+		return err
+	}
+	return p.printText(fmt.Sprintf("Created %s\nNext: edit it, check it with `%s doctor`, "+
+		"and connect a client with `%[2]s install`.", path, p.name()))
 }
 
 // createFile fails if path exists.

@@ -7,36 +7,39 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/miniclaw/miniclaw/internal/doctor"
 	"github.com/miniclaw/miniclaw/internal/home"
+	"github.com/miniclaw/miniclaw/internal/host"
 	"github.com/miniclaw/miniclaw/internal/install"
 	"github.com/miniclaw/miniclaw/internal/suggest"
 )
 
 // An installation is one run of install or uninstall.
 type installation struct {
-	*host
+	*program
+	runtime                             *host.Runtime // nil if no server or worker is being installed
+	home                                string
 	removes                             bool
-	name                                string
+	serverName                          string
 	project, noGuard, guardOnly, dryRun bool
 }
 
-func (h *host) installCommand() *cobra.Command {
-	in := &installation{host: h}
+func (p *program) installCommand() *cobra.Command {
+	in := &installation{program: p}
 	command := in.command("install", "Connect a client, or start a worker at login", "worker", "json")
-	command.Example = "  " + h.app.Name + " install claude-desktop --root ~/luogu --output ~/blog\n" +
-		"  " + h.app.Name + " install codex --name orders --config shop.yaml --tools custom"
-	command.Flags().BoolVar(&h.owner.ReadOnly, "read-only", false, "offer only the tools that change nothing")
+	command.Example = "  " + p.name() + " install claude-desktop --root ~/luogu --output ~/blog\n" +
+		"  " + p.name() + " install codex --name orders --config shop.yaml --tools custom"
+	command.Flags().BoolVar(&p.options.ReadOnly, "read-only", false, "offer only the tools that change nothing")
 	return command
 }
 
-func (h *host) uninstallCommand() *cobra.Command {
-	return (&installation{host: h, removes: true}).command("uninstall", "Take back what install did", "worker")
+func (p *program) uninstallCommand() *cobra.Command {
+	return (&installation{program: p, removes: true}).command("uninstall", "Take back what install did", "worker")
 }
 
 func (in *installation) command(verb, short string, otherTargets ...string) *cobra.Command {
@@ -61,7 +64,7 @@ func (in *installation) command(verb, short string, otherTargets ...string) *cob
 		}),
 	}
 	flags := command.Flags()
-	flags.StringVar(&in.name, "name", in.app.Name, "the server's `NAME` in the client, to have several side by side")
+	flags.StringVar(&in.serverName, "name", in.name(), "the server's `NAME` in the client, to have several side by side")
 	flags.BoolVar(&in.project, "project", false, "use this folder's settings in place of the user's")
 	flags.BoolVar(&in.noGuard, "no-guard", false, "leave the hooks alone")
 	flags.BoolVar(&in.guardOnly, "guard-only", false, "leave the servers alone")
@@ -72,59 +75,54 @@ func (in *installation) command(verb, short string, otherTargets ...string) *cob
 
 func (in *installation) run(ctx context.Context, target string) (err error) {
 	switch {
-	case !regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,31}$`).MatchString(in.name):
+	case !regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,31}$`).MatchString(in.serverName):
 		return usagef("--name takes up to 32 letters, digits, _ and -")
-	case (target == "worker" || target == "json") && (in.project || in.guardOnly), target == "worker" && in.owner.ReadOnly:
+	case (target == "worker" || target == "json") && (in.project || in.guardOnly), target == "worker" && in.options.ReadOnly:
 		return usagef("%s takes no --project or --guard-only, and a worker no --read-only", target)
 	}
 	if in.home, err = home.Dir(); err != nil {
 		return err
 	}
 	if !in.removes && !in.guardOnly { // so that no client gets a server that cannot start
-		defer in.close()
-		if err := in.open(); err != nil {
+		if in.runtime, err = in.open(); err != nil {
 			return err
 		}
+		defer in.close(in.runtime)
 	}
-	launch, err := in.launch()
+	launch, err := install.NewLaunch(in.name(), install.LaunchFlags{
+		Config: host.NamedConfig(in.options.Config), Tools: in.options.Only,
+		Roots: in.options.Files.Roots, WriteRoots: in.options.Files.WriteRoots, Output: in.options.Files.Output,
+	})
 	if err != nil {
 		return err
 	}
-	if launch.isTemporary() && !in.removes {
+	if launch.IsTemporary() && !in.removes {
 		return fmt.Errorf("`go run` will delete this copy of the program; build one that stays, with `go install` or `go build`, and run its `install %s`", target)
 	}
-	machine, err := thisMachine(in.project)
+	machine, err := install.ThisMachine(in.project)
 	if err != nil {
 		return err
 	}
 	switch target {
 	case "json":
-		return in.printJSON(map[string]any{"mcpServers": map[string]any{in.name: launch.server(in.owner.ReadOnly)}})
+		return in.printJSON(map[string]any{"mcpServers": map[string]any{in.serverName: launch.Server(in.options.ReadOnly)}})
 	case "worker":
-		in.preview("worker", launch.worker())
-		return in.worker(ctx, machine.Service(in.name+"-worker", launch.worker()))
+		in.preview("worker", launch.Worker())
+		return in.worker(ctx, machine.Service(in.serverName+"-worker", launch.Worker()))
 	}
 	clients := machine.Clients()
 	return in.client(clients[slices.IndexFunc(clients, func(c install.Client) bool { return c.Name == target })], launch)
 }
 
-func thisMachine(project bool) (m install.Machine, err error) {
-	m = install.Machine{OS: runtime.GOOS, Getenv: os.Getenv}
-	if m.Home, err = os.UserHomeDir(); err == nil && project {
-		m.Project, err = os.Getwd()
-	}
-	return m, err
-}
-
-func (in *installation) client(client install.Client, launch launch) error {
+func (in *installation) client(client install.Client, launch install.Launch) error {
 	switch {
 	case client.ServerFile == "":
 		return usagef("%s has no settings for one project; leave out --project", client.Title)
 	case client.HookFile == "" && in.guardOnly:
 		return usagef("%s has no hooks for the guard", client.Title)
 	}
-	setup := install.Setup{Program: launch.program, Name: in.name, Server: launch.server(in.owner.ReadOnly), Guard: launch.guard()}
-	parts, next := []string{"the server " + in.name}, client.Next
+	setup := install.Setup{Program: launch.Program, Name: in.serverName, Server: launch.Server(in.options.ReadOnly), Guard: launch.Guard()}
+	parts, next := []string{"the server " + in.serverName}, client.Next
 	if in.guardOnly {
 		setup.Name, parts = "", nil
 	}
@@ -150,7 +148,7 @@ func (in *installation) client(client install.Client, launch launch) error {
 		return err
 	}
 	if in.removes {
-		if hook, _ := client.Hook(launch.program); hook != nil && setup.Guard != nil {
+		if hook, _ := client.Hook(launch.Program); hook != nil && setup.Guard != nil {
 			in.notef("The guard stays while %s has another of our servers; --guard-only removes it.", client.Title)
 		}
 		if changes != nil {
@@ -179,10 +177,8 @@ func (in *installation) noteReplacedFlags(client install.Client, setup install.S
 
 // noteGaps says what the program will lack when something else starts it.
 func (in *installation) noteGaps() {
-	for _, f := range slices.Concat(in.checkVariables(true), in.checkRoots(context.Background())) {
-		if f.Status != healthy {
-			in.notef("Note: %s", f.Detail)
-		}
+	for _, f := range doctor.Gaps(context.Background(), in.runtime) {
+		in.notef("Note: %s", f.Detail)
 	}
 }
 
@@ -206,7 +202,7 @@ func (in *installation) worker(ctx context.Context, service install.Service) err
 	}
 	for _, argv := range service.Start {
 		if said, err := exec.CommandContext(ctx, argv[0], argv[1:]...).CombinedOutput(); err != nil {
-			return fmt.Errorf("`%s` failed: %w\n%sMend that and install again, or start `%s worker` yourself", strings.Join(argv, " "), err, said, in.app.Name)
+			return fmt.Errorf("`%s` failed: %w\n%sMend that and install again, or start `%s worker` yourself", strings.Join(argv, " "), err, said, in.name())
 		}
 	}
 	in.noteGaps()

@@ -1,12 +1,13 @@
 package cli
 
 import (
-	"encoding/json"
+	"fmt"
 	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
 	"github.com/miniclaw/miniclaw/internal/terminal"
 )
 
@@ -15,24 +16,28 @@ func jsonFlag(command *cobra.Command, asJSON *bool) {
 	command.Flags().BoolVar(asJSON, "json", false, "print JSON")
 }
 
-func (h *host) printJSON(value any) error {
-	encoder := json.NewEncoder(h.stdout)
-	encoder.SetEscapeHTML(false)
+func (p *program) printJSON(value any) error {
+	encoder := exactjson.NewEncoder(p.stdout)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(value)
 }
 
 // printText writes a result that may hold anyone's text, and ends the line.
-func (h *host) printText(text string) error {
-	_, err := io.WriteString(h.stdout, strings.TrimSuffix(terminal.Clean(text), "\n")+"\n")
+func (p *program) printText(text string) error {
+	_, err := io.WriteString(p.stdout, strings.TrimSuffix(terminal.Clean(text), "\n")+"\n")
 	return err
 }
 
 // printTable writes rows under a header or, if there are none, says so on stderr.
-func (h *host) printTable(header []string, rows [][]string, ifEmpty string) error {
+func (p *program) printTable(header []string, rows [][]string, ifEmpty string) error {
 	if len(rows) == 0 {
-		h.notef("%s", ifEmpty)
+		p.notef("%s", ifEmpty)
 		return nil
 	}
-	return h.printText(terminal.Table(append([][]string{header}, rows...), terminal.Width(h.stdout)))
+	return p.printText(terminal.Table(append([][]string{header}, rows...), terminal.Width(p.stdout)))
+}
+
+// notef writes a line for the user to stderr.
+func (p *program) notef(format string, args ...any) {
+	fmt.Fprintln(p.stderr, terminal.Clean(p.options.Secrets.Mask(fmt.Sprintf(format, args...))))
 }

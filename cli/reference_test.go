@@ -17,6 +17,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/config"
+	"github.com/miniclaw/miniclaw/internal/host"
 	"github.com/miniclaw/miniclaw/internal/lib/schema"
 	"github.com/miniclaw/miniclaw/toolset/file"
 )
@@ -126,14 +127,15 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 	}
 	t.Setenv("MINICLAW_HOME", t.TempDir())
 	t.Setenv("WECOM_WEBHOOK_URL", "http://127.0.0.1:1/send?key=0123-4567-89ab")
-	h := &host{app: App{Name: "miniclaw"}, stderr: io.Discard, secrets: &miniclaw.Secrets{}}
+	p := &program{stderr: io.Discard, options: host.Options{Name: "miniclaw", Secrets: &miniclaw.Secrets{}}}
 	root, _ := filepath.EvalSymlinks(t.TempDir())
-	commands := h.rootCommand()
-	h.flags.files = file.Config{Roots: []string{root}, WriteRoots: []string{root}, Output: root}
-	defer h.close()
-	if err := h.open(); err != nil {
+	commands := p.rootCommand()
+	p.options.Files = file.Config{Roots: []string{root}, WriteRoots: []string{root}, Output: root}
+	runtime, err := p.open()
+	if err != nil {
 		t.Fatal(err)
 	}
+	defer p.close(runtime)
 
 	var r reference
 	r.printf("# Reference\n\n[Commands](#commands) · [Tools](#tools) · [Config](#config)\n\n<!-- Written by go test ./cli -update. -->\n")
@@ -141,11 +143,11 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 	r.flags(commands.PersistentFlags())
 	r.commands(commands)
 	r.printf("\n## Tools\n\nWeCom's tools, and those that write files, are listed only once they are set up.\n")
-	for _, tool := range h.registry.Loaded(miniclaw.Caller{}) {
+	for _, tool := range runtime.Registry.Loaded(miniclaw.Caller{}) {
 		r.tool(tool)
 	}
 	r.printf("\n## Config\n")
 	r.table("Key", "Is")
-	r.keys("", config.Schema(settings{}))
+	r.keys("", config.Schema(host.Settings{}))
 	wantGenerated(t, "../docs/reference.md", strings.ReplaceAll(r.String(), root, "ROOTS"))
 }

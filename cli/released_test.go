@@ -14,6 +14,7 @@ import (
 
 	"github.com/miniclaw/miniclaw/internal/modeltest"
 	"github.com/miniclaw/miniclaw/internal/storetest"
+	"github.com/miniclaw/miniclaw/internal/workflow"
 	"github.com/miniclaw/miniclaw/store"
 )
 
@@ -100,7 +101,7 @@ func TestReleasedStoresOpenWhole(t *testing.T) {
 				t.Errorf("the model was sent %s", asked.Body)
 			}
 
-			o.says("is done", "approve", o.runs(store.RunWaiting)[0].ID)
+			o.says("is done", "approve", o.runs(workflow.Waiting)[0].ID)
 			if export := o.says("(?s).*", "export"); o.sent("the draft 9007199254740993") != 1 || strings.Count(export, "item ") != 2 {
 				t.Errorf("sent %q, and stored %s", o.messages, export)
 			}

@@ -11,38 +11,31 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/host"
 	"github.com/miniclaw/miniclaw/internal/suggest"
 	"github.com/miniclaw/miniclaw/internal/terminal"
-	"github.com/miniclaw/miniclaw/store"
-	"github.com/miniclaw/miniclaw/workflow"
+	"github.com/miniclaw/miniclaw/internal/workflow"
 )
 
-func (h *host) runCommand() *cobra.Command {
+func (p *program) runCommand() *cobra.Command {
 	var argsJSON string
 	var asJSON bool
 	command := &cobra.Command{
 		Use:   "run WORKFLOW [key=value…]",
 		Short: "Run a workflow",
-		Long:  "Run a workflow, and print its last step's result. If it has to wait and nobody is at the terminal, print its id and leave it waiting.",
-		Args:  cobra.MinimumNArgs(1),
-		RunE: h.run(func(ctx context.Context, args []string) error {
-			arguments, err := h.arguments(argsJSON, args[1:])
+		Long: "Run a workflow, and print its last step's result. " +
+			"If it has to wait and nobody is at the terminal, print its id and leave it waiting.",
+		Args: cobra.MinimumNArgs(1),
+		RunE: p.run(func(ctx context.Context, r *host.Runtime, args []string) error {
+			arguments, err := p.arguments(argsJSON, args[1:])
 			if err != nil {
 				return err
 			}
-			if _, ok := h.settings.Flows.Workflows[args[0]]; !ok {
-				names := slices.Sorted(maps.Keys(h.settings.Flows.Workflows))
-				return fmt.Errorf("%s has no workflow %q%s", h.file.Path, args[0], suggest.Hint(args[0], names))
-			}
-			h.onStep = h.showStep
-			started := h.asking(ctx, miniclaw.Request{Caller: h.caller("cli"), Tool: args[0], Args: arguments},
-				func(ctx context.Context, req miniclaw.Request) miniclaw.Result {
-					return h.registry.Call(workflow.Follow(context.WithoutCancel(ctx)), req)
-				})
-			if err := started.Err(); err != nil {
+			id, err := p.startRun(ctx, r, miniclaw.Request{Caller: r.Owner("cli"), Tool: args[0], Args: arguments})
+			if err != nil {
 				return err
 			}
-			return h.follow(ctx, started.Text, asJSON)
+			return p.follow(ctx, r, id, asJSON)
 		}),
 	}
 	command.Flags().StringVar(&argsJSON, "args", "", "the parameters as one `JSON` object, or - to read it from stdin")
@@ -50,27 +43,48 @@ func (h *host) runCommand() *cobra.Command {
 	return command
 }
 
-func (h *host) showStep(step workflow.Checkpoint) {
-	if step.Outcome != miniclaw.Waiting {
-		h.notef("%s: %s %s (%s) %.100s", step.Step, step.Action, step.Outcome, step.Took.Round(100*time.Microsecond), terminal.Line(step.Output))
+func (p *program) startRun(ctx context.Context, r *host.Runtime, req miniclaw.Request) (id string, err error) {
+	workflows := r.Config.Flows.Workflows
+	if _, ok := workflows[req.Tool]; !ok {
+		hint := suggest.Hint(req.Tool, slices.Sorted(maps.Keys(workflows)))
+		return "", fmt.Errorf("%s has no workflow %q%s", r.Config.File.Path, req.Tool, hint)
 	}
+	r.Engine.Follow(p.follower())
+	started := p.callAsking(ctx, req, func(ctx context.Context, req miniclaw.Request) miniclaw.Result {
+		return r.Registry.Call(context.WithoutCancel(ctx), req) // Ctrl-C must not lose the id of a run that has started
+	})
+	return started.Text, started.Err()
+}
+
+// follower shows each step as it ends.
+func (p *program) follower() workflow.Follower {
+	showStep := func(step workflow.Checkpoint) {
+		if step.Outcome != miniclaw.Waiting {
+			p.notef("%s %.100s", summarizeStep(step), terminal.Line(fmt.Sprintf("%.1000s", step.Output)))
+		}
+	}
+	return workflow.Follower{OnStep: showStep, Attended: terminal.Is(p.stdin)}
+}
+
+func summarizeStep(step workflow.Checkpoint) string {
+	return fmt.Sprintf("%s: %s %s (%s)", step.Step, step.Action, step.Outcome, step.Took.Round(100*time.Microsecond))
 }
 
 // follow stays with a run while this process runs it, asks its questions at the
 // terminal, and says how it ended.
-func (h *host) follow(ctx context.Context, id string, asJSON bool) error {
+func (p *program) follow(ctx context.Context, r *host.Runtime, id string, asJSON bool) error {
 	for {
-		run, err := h.engine.Wait(ctx, id)
+		run, err := r.Engine.Wait(ctx, id)
 		if err != nil {
 			return err
 		}
-		action := h.askAbout(ctx, run)
-		if action == "" {
-			return h.printEnd(ctx, run, asJSON)
+		answer := p.askAbout(ctx, run)
+		if answer == "" {
+			return p.printEnd(ctx, r, run, asJSON)
 		}
-		_, err = h.engine.Decide(ctx, workflow.Decision{Run: id, Action: action, Pause: run.Pause.Key, Here: true})
+		_, err = r.Engine.Decide(ctx, workflow.Decision{Run: id, Action: answer, Pause: run.Pause.Key, Here: true})
 		if errors.Is(err, workflow.ErrWrongState) {
-			h.notef("Someone else has answered that already.")
+			p.notef("Someone else has answered that already.")
 		} else if err != nil {
 			return err
 		}
@@ -78,40 +92,47 @@ func (h *host) follow(ctx context.Context, id string, asJSON bool) error {
 }
 
 // askAbout returns "" if the run asks nothing, or nobody answers.
-func (h *host) askAbout(ctx context.Context, run store.Run) workflow.Action {
-	if run.Status != store.RunWaiting || run.Pause.Kind == workflow.Sleep || !terminal.Is(h.stdin) {
+func (p *program) askAbout(ctx context.Context, run workflow.Run) workflow.Action {
+	if !run.Asks() || !terminal.Is(p.stdin) {
 		return ""
 	}
-	prompt, actions := " [y/n]", map[string]workflow.Action{"y": workflow.Approve, "yes": workflow.Approve, "n": workflow.Reject, "no": workflow.Reject}
+	prompt := " [y/n]"
+	answers := map[string]workflow.Action{
+		"y": workflow.Approve, "yes": workflow.Approve, "n": workflow.Reject, "no": workflow.Reject,
+	}
 	if run.Pause.Kind == workflow.Uncertain {
-		prompt, actions = "\nType repeat, skip or stop:", map[string]workflow.Action{"repeat": workflow.Repeat, "skip": workflow.Skip, "stop": workflow.Reject}
+		prompt = "\nType repeat, skip or stop:"
+		answers = map[string]workflow.Action{"repeat": workflow.Repeat, "skip": workflow.Skip, "stop": workflow.Reject}
 	}
 	for {
-		if reply, answered := h.ask(ctx, run.Pause.Text+prompt); !answered || actions[reply] != "" {
-			return actions[reply]
+		reply, answered := p.ask(ctx, run.Pause.Text+prompt)
+		if !answered || answers[reply] != "" {
+			return answers[reply]
 		}
 	}
 }
 
-func (h *host) printEnd(ctx context.Context, run store.Run, asJSON bool) (err error) {
-	switch run.Answers = nil; {
+// printEnd prints a run's result or, if it has not ended, its id. It fails if the run has.
+func (p *program) printEnd(ctx context.Context, r *host.Runtime, run workflow.Run, asJSON bool) (err error) {
+	goesOn := run.Status == workflow.Running || run.Status == workflow.Waiting
+	switch {
 	case asJSON:
-		err = h.printJSON(run)
-	case run.Status == store.RunDone:
-		err = h.printValue(run.Result)
-	case run.Status == store.RunWaiting || run.Status == store.RunRunning:
-		err = h.printText(run.ID)
+		err = p.printJSON(run)
+	case run.Status == workflow.Done:
+		err = p.printValue(run.Result)
+	case goesOn:
+		err = p.printText(run.ID)
 	}
+
 	switch {
 	case err != nil:
 		return err
-	case run.Status == store.RunRunning && ctx.Err() != nil:
-		h.notef("Stopping after the step that is running; Ctrl-C again stops at once.")
+	case run.Status == workflow.Running && ctx.Err() != nil:
+		p.notef("Stopping after the step that is running; Ctrl-C again stops at once.")
 		return exitError{status: 1}
-	case run.Status == store.RunRunning || run.Status == store.RunWaiting || run.Status == store.RunDone:
-		h.notef("%s", h.engine.Describe(ctx, run))
-	default:
-		return errors.New(h.engine.Describe(ctx, run))
+	case goesOn || run.Status == workflow.Done:
+		p.notef("%s", r.Engine.Describe(ctx, run))
+		return nil
 	}
-	return nil
+	return errors.New(r.Engine.Describe(ctx, run))
 }

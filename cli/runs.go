@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/miniclaw/miniclaw/internal/host"
 	"github.com/miniclaw/miniclaw/internal/terminal"
-	"github.com/miniclaw/miniclaw/store"
-	"github.com/miniclaw/miniclaw/workflow"
+	"github.com/miniclaw/miniclaw/internal/workflow"
 )
 
-func (h *host) runsCommand() *cobra.Command {
+func (p *program) runsCommand() *cobra.Command {
 	var limit int
 	var status string
 	var asJSON bool
@@ -24,19 +24,20 @@ func (h *host) runsCommand() *cobra.Command {
 		Use:   "runs [ID]",
 		Short: "List the runs of workflows, or show the steps of one",
 		Args:  cobra.MaximumNArgs(1),
-		RunE: h.run(func(ctx context.Context, args []string) error {
+		RunE: p.run(func(ctx context.Context, r *host.Runtime, args []string) error {
 			if len(args) == 1 {
-				return h.showRun(ctx, args[0], asJSON)
+				return p.showRun(ctx, r, args[0], asJSON)
 			}
-			switch store.RunStatus(status) {
-			case "", store.RunRunning, store.RunWaiting, store.RunFailed, store.RunDone, store.RunRejected, store.RunCancelled:
+			switch workflow.Status(status) {
+			case "", workflow.Running, workflow.Waiting, workflow.Failed,
+				workflow.Done, workflow.Rejected, workflow.Cancelled:
 			default:
 				return usagef("--status is one of running, waiting, failed, done, rejected and cancelled")
 			}
 			if limit < 1 {
 				return usagef("--limit must be at least 1")
 			}
-			return h.listRuns(ctx, store.RunStatus(status), limit, asJSON)
+			return p.listRuns(ctx, r, workflow.Status(status), limit, asJSON)
 		}),
 	}
 	command.Flags().IntVarP(&limit, "limit", "n", 1000, "list the newest `N` runs")
@@ -48,48 +49,50 @@ func (h *host) runsCommand() *cobra.Command {
 	} {
 		command.AddCommand(&cobra.Command{
 			Use: string(action) + " ID", Short: short, Args: cobra.ExactArgs(1),
-			RunE: h.run(func(ctx context.Context, args []string) error { return h.decide(ctx, args[0], action, false) }),
+			RunE: p.run(func(ctx context.Context, r *host.Runtime, args []string) error {
+				return p.decide(ctx, r, args[0], action, false)
+			}),
 		})
 	}
 	return command
 }
 
 // decide acts on a run, and follows it if it then goes on in this process.
-func (h *host) decide(ctx context.Context, id string, action workflow.Action, asJSON bool) error {
-	h.onStep = h.showStep
-	seen, err := h.store.Run(ctx, "", id)
+func (p *program) decide(ctx context.Context, r *host.Runtime, id string, action workflow.Action, asJSON bool) error {
+	r.Engine.Follow(p.follower())
+	seen, err := r.Engine.Run(ctx, "", id)
 	if err != nil {
 		return err
 	}
 	decision := workflow.Decision{Run: id, Action: action}
-	if action == workflow.Approve && slices.Contains(workflow.Actions(seen), action) {
+	if action == workflow.Approve && slices.Contains(seen.Actions(), action) {
 		// A run may ask several things, and a yes goes to the one that it asks now.
 		decision.Pause = seen.Pause.Key
-		h.notef("Approving: %s", seen.Pause.Text)
+		p.notef("Approving: %s", seen.Pause.Text)
 	}
-	run, err := h.engine.Decide(ctx, decision)
+	run, err := r.Engine.Decide(ctx, decision)
 	switch {
 	case errors.Is(err, workflow.ErrWrongState):
-		return fmt.Errorf("cannot %s it: %s", action, h.engine.Describe(ctx, run))
+		return fmt.Errorf("cannot %s it: %s", action, r.Engine.Describe(ctx, run))
 	case err != nil:
 		return err
-	case run.Status != store.RunRunning && !asJSON:
-		return h.printText(h.engine.Describe(ctx, run))
-	case run.Status != store.RunRunning:
-		return h.printJSON(run)
+	case run.Status != workflow.Running && !asJSON:
+		return p.printText(r.Engine.Describe(ctx, run))
+	case run.Status != workflow.Running:
+		return p.printJSON(run)
 	}
-	return h.follow(ctx, id, asJSON)
+	return p.follow(ctx, r, id, asJSON)
 }
 
-func (h *host) listRuns(ctx context.Context, status store.RunStatus, limit int, asJSON bool) error {
-	runs, err := h.store.Runs(ctx, "", status, limit)
+func (p *program) listRuns(ctx context.Context, r *host.Runtime, status workflow.Status, limit int, asJSON bool) error {
+	runs, err := r.Engine.Runs(ctx, "", status, limit)
 	if err != nil {
 		return err
 	}
 	if asJSON {
-		return h.printJSON(runs)
+		return p.printJSON(runs)
 	}
-	present, err := h.engine.Presence(ctx)
+	present, err := r.Engine.Presence(ctx)
 	if err != nil {
 		return err
 	}
@@ -101,49 +104,53 @@ func (h *host) listRuns(ctx context.Context, status store.RunStatus, limit int, 
 		} else if run.Pause != nil {
 			detail = strings.TrimPrefix(run.Pause.Step+": "+run.Pause.Text, ": ")
 		}
-		rows = append(rows, []string{run.ID, run.Workflow, string(run.Status), run.Created.In(h.owner.Location()).Format(time.DateTime), detail})
+		started := run.Created.In(r.Owner("cli").Location()).Format(time.DateTime)
+		rows = append(rows, []string{run.ID, run.Workflow, string(run.Status), started, detail})
 	}
-	return h.printTable([]string{"ID", "WORKFLOW", "STATUS", "STARTED", "DETAIL"}, rows, "There are no runs.")
+	return p.printTable([]string{"ID", "WORKFLOW", "STATUS", "STARTED", "DETAIL"}, rows, "There are no runs.")
 }
 
-func (h *host) showRun(ctx context.Context, id string, asJSON bool) error {
-	run, err := h.store.Run(ctx, "", id)
+func (p *program) showRun(ctx context.Context, r *host.Runtime, id string, asJSON bool) error {
+	run, err := r.Engine.Run(ctx, "", id)
 	if err != nil {
 		return err
 	}
-	steps, err := h.engine.History(ctx, run)
+	steps, err := r.Engine.Checkpoints(ctx, run)
 	if err != nil {
 		return err
 	}
 	if asJSON {
-		return h.printJSON(struct {
-			store.Run
+		return p.printJSON(struct {
+			workflow.Run
 			Steps []workflow.Checkpoint `json:"steps"`
 		}{run, steps})
 	}
-	text := run.Workflow + ": " + h.engine.Describe(ctx, run) + "\n"
+
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s: %s\n", run.Workflow, r.Engine.Describe(ctx, run))
 	for _, step := range steps {
-		text += fmt.Sprintf("\n%s  %s: %s %s (%s)\n", step.Started.In(h.owner.Location()).Format(time.DateTime), step.Step, step.Action, step.Outcome, step.Took.Round(100*time.Microsecond))
-		for _, part := range [][2]string{{"in ", step.Input}, {"out", step.Output}} {
-			if part[1] != "" {
-				text += "  " + part[0] + "  " + terminal.Line(part[1]) + "\n"
-			}
+		fmt.Fprintf(&text, "\n%s  %s\n", step.Started.In(r.Owner("cli").Location()).Format(time.DateTime), summarizeStep(step))
+		if step.Input != "" {
+			fmt.Fprintf(&text, "  in   %s\n", terminal.Line(step.Input))
+		}
+		if step.Output != "" {
+			fmt.Fprintf(&text, "  out  %s\n", terminal.Line(step.Output))
 		}
 	}
-	return h.printText(text)
+	return p.printText(text.String())
 }
 
 // printValue shows a run's result: plain text as it is, and an object laid out.
-func (h *host) printValue(value json.RawMessage) error {
+func (p *program) printValue(value json.RawMessage) error {
 	var fields map[string]any
 	if json.Unmarshal(value, &fields) != nil {
-		return h.printText(string(value))
+		return p.printText(string(value))
 	}
 	if text, ok := fields["text"].(string); ok && len(fields) == 1 {
-		return h.printText(text)
+		return p.printText(text)
 	}
 	if len(fields) == 0 {
 		return nil
 	}
-	return h.printText(terminal.Object(value, terminal.Width(h.stdout)))
+	return p.printText(terminal.Object(value, terminal.Width(p.stdout)))
 }

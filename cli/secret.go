@@ -15,56 +15,58 @@ import (
 	"github.com/miniclaw/miniclaw/internal/terminal"
 )
 
-func (h *host) secretCommand() *cobra.Command {
+func (p *program) secretCommand() *cobra.Command {
 	command := &cobra.Command{Use: "secret", Short: "Keep credentials for ${NAME} in the config", Args: cobra.NoArgs}
-	command.RunE = plain(func(context.Context, []string) error { return usagef("use `%s secret set NAME`", h.app.Name) })
+	command.RunE = plain(func(context.Context, []string) error { return usagef("use `%s secret set NAME`", p.name()) })
 	command.AddCommand(&cobra.Command{
 		Use:     "set NAME",
 		Short:   "Store a value, typed without echo or read from stdin",
-		Example: "  " + h.app.Name + " secret set POST_TOKEN",
-		RunE:    plain(h.setSecret),
+		Example: "  " + p.name() + " secret set POST_TOKEN",
+		RunE:    plain(p.setSecret),
 	})
 	return command
 }
 
-func (h *host) setSecret(ctx context.Context, args []string) error {
+func (p *program) setSecret(ctx context.Context, args []string) error {
 	if len(args) != 1 || !config.ValidName(args[0]) { // neither is quoted: it may be the value
-		return usagef("give only a name, such as POST_TOKEN; the value is asked for, so that it stays out of the shell's history")
+		return usagef("give only a name, such as POST_TOKEN; " +
+			"the value is asked for, so that it stays out of the shell's history")
 	}
 	dir, err := home.Dir()
 	if err != nil {
 		return err
 	}
 	name := args[0]
-	value, err := h.readSecret(ctx, name)
+	value, err := p.readSecret(ctx, name)
 	if err != nil {
 		return err
 	}
-	if value = strings.TrimSpace(value); value == "" {
+	value = strings.TrimSpace(value)
+	if value == "" {
 		return usagef("the value is empty, so nothing was stored")
 	}
 	if err := config.StoreVar(ctx, dir, name, value); err != nil {
 		return err
 	}
 	if inShell := os.Getenv(name); inShell != "" && inShell != value {
-		h.notef("This shell has another value for %s, which comes first here.", name)
+		p.notef("This shell has another value for %s, which comes first here.", name)
 	}
-	return h.printText(fmt.Sprintf("Stored %s. Restart any client or worker that should use it.", name))
+	return p.printText(fmt.Sprintf("Stored %s. Restart any client or worker that should use it.", name))
 }
 
-func (h *host) readSecret(ctx context.Context, name string) (string, error) {
-	if !terminal.Is(h.stdin) {
-		return h.readInput()
+func (p *program) readSecret(ctx context.Context, name string) (string, error) {
+	if !terminal.Is(p.stdin) {
+		return p.readInput()
 	}
-	fd := int(h.stdin.(*os.File).Fd())
+	fd := int(p.stdin.(*os.File).Fd())
 	echoing, err := term.GetState(fd)
 	if err != nil {
 		return "", err
 	}
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
-	fmt.Fprintf(h.stderr, "Value of %s (not shown): ", name)
-	defer fmt.Fprintln(h.stderr)
+	fmt.Fprintf(p.stderr, "Value of %s (not shown): ", name)
+	defer fmt.Fprintln(p.stderr)
 	var value []byte
 	typed := make(chan error, 1)
 	go func() {

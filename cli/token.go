@@ -10,72 +10,47 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/access"
+	"github.com/miniclaw/miniclaw/internal/host"
 	"github.com/miniclaw/miniclaw/internal/when"
 	"github.com/miniclaw/miniclaw/internal/zone"
-	"github.com/miniclaw/miniclaw/store"
-	"github.com/miniclaw/miniclaw/workflow"
 )
 
-// shareWithMembers makes the tools added so far a token's default. It takes
-// their names, since a declared tool could claim one of their categories.
-func (h *host) shareWithMembers() error {
-	for _, tool := range h.registry.Loaded(miniclaw.Caller{}) {
-		h.memberTools = append(h.memberTools, tool.Name)
-	}
-	return nil
-}
-
-// rightsOf returns what a member may do, which is never more than this server offers.
-func (h *host) rightsOf(member store.Member) miniclaw.Caller {
-	caller := h.caller("http")
-	caller.Owner, caller.ReadOnly = member.Owner, caller.ReadOnly || member.ReadOnly
-	if location, err := zone.Load(member.Timezone); err == nil {
-		caller.Zone = location
-	}
-	if caller.Tools = member.Tools; len(member.Tools) == 0 {
-		caller.Tools = h.memberTools
-	}
-	if len(h.registry.Loaded(caller.Narrow(workflow.Category))) > 0 { // whoever can start a run can ask after it
-		caller.Tools = append(slices.Clip(caller.Tools), workflow.StatusTool)
-	}
-	return caller
-}
-
-func (h *host) tokenCommand() *cobra.Command {
+func (p *program) tokenCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "token",
 		Short: "Give members of a team access over HTTP",
 		Args:  cobra.NoArgs,
 		RunE:  func(*cobra.Command, []string) error { return usagef("token needs create, list or revoke") },
 	}
-	command.AddCommand(h.createTokenCommand(), h.listTokensCommand(), &cobra.Command{
+	command.AddCommand(p.createTokenCommand(), p.listTokensCommand(), &cobra.Command{
 		Use:   "revoke NAME",
 		Short: "End a member's access; their data stays",
 		Args:  cobra.ExactArgs(1),
-		RunE: h.run(func(ctx context.Context, args []string) error {
-			if err := h.store.RevokeToken(ctx, args[0]); err != nil {
+		RunE: p.run(func(ctx context.Context, r *host.Runtime, args []string) error {
+			if err := r.Access.RevokeToken(ctx, args[0]); err != nil {
 				return err
 			}
-			return h.printText("Revoked the token of " + args[0] + ".")
+			return p.printText("Revoked the token of " + args[0] + ".")
 		}),
 	})
 	return command
 }
 
-func (h *host) createTokenCommand() *cobra.Command {
+func (p *program) createTokenCommand() *cobra.Command {
 	var readOnly, rotate bool
 	var timezone, expires string
 	command := &cobra.Command{
 		Use:   "create NAME",
 		Short: "Print a new member's token",
-		Long:  "Print a new member's token. It allows the built-in todo, note and utility tools or, with --tools, those that match.",
-		Args:  cobra.ExactArgs(1),
+		Long: "Print a new member's token. " +
+			"It allows the built-in todo, note and utility tools or, with --tools, those that match.",
+		Args: cobra.ExactArgs(1),
 	}
 	given := command.Flags().Changed
-	command.RunE = h.run(func(ctx context.Context, args []string) error {
+	command.RunE = p.run(func(ctx context.Context, r *host.Runtime, args []string) error {
 		name := args[0]
-		if name == "" || len(name) > 100 || strings.ContainsFunc(name, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }) {
+		if !isMemberName(name) {
 			return usagef("a name is one word of at most 100 bytes")
 		}
 		if _, err := zone.Load(timezone); timezone != "" && err != nil {
@@ -85,17 +60,17 @@ func (h *host) createTokenCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		token, member, err := h.store.IssueToken(ctx, name, rotate, func(m *store.Member) {
+		token, member, err := r.Access.IssueToken(ctx, name, rotate, func(m *access.Member) {
 			setIf(given("read-only"), &m.ReadOnly, readOnly)
-			setIf(given("tools"), &m.Tools, h.flags.tools)
+			setIf(given("tools"), &m.Tools, p.options.Only)
 			setIf(given("timezone"), &m.Timezone, timezone)
 			setIf(given("expires"), &m.Expires, expiry)
 		})
 		if err != nil {
 			return err
 		}
-		h.notef("%s may use %s. The token is shown only this once.", name, describeRights(member))
-		return h.printText(token)
+		p.notef("%s may use %s. The token is shown only this once.", name, describeRights(member))
+		return p.printText(token)
 	})
 	flags := command.Flags()
 	flags.BoolVar(&readOnly, "read-only", false, "allow only the tools that change nothing")
@@ -105,6 +80,13 @@ func (h *host) createTokenCommand() *cobra.Command {
 	return command
 }
 
+func isMemberName(name string) bool {
+	const maxLength = 100
+	breaksWord := func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }
+	return name != "" && len(name) <= maxLength && !strings.ContainsFunc(name, breaksWord)
+}
+
+// setIf sets a field only if its flag was given, so that --rotate keeps the other settings.
 func setIf[T any](given bool, field *T, value T) {
 	if given {
 		*field = value
@@ -122,7 +104,7 @@ func expiryOf(lifetime string) (time.Time, error) {
 	return time.Now().Add(duration), nil
 }
 
-func describeRights(member store.Member) string {
+func describeRights(member access.Member) string {
 	rights := cmp.Or(strings.Join(member.Tools, ", "), "todo, note, utility")
 	if member.ReadOnly {
 		rights += " (read-only)"
@@ -130,24 +112,24 @@ func describeRights(member store.Member) string {
 	return rights
 }
 
-func (h *host) listTokensCommand() *cobra.Command {
+func (p *program) listTokensCommand() *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
 		Use:   "list",
 		Short: "List the members who have a token",
 		Args:  cobra.NoArgs,
-		RunE: h.run(func(ctx context.Context, _ []string) error {
-			members, err := h.store.Members(ctx)
+		RunE: p.run(func(ctx context.Context, r *host.Runtime, _ []string) error {
+			members, err := r.Access.Members(ctx)
 			if err != nil {
 				return err
 			}
-			members = slices.DeleteFunc(members, func(m store.Member) bool { return m.Token == "" })
+			members = slices.DeleteFunc(members, func(m access.Member) bool { return m.Token == "" })
 			if asJSON {
-				return h.printJSON(members)
+				return p.printJSON(members)
 			}
 			var rows [][]string
 			for _, m := range members {
-				expires := m.Expires.In(h.owner.Location()).Format(time.DateTime)
+				expires := m.Expires.In(r.Owner("cli").Location()).Format(time.DateTime)
 				if m.Expires.IsZero() {
 					expires = "never"
 				} else if !m.Active() {
@@ -155,7 +137,7 @@ func (h *host) listTokensCommand() *cobra.Command {
 				}
 				rows = append(rows, []string{m.Name, describeRights(m), m.Timezone, expires})
 			}
-			return h.printTable([]string{"NAME", "TOOLS", "TIME ZONE", "EXPIRES"}, rows, "Nobody has a token.")
+			return p.printTable([]string{"NAME", "TOOLS", "TIME ZONE", "EXPIRES"}, rows, "Nobody has a token.")
 		}),
 	}
 	jsonFlag(command, &asJSON)

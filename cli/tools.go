@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/host"
 	"github.com/miniclaw/miniclaw/internal/lib/schema"
 	"github.com/miniclaw/miniclaw/internal/suggest"
 	"github.com/miniclaw/miniclaw/internal/terminal"
@@ -19,60 +20,64 @@ import (
 
 var toolFormats = []string{"table", "json", "mcp", "openai", "anthropic"}
 
-func (h *host) toolsCommand() *cobra.Command {
+func (p *program) toolsCommand() *cobra.Command {
 	var category, format string
 	var asJSON bool
 	command := &cobra.Command{
 		Use:               "tools [NAME]",
 		Short:             "List the tools, or describe one",
 		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: h.completeCall,
-		RunE: h.run(func(ctx context.Context, args []string) error {
+		ValidArgsFunction: p.completeCall,
+		RunE: p.run(func(ctx context.Context, r *host.Runtime, args []string) error {
 			if asJSON && format == "table" {
 				format = "json"
 			}
 			if !slices.Contains(toolFormats, format) {
 				return usagef("unknown format %q%s", format, suggest.Hint(format, toolFormats))
 			}
-			tools, err := h.chooseTools(ctx, category, args)
+			tools, err := chooseTools(ctx, r, category, args)
 			switch {
 			case err != nil:
 				return err
 			case format != "table":
-				return h.printJSON(formatTools(tools, format))
+				return p.printJSON(formatTools(tools, format))
 			case len(args) == 1:
-				return h.printText(describeTool(tools[0]))
+				return p.printText(describeTool(tools[0]))
 			}
 			var rows [][]string
 			for _, tool := range tools {
 				rows = append(rows, []string{tool.Name, tool.Category, string(tool.Effect), tool.Description})
 			}
-			return h.printTable([]string{"NAME", "CATEGORY", "EFFECT", "DESCRIPTION"}, rows, "No tool is on offer.")
+			return p.printTable([]string{"NAME", "CATEGORY", "EFFECT", "DESCRIPTION"}, rows, "No tool is on offer.")
 		}),
 	}
 	command.Flags().StringVar(&category, "category", "", "list only the tools of category `C`")
 	command.Flags().StringVar(&format, "format", "table", "one of "+strings.Join(toolFormats, ", "))
-	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(toolFormats, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	completions := cobra.FixedCompletions(toolFormats, cobra.ShellCompDirectiveNoFileComp)
+	_ = command.RegisterFlagCompletionFunc("format", completions) // the flag exists
 	jsonFlag(command, &asJSON)
 	return command
 }
 
-func (h *host) chooseTools(ctx context.Context, category string, names []string) ([]miniclaw.Tool, error) {
+func chooseTools(ctx context.Context, r *host.Runtime, category string, names []string) ([]miniclaw.Tool, error) {
 	if len(names) > 0 {
-		tool, err := h.registry.Get(ctx, h.owner, names[0])
+		tool, err := r.Registry.Get(ctx, r.Owner("cli"), names[0])
 		return []miniclaw.Tool{tool}, err
 	}
+	// This listing is never brought up to date, so slow servers get longer than a client would give them.
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
+	defer cancel()
 	if category == "" {
-		return h.registry.List(ctx, h.owner), nil
+		return r.Registry.List(ctx, r.Owner("cli")), nil
 	}
-	tools := slices.DeleteFunc(h.registry.List(ctx, h.owner.Narrow(category)), func(tool miniclaw.Tool) bool {
+	tools := slices.DeleteFunc(r.Registry.List(ctx, r.Owner("cli").Narrow(category)), func(tool miniclaw.Tool) bool {
 		return tool.Category != category
 	})
 	if len(tools) > 0 {
 		return tools, nil
 	}
 	var categories []string
-	for _, tool := range h.registry.Loaded(h.owner) {
+	for _, tool := range r.Registry.Loaded(r.Owner("cli")) {
 		if !slices.Contains(categories, tool.Category) {
 			categories = append(categories, tool.Category)
 		}
@@ -95,7 +100,8 @@ func formatTools(tools []miniclaw.Tool, format string) any {
 		case "anthropic":
 			entry["input_schema"] = tool.InputSchema
 		default:
-			maps.Copy(entry, object{"title": tool.Title, "category": tool.Category, "effect": tool.Effect, "input_schema": tool.InputSchema})
+			entry["input_schema"] = tool.InputSchema
+			entry["title"], entry["category"], entry["effect"] = tool.Title, tool.Category, tool.Effect
 		}
 		formatted = append(formatted, entry)
 	}
@@ -105,14 +111,14 @@ func formatTools(tools []miniclaw.Tool, format string) any {
 func describeTool(tool miniclaw.Tool) string {
 	text := fmt.Sprintf("%s (%s, %s)\n%s\n", tool.Name, tool.Category, tool.Effect, tool.Description)
 	rows := [][]string{{"PARAMETER", "TYPE", "NEEDED", "DESCRIPTION"}}
-	for _, p := range schema.Params(tool.InputSchema) {
+	for _, param := range schema.Params(tool.InputSchema) {
 		need := "optional"
-		if p.Required {
+		if param.Required {
 			need = "required"
-		} else if p.Default != "" {
-			need = "default " + p.Default
+		} else if param.Default != "" {
+			need = "default " + param.Default
 		}
-		rows = append(rows, []string{p.Name, cmp.Or(strings.Join(p.Choices, "|"), p.Type), need, p.Description})
+		rows = append(rows, []string{param.Name, cmp.Or(strings.Join(param.Choices, "|"), param.Type), need, param.Description})
 	}
 	if len(rows) == 1 {
 		return text

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/miniclaw/miniclaw/internal/storetest"
-	"github.com/miniclaw/miniclaw/store"
+	"github.com/miniclaw/miniclaw/internal/workflow"
 )
 
 func TestACancelledRunStartsNoFurtherItem(t *testing.T) {
@@ -78,7 +78,7 @@ func TestARunThatNobodyHasSaysSo(t *testing.T) {
 	t.Parallel()
 	o := newOffice(t, "workflows: {nap: {steps: [{sleep: 50s}]}}")
 	kill := o.start("run", "nap")
-	run := o.awaitRun(store.RunRunning)
+	run := o.awaitRun(workflow.Running)
 	o.says("is running", "call", "get_run", "run_id="+run.ID)
 	kill()
 	o.says("has stopped(?s:.*)runs retry", "call", "get_run", "run_id="+run.ID)

@@ -18,7 +18,7 @@ import (
 
 	"github.com/miniclaw/miniclaw/internal/modeltest"
 	"github.com/miniclaw/miniclaw/internal/storetest"
-	"github.com/miniclaw/miniclaw/store"
+	"github.com/miniclaw/miniclaw/internal/workflow"
 )
 
 // An office is a home whose commands are processes, and a group that they post to.
@@ -104,7 +104,7 @@ func (o *office) sent(part string) (count int) {
 	return count
 }
 
-func (o *office) runs(status store.RunStatus) (runs []store.Run) {
+func (o *office) runs(status workflow.Status) (runs []workflow.Run) {
 	output, err := o.command("runs", "--json", "--status", string(status)).Output()
 	if err != nil || json.Unmarshal(output, &runs) != nil {
 		o.t.Fatalf("runs: %v: %s", err, output)
@@ -112,7 +112,7 @@ func (o *office) runs(status store.RunStatus) (runs []store.Run) {
 	return runs
 }
 
-func (o *office) awaitRun(status store.RunStatus) (run store.Run) {
+func (o *office) awaitRun(status workflow.Status) (run workflow.Run) {
 	o.t.Helper()
 	eventually(o.t, func() bool { return len(o.runs(status)) > 0 })
 	return o.runs(status)[0]
@@ -144,7 +144,7 @@ workflows:
 		o.says("running .*no process has it", "runs")
 
 		stopWorker = o.start("worker")
-		run := o.awaitRun(store.RunWaiting)
+		run := o.awaitRun(workflow.Waiting)
 		o.says("may have happened(?s:.*)--skip", "approve", run.ID)
 		if o.sent("hang") != 1 || o.sent("after") != 0 {
 			t.Fatalf("sent %q", o.messages)
@@ -174,7 +174,7 @@ func TestAnAgentStepResumesInsideItsConversation(t *testing.T) {
 	kill := o.start("run", "post")
 	eventually(t, func() bool { return o.sent("hang") == 1 })
 	kill()
-	run := o.awaitRun(store.RunRunning)
+	run := o.awaitRun(workflow.Running)
 	o.says("may have happened", "runs", "retry", run.ID)
 	o.says("is done", "approve", run.ID, "--skip")
 
@@ -226,7 +226,7 @@ workflows:
 
 		for range 2 {
 			stopOne, stopTwo := o.start("worker"), o.start("worker")
-			eventually(t, func() bool { return len(o.runs(store.RunDone)) == 2 })
+			eventually(t, func() bool { return len(o.runs(workflow.Done)) == 2 })
 			time.Sleep(1500 * time.Millisecond)
 			stopOne()
 			stopTwo()

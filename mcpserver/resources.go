@@ -33,6 +33,8 @@ type Prompt struct {
 	// Tool, if set, shows the prompt only to callers who may use that tool.
 	Tool string
 	Text func(ctx context.Context, caller miniclaw.Caller, args map[string]string) (string, error)
+	// Attach names the tools whose results follow the text, as far as the caller may use them.
+	Attach []string
 }
 
 func (s *Server) addResources() {
@@ -93,6 +95,16 @@ func (s *Server) addPrompts() {
 			text, err := p.Text(ctx, caller, req.Params.Arguments)
 			if err != nil {
 				return nil, err
+			}
+			for _, tool := range p.Attach {
+				if !s.mayUse(ctx, caller, tool) {
+					continue
+				}
+				result := s.registry.Call(ctx, miniclaw.Request{Caller: caller, Tool: tool})
+				if err := result.Err(); err != nil {
+					return nil, err
+				}
+				text += "\n" + result.Text + "\n"
 			}
 			message := &mcp.PromptMessage{Role: "user", Content: &mcp.TextContent{Text: text}}
 			return &mcp.GetPromptResult{Description: p.Description, Messages: []*mcp.PromptMessage{message}}, nil

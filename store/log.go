@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/db"
 )
 
 // An Entry is one call in the audit log.
@@ -33,42 +34,47 @@ type LogQuery struct {
 
 // Log returns the newest entries that match, newest first.
 func (s *Store) Log(ctx context.Context, q LogQuery) ([]Entry, error) {
-	if err := s.flushAudit(); err != nil {
+	if err := s.flushAudit(ctx); err != nil {
+		return nil, err
+	}
+	// A row holds one call at least, so no more rows than entries are needed.
+	rows, err := db.Select(ctx, s.db, scanEntries, `
+		SELECT a.owner, COALESCE(m.name, a.owner), a.via, a.tool, a.outcome,
+			COALESCE(j.id, 0), COALESCE(j.undone, FALSE), a.calls
+		FROM audit a
+		LEFT JOIN journal j ON j.owner = a.owner AND j.id = a.change
+		LEFT JOIN members m ON m.owner = a.owner
+		WHERE $1 IN ('', a.owner) AND $2 IN ('', a.tool) AND $3 IN ('', a.outcome)
+		ORDER BY a.at DESC LIMIT $4`, q.Owner, q.Tool, string(q.Outcome), q.Limit)
+	if err != nil {
 		return nil, err
 	}
 	entries := []Entry{}
-	err := s.transact(ctx, q.Owner, false, func(tx *Tx) error {
-		// A row holds one call at least, so no more rows than entries are needed.
-		for batch, err := range Query(tx, scanEntries, `
-			SELECT a.owner, COALESCE(m.name, a.owner), a.via, a.tool, a.outcome, COALESCE(j.id, 0), COALESCE(j.undone, FALSE), a.calls
-			FROM audit a LEFT JOIN journal j ON j.owner = a.owner AND j.id = a.change LEFT JOIN members m ON m.owner = a.owner
-			WHERE $1 IN ('', a.owner) AND $2 IN ('', a.tool) AND $3 IN ('', a.outcome)
-			ORDER BY a.at DESC LIMIT $4`, q.Owner, q.Tool, string(q.Outcome), q.Limit) {
-			if err != nil {
-				return err
-			}
-			entries = append(entries, batch...)
-		}
-		return nil
-	})
+	for _, row := range rows {
+		entries = append(entries, row...)
+	}
 	slices.SortFunc(entries, func(a, b Entry) int { return b.Time.Compare(a.Time) })
-	return entries[:min(len(entries), q.Limit)], err
+	return entries[:min(len(entries), q.Limit)], nil
 }
 
-func scanEntries(row Row) ([]Entry, error) {
-	var shared Entry
+func scanEntries(row db.Row) ([]Entry, error) {
+	var e Entry
 	var encoded []byte
-	if err := row.Scan(&shared.Owner, &shared.Member, &shared.Via, &shared.Tool, &shared.Outcome, &shared.Change, &shared.Undone, &encoded); err != nil {
+	if err := row.Scan(&e.Owner, &e.Member, &e.Via, &e.Tool, &e.Outcome, &e.Change, &e.Undone, &encoded); err != nil {
 		return nil, err
 	}
 	var calls []auditedCall
-	err := json.Unmarshal(encoded, &calls)
+	if err := json.Unmarshal(encoded, &calls); err != nil {
+		return nil, err
+	}
 	entries := make([]Entry, len(calls))
 	for i, call := range calls {
-		entries[i] = shared
-		entries[i].Time, entries[i].Took, entries[i].Args = time.UnixMicro(call.At), time.Duration(call.Took)*time.Microsecond, call.Args
+		e.Time = time.UnixMicro(call.At)
+		e.Took = time.Duration(call.Took) * time.Microsecond
+		e.Args = call.Args
+		entries[i] = e
 	}
-	return entries, err
+	return entries, nil
 }
 
 // A Tally counts the calls of one period.
@@ -85,19 +91,22 @@ func (s *Store) Tallies(ctx context.Context, owner string, period time.Duration,
 	for i := range tallies {
 		tallies[i].From = first.Add(time.Duration(i) * period)
 	}
-	add := func(row Row) (bool, error) {
-		var i int
-		var calls, failed int64
-		err := row.Scan(&i, &calls, &failed)
-		if err == nil && i < periods { // another replica's clock may be ahead
-			tallies[i].Calls, tallies[i].Failed = calls, failed
-		}
-		return true, err
+	type count struct {
+		period        int
+		calls, failed int64
 	}
-	return tallies, s.transact(ctx, owner, false, func(tx *Tx) error {
-		_, err := All(Query(tx, add, `
-			SELECT (at - $2) / $3, SUM(count), SUM(CASE WHEN outcome IN ('ok', 'started', 'waiting') THEN 0 ELSE count END)
-			FROM audit WHERE $1 IN ('', owner) AND at >= $2 GROUP BY 1`, owner, first.UnixMicro(), period.Microseconds()))
-		return err
-	})
+	scan := func(row db.Row) (count, error) {
+		var c count
+		err := row.Scan(&c.period, &c.calls, &c.failed)
+		return c, err
+	}
+	counts, err := db.Select(ctx, s.db, scan, `
+		SELECT (at - $2) / $3, SUM(count), SUM(CASE WHEN outcome IN ('ok', 'started', 'waiting') THEN 0 ELSE count END)
+		FROM audit WHERE $1 IN ('', owner) AND at >= $2 GROUP BY 1`, owner, first.UnixMicro(), period.Microseconds())
+	for _, c := range counts {
+		if c.period < periods { // another replica's clock may be ahead
+			tallies[c.period].Calls, tallies[c.period].Failed = c.calls, c.failed
+		}
+	}
+	return tallies, err
 }

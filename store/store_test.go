@@ -217,20 +217,3 @@ func TestAnApprovalWorksOnceAcrossProcesses(t *testing.T) {
 		}
 	})
 }
-
-func TestOnlyOneTryBeginsAChange(t *testing.T) {
-	storetest.Each(t, func(t *testing.T, source string) {
-		s := storetest.Open(t, source).Store
-		if _, err := s.CreateRun(t.Context(), store.Run{ID: "run-1", Process: "here"}); err != nil {
-			t.Fatal(err)
-		}
-		for _, try := range []string{"first", "first", "second", "second", "first"} {
-			if began, err := s.BeginChange(t.Context(), "run-1", "here", "send", try); err != nil || began != (try == "first") {
-				t.Errorf("the %s try: %v, %v", try, began, err)
-			}
-		}
-		if _, err := s.BeginChange(t.Context(), "run-1", "elsewhere", "other", "first"); !errors.Is(err, store.ErrRunLost) {
-			t.Errorf("another process: %v", err)
-		}
-	})
-}

@@ -56,7 +56,7 @@ type Session struct {
 // A topic is what /new forgets.
 type topic struct {
 	history agent.Conversation
-	stored  store.Conversation
+	stored  storedConversation
 	always  map[string]bool // tools that the user allowed for this conversation
 	folders []string        // that /root added
 	news    string          // what the user did by command, for the model's next prompt
@@ -84,12 +84,12 @@ func Start(ctx context.Context, options Options) (*Session, error) {
 	}
 	model, baseURL := options.Model, options.BaseURL
 	if options.Continue {
-		last, err := options.Store.LastConversation(ctx, options.Caller.Owner)
+		last, err := lastConversation(ctx, options.Store.DB(), options.Caller.Owner)
 		if err != nil || last == nil {
 			return nil, cmp.Or(err, errors.New("there is no conversation to continue"))
 		}
 		var saved record
-		if err := json.Unmarshal(last.Body, &saved); err != nil {
+		if err := json.Unmarshal(last.body, &saved); err != nil {
 			return nil, fmt.Errorf("the last conversation is damaged, so start a new one: %w", err)
 		}
 		s.stored, s.history = *last, saved.Conversation
@@ -178,8 +178,8 @@ func (s *Session) call(ctx context.Context, req miniclaw.Request, interrupt func
 func (s *Session) save(ctx context.Context) {
 	body, err := json.Marshal(record{s.choice.String(), s.options.BaseURL, s.history})
 	if err == nil {
-		s.stored.Body = body
-		err = s.options.Store.SaveConversation(context.WithoutCancel(ctx), s.options.Caller.Owner, &s.stored)
+		s.stored.body = body
+		err = s.stored.save(context.WithoutCancel(ctx), s.options.Store.DB(), s.options.Caller.Owner)
 	}
 	if err != nil && !s.warnedSave {
 		s.warnedSave = true

@@ -197,3 +197,9 @@ func (f *File) Variables() []string {
 	}
 	return References(text.String())
 }
+
+// NoFile returns an empty file, whose relative paths start at the working directory.
+func NoFile() *File {
+	path, _ := filepath.Abs("miniclaw.yaml") // without a working directory, paths stay relative
+	return &File{Path: path}
+}

@@ -67,15 +67,7 @@ func readSecrets(path string) (map[string]string, error) {
 
 // StoreVar keeps a value in dir, where only this user can read it.
 func StoreVar(ctx context.Context, dir, name, value string) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	unlock, err := atomicfile.Lock(ctx, root)
+	unlock, err := atomicfile.LockDir(ctx, dir)
 	if err != nil {
 		return err
 	}

@@ -50,7 +50,7 @@ func (c *console) activity(v *visit) error {
 		canUndo := e.Change != 0 && !e.Undone && e.Owner == owner && c.may(v, strings.TrimPrefix(e.Tool, "undo "))
 		page.Calls = append(page.Calls, loggedCall{e, at.Format(layout), milliseconds(e.Took), canUndo})
 	}
-	if page.Waiting, err = c.Store.Approvals().Waiting(ctx, owner); err != nil {
+	if page.Waiting, err = c.Store.Waiting(ctx, owner); err != nil {
 		return err
 	}
 	if page.Runs, err = c.askingRuns(v); err != nil {
@@ -91,7 +91,7 @@ func (c *console) undo(v *visit) error {
 
 func (c *console) answer(v *visit) error {
 	answer := miniclaw.Answer{ID: v.r.PostFormValue("id"), Yes: v.r.PostFormValue("answer") == "yes"}
-	waiting, err := c.Store.Approvals().Waiting(v.r.Context(), v.caller.Owner)
+	waiting, err := c.Store.Waiting(v.r.Context(), v.caller.Owner)
 	if err != nil {
 		return err
 	}

@@ -3,34 +3,26 @@
 package console
 
 import (
-	"context"
 	"errors"
 	"net/http"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/access"
+	"github.com/miniclaw/miniclaw/internal/host"
 	"github.com/miniclaw/miniclaw/internal/web"
-	"github.com/miniclaw/miniclaw/store"
-	"github.com/miniclaw/miniclaw/workflow"
 )
 
-const largestForm = 16 << 20 // the longest note, percent-encoded
+const maxFormBytes = 16 << 20 // the longest note, percent-encoded
 
-// Options are the parts that the console shows.
-type Options struct {
-	Registry *miniclaw.Registry
-	Store    *store.Store
-	Access   *web.Access
-	Secrets  *miniclaw.Secrets
-	Engine   *workflow.Engine
-	// Activity returns the log, newest first, with the guard's denials.
-	Activity func(context.Context, store.LogQuery) ([]store.Entry, error)
+type console struct {
+	*host.Runtime
+	door   *access.Door
+	secure bool
 }
 
-type console struct{ Options }
-
-// New returns the console, to be served behind package web.
-func New(options Options) http.Handler {
-	c := &console{options}
+// New returns the console, to be served behind package web. Secure says that browsers reach it by HTTPS.
+func New(runtime *host.Runtime, door *access.Door, secure bool) http.Handler {
+	c := &console{runtime, door, secure}
 	mux := http.NewServeMux()
 	mux.HandleFunc("/signin", c.signIn)
 	for pattern, page := range c.routes() {
@@ -92,7 +84,7 @@ func (c *console) signedIn(page func(*visit) error) http.Handler {
 		}
 		v := &visit{w: w, r: r, name: visitor.Name, caller: visitor.Caller}
 		v.caller.Via = "console"
-		r.Body = http.MaxBytesReader(w, r.Body, largestForm)
+		r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
 		err := r.ParseForm()
 		if err != nil {
 			err = problem{http.StatusBadRequest, "The form could not be read: " + err.Error()}
@@ -101,7 +93,7 @@ func (c *console) signedIn(page func(*visit) error) http.Handler {
 		}
 		p, ok := errors.AsType[problem](err)
 		if !ok {
-			p = problem{http.StatusServiceUnavailable, c.Secrets.Mask(err.Error())}
+			p = problem{http.StatusServiceUnavailable, c.Options.Secrets.Mask(err.Error())}
 		}
 		c.render(v, p.status, "problem", http.StatusText(p.status), p.text)
 	})
@@ -113,15 +105,21 @@ func (c *console) askForToken(w http.ResponseWriter, r *http.Request, complaint 
 }
 
 func (c *console) signIn(w http.ResponseWriter, r *http.Request) {
-	const largestSignIn = 4 << 10
-	r.Body = http.MaxBytesReader(w, r.Body, largestSignIn)
+	const maxSignInBytes = 4 << 10
+	r.Body = http.MaxBytesReader(w, r.Body, maxSignInBytes)
 	code, token := r.URL.Query().Get("code"), r.PostFormValue("token")
 	if r.Method == http.MethodHead || code == "" && token == "" { // a link checker must not use the link up
 		c.askForToken(w, r, "")
 		return
 	}
-	switch ok, err := c.Access.SignIn(w, r, code, token); {
-	case ok:
+	signIn, credential := c.door.SignInByToken, token
+	if code != "" {
+		signIn, credential = c.door.SignInByLink, code
+	}
+	session, err := signIn(r.Context(), credential)
+	switch {
+	case session != "":
+		web.SetSession(w, session, c.secure)
 		http.Redirect(w, r, "/", http.StatusSeeOther)
 	case err != nil:
 		c.askForToken(w, r, "The store cannot be reached. Try again shortly.")
@@ -133,7 +131,8 @@ func (c *console) signIn(w http.ResponseWriter, r *http.Request) {
 }
 
 func (c *console) signOut(v *visit) error {
-	if err := c.Access.SignOut(v.w, v.r); err != nil {
+	web.SetSession(v.w, "", c.secure)
+	if err := c.door.SignOut(v.r.Context(), web.SessionOf(v.r)); err != nil {
 		return err
 	}
 	return v.redirect("/")

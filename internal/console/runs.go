@@ -7,14 +7,13 @@ import (
 	"time"
 
 	"github.com/miniclaw/miniclaw"
-	"github.com/miniclaw/miniclaw/store"
-	"github.com/miniclaw/miniclaw/workflow"
+	"github.com/miniclaw/miniclaw/internal/workflow"
 )
 
 const shownRuns = 100
 
 type shownRun struct {
-	store.Run
+	workflow.Run
 	When    string
 	Actions []workflow.Action
 }
@@ -22,12 +21,12 @@ type shownRun struct {
 // Asks reports whether the run waits for a person, or has failed.
 func (r shownRun) Asks() bool { return len(r.Actions) > 1 }
 
-func (v *visit) show(run store.Run) shownRun {
-	return shownRun{run, run.Created.In(v.caller.Location()).Format("Jan 2 15:04"), workflow.Actions(run)}
+func (v *visit) show(run workflow.Run) shownRun {
+	return shownRun{run, run.Created.In(v.caller.Location()).Format("Jan 2 15:04"), run.Actions()}
 }
 
-func (c *console) listRuns(v *visit, status store.RunStatus) (shown []shownRun, err error) {
-	runs, err := c.Store.Runs(v.r.Context(), v.caller.Owner, status, shownRuns)
+func (c *console) listRuns(v *visit, status workflow.Status) (shown []shownRun, err error) {
+	runs, err := c.Engine.Runs(v.r.Context(), v.caller.Owner, status, shownRuns)
 	for _, run := range runs {
 		shown = append(shown, v.show(run))
 	}
@@ -35,7 +34,7 @@ func (c *console) listRuns(v *visit, status store.RunStatus) (shown []shownRun, 
 }
 
 func (c *console) askingRuns(v *visit) ([]shownRun, error) {
-	waiting, err := c.listRuns(v, store.RunWaiting)
+	waiting, err := c.listRuns(v, workflow.Waiting)
 	return slices.DeleteFunc(waiting, func(r shownRun) bool { return !r.Asks() }), err
 }
 
@@ -61,11 +60,11 @@ type shownStep struct {
 }
 
 func (c *console) run(v *visit) error {
-	run, err := c.Store.Run(v.r.Context(), v.caller.Owner, v.r.PathValue("id"))
+	run, err := c.Engine.Run(v.r.Context(), v.caller.Owner, v.r.PathValue("id"))
 	if err != nil {
 		return runProblem(err)
 	}
-	history, err := c.Engine.History(v.r.Context(), run)
+	history, err := c.Engine.Checkpoints(v.r.Context(), run)
 	if err != nil {
 		return err
 	}
@@ -95,7 +94,7 @@ func (c *console) decide(v *visit) error {
 
 func runProblem(err error) error {
 	switch {
-	case errors.Is(err, store.ErrNoRun):
+	case errors.Is(err, workflow.ErrNoRun):
 		return problem{http.StatusNotFound, "There is no such run."}
 	case errors.Is(err, workflow.ErrWrongState):
 		return problem{http.StatusConflict, "The run has moved on since that page was shown."}

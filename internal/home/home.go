@@ -33,3 +33,12 @@ func Expand(path string) (string, error) {
 	}
 	return filepath.Join(user, path[1:]), nil
 }
+
+// Abs returns a path that a user typed as an absolute one.
+func Abs(path string) (string, error) {
+	path, err := Expand(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(path)
+}

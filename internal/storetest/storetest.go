@@ -2,15 +2,19 @@
 package storetest
 
 import (
+	"crypto/rand"
 	"database/sql"
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/records"
 	"github.com/miniclaw/miniclaw/miniclawtest"
 	"github.com/miniclaw/miniclaw/store"
+	"github.com/miniclaw/miniclaw/toolset"
 )
 
 // Each runs test on a new, empty store of each kind, given by its source.
@@ -29,7 +33,7 @@ func Postgres(t testing.TB) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	name := "test_" + store.NewUID()
+	name := "test_" + strings.ToLower(rand.Text())
 	Exec(t, server, "CREATE DATABASE "+name)
 	t.Cleanup(func() { Exec(t, server, "DROP DATABASE "+name+" WITH (FORCE)") })
 	source.Path = "/" + name
@@ -82,4 +86,14 @@ func (g Gate) As(caller miniclaw.Caller) Gate {
 // Undo takes back the change with that id or, for 0, the newest.
 func (g Gate) Undo(t testing.TB, id int64) miniclaw.Result {
 	return g.Store.Undo(t.Context(), g.Registry, miniclaw.Request{Caller: g.Caller}, id)
+}
+
+// Import imports lines into the tables of sets.
+func (g Gate) Import(t testing.TB, lines string, sets ...toolset.Set) (records.Imported, error) {
+	var collections []records.Collection
+	for _, set := range sets {
+		collections = append(collections, set.Records.(records.Collection))
+	}
+	_ = g.Registry.Add(records.ImportTool(g.Store, collections)) // an earlier import may have added it
+	return records.Import(t.Context(), "lines", strings.NewReader(lines), g.Registry.Call)
 }

@@ -18,7 +18,7 @@ const (
 	requestTimeout = 15 * time.Second
 	writeTimeout   = 30 * time.Second
 	idleTimeout    = 2 * time.Minute
-	largestHeader  = 64 << 10
+	maxHeaderBytes = 64 << 10
 )
 
 // limits keeps one busy token from starving the rest.

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/miniclaw/miniclaw/internal/access"
 )
 
 // shutdownTimeout outlasts the deadline of an ordinary call.
@@ -17,7 +19,7 @@ const shutdownTimeout = 2 * time.Minute
 // A Site is what is served. Both handlers learn who is asking from [VisitorOf],
 // and refuse a stranger in their own manner.
 type Site struct {
-	Access  *Access
+	Door    *access.Door
 	MCP     http.Handler // at /mcp
 	Console http.Handler // everywhere else
 	Rate    int          // requests a second for each member
@@ -31,7 +33,7 @@ func (l *Listener) Serve(ctx context.Context, site Site) error {
 			limits:  limits{perSecond: site.Rate, byOwner: map[string]*usage{}},
 			logRate: rate.NewLimiter(5, 50),
 		},
-		ReadHeaderTimeout: headerTimeout, ReadTimeout: requestTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: largestHeader,
+		ReadHeaderTimeout: headerTimeout, ReadTimeout: requestTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
 		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}
 	ended := make(chan error, 1)
@@ -64,7 +66,7 @@ type front struct {
 
 func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Path == "/healthz" {
-		if err := f.Access.recentRoster().err; err != nil {
+		if err := f.Door.Health(); err != nil {
 			f.refuse(w, r, storeDown, "error", err)
 		} else {
 			fmt.Fprintln(w, "ok")
@@ -79,7 +81,7 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !isPage {
 		next = f.MCP
 	}
-	visitor, err := f.Access.identify(r, isPage)
+	visitor, err := identify(f.Door, r, isPage)
 	if err != nil {
 		f.refuse(w, r, storeDown, "error", err)
 		return

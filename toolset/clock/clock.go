@@ -1,4 +1,4 @@
-// Package clock is the toolset that tells the date and time. Begin at [Tools].
+// Package clock is the toolset that tells the date and time. Begin at [New].
 package clock
 
 import (
@@ -7,6 +7,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/zone"
+	"github.com/miniclaw/miniclaw/toolset"
 )
 
 type query struct {
@@ -17,6 +18,15 @@ type reading struct {
 	Time     string `json:"time"`
 	Weekday  string `json:"weekday"`
 	Timezone string `json:"timezone"`
+}
+
+// New returns the toolset.
+func New() toolset.Set {
+	return toolset.Set{
+		All:          Tools(),
+		Instructions: []toolset.Instruction{{Tool: "get_time", Text: "Use get_time for today's date."}},
+		ForMembers:   true,
+	}
 }
 
 // Tools returns get_time.

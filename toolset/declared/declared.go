@@ -20,8 +20,10 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/config"
 	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
+	"github.com/miniclaw/miniclaw/internal/lib/pattern"
 	"github.com/miniclaw/miniclaw/internal/template"
 	"github.com/miniclaw/miniclaw/roots"
+	"github.com/miniclaw/miniclaw/toolset"
 )
 
 // Config is the sources and tools sections of the config.
@@ -52,63 +54,71 @@ type Tool struct {
 	OKExit    []int    `yaml:"ok_exit" description:"Exit statuses beside 0 that are answers, such as 1 for diff and grep"`
 }
 
-// Options say what the declarations are read against.
+// Options say what the declarations are read against. Any of them may be nil.
 type Options struct {
-	File  *config.File // where relative paths start
-	Vars  *config.Vars // for ${NAME}
-	Roots *roots.Set   // confines parameters with format: path
+	File  *config.File // where relative paths start; the working directory if nil
+	Vars  *config.Vars // for ${NAME}; the environment if nil
+	Roots *roots.Set   // confines parameters with format: path; the default roots if nil
 }
 
-// A Set is the declared tools, with the connections that they share.
-type Set struct {
+func (o Options) withDefaults() Options {
+	if o.File == nil {
+		o.File = config.NoFile()
+	}
+	if o.Vars == nil {
+		o.Vars = config.EnvVars(&miniclaw.Secrets{})
+	}
+	if o.Roots == nil {
+		o.Roots = roots.New(roots.Options{})
+	}
+	return o
+}
+
+// declarations are the declared tools, with the connections that they share.
+type declarations struct {
 	options Options
 	sources map[string]*source
 	tools   []miniclaw.Tool
-	checks  map[string]func(context.Context) error
+	checks  []toolset.Check
 	running sync.RWMutex // each running call holds it for reading
 }
 
 // New checks the declarations, and connects to nothing. An error is marked
 // with the keys that lead to it. An unset variable fails only the calls that need it.
-func New(declared Config, options Options) (*Set, error) {
-	s := &Set{
-		options: options,
-		sources: map[string]*source{},
-		tools:   make([]miniclaw.Tool, 0, len(declared.Tools)),
-		checks:  map[string]func(context.Context) error{},
-	}
+func New(declared Config, options Options) (toolset.Set, error) {
+	options = options.withDefaults()
+	s := &declarations{options: options, sources: map[string]*source{}}
 
 	for _, name := range slices.Sorted(maps.Keys(declared.Sources)) {
 		source, err := newSource(name, declared.Sources[name], options)
 		if err != nil {
-			return nil, config.At(err, "sources", name)
+			return toolset.Set{}, config.At(err, "sources", name)
 		}
 		s.sources[name] = source
+		s.addCheck("source "+name, source.ping, "it answers", "check that database, and its entry in `sources`")
 	}
 
 	for _, name := range slices.Sorted(maps.Keys(declared.Tools)) {
 		tool, err := s.newTool(name, declared.Tools[name])
 		if err != nil {
-			return nil, config.At(err, "tools", name)
+			return toolset.Set{}, config.At(err, "tools", name)
 		}
 		s.tools = append(s.tools, tool)
 	}
-	return s, nil
+	if len(s.tools) > 0 {
+		s.addCheck("tools", func(context.Context) error { return nil }, fmt.Sprint(len(s.tools), " declared"), "")
+	}
+	return toolset.Set{All: s.tools, Checks: s.checks, SelfGuarded: true, Close: s.close}, nil
 }
 
-// Tools returns the tools, sorted by name.
-func (s *Set) Tools() []miniclaw.Tool { return s.tools }
+func (s *declarations) addCheck(name string, check func(context.Context) error, detail, cure string) {
+	run := func(ctx context.Context) (string, error) { return detail, check(ctx) }
+	s.checks = append(s.checks, toolset.Check{Name: name, Run: run, Cure: cure})
+}
 
-// CheckSource connects to the named source.
-func (s *Set) CheckSource(ctx context.Context, name string) error { return s.sources[name].ping(ctx) }
-
-// CheckTool says why calls of the named tool would fail, as far as that can be
-// known without making one.
-func (s *Set) CheckTool(ctx context.Context, name string) error { return s.checks[name](ctx) }
-
-// Close waits for cancelled calls to end their commands and queries, and then
+// close waits for cancelled calls to end their commands and queries, and then
 // drops the connections.
-func (s *Set) Close() error {
+func (s *declarations) close() error {
 	s.running.Lock()
 	defer s.running.Unlock()
 
@@ -137,12 +147,12 @@ func (a failingAction) run(context.Context, arguments) (miniclaw.Result, error) 
 
 func (a failingAction) check(context.Context) error { return a.err }
 
-func (s *Set) newTool(name string, t Tool) (miniclaw.Tool, error) {
+func (s *declarations) newTool(name string, t Tool) (miniclaw.Tool, error) {
 	schema, err := t.Params.Schema()
 	if err != nil {
 		return miniclaw.Tool{}, config.At(err, "params")
 	}
-	if strings.HasPrefix(name, "mcp__") {
+	if _, isOfAServer := pattern.Server(name); isOfAServer {
 		return miniclaw.Tool{}, errors.New("names that begin with mcp__ are kept for other servers' tools")
 	}
 	if err := t.validate(); err != nil {
@@ -161,7 +171,7 @@ func (s *Set) newTool(name string, t Tool) (miniclaw.Tool, error) {
 	if c.unset != nil {
 		act = failingAction{s.options.File.Locate(config.At(c.unset, "tools", name))}
 	}
-	s.checks[name] = act.check
+	s.addCheck("tool "+name, act.check, "", "see its entry in `tools`")
 
 	tool := miniclaw.NewRawTool(name, strings.TrimSpace(t.Description), schema, s.handler(act, notFound))
 	tool.Title = t.Title
@@ -171,7 +181,7 @@ func (s *Set) newTool(name string, t Tool) (miniclaw.Tool, error) {
 	return tool, nil
 }
 
-func (s *Set) newAction(t *Tool, c *compiler) (action, error) {
+func (s *declarations) newAction(t *Tool, c *compiler) (action, error) {
 	switch {
 	case t.Command != nil:
 		return newCommand(t, c, s.options)
@@ -182,7 +192,7 @@ func (s *Set) newAction(t *Tool, c *compiler) (action, error) {
 	return act, config.At(err, "http")
 }
 
-func (s *Set) handler(act action, notFound template.Template) miniclaw.Handler {
+func (s *declarations) handler(act action, notFound template.Template) miniclaw.Handler {
 	return func(ctx context.Context, raw json.RawMessage) (miniclaw.Result, error) {
 		s.running.RLock()
 		defer s.running.RUnlock()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/miniclaw/miniclaw/internal/config"
 	"github.com/miniclaw/miniclaw/miniclawtest"
 	"github.com/miniclaw/miniclaw/roots"
+	"github.com/miniclaw/miniclaw/toolset"
 	"github.com/miniclaw/miniclaw/toolset/declared"
 )
 
@@ -18,7 +20,7 @@ import (
 // drafts in that the write root.
 type fixture struct {
 	*miniclawtest.Gate
-	set *declared.Set
+	set toolset.Set
 	dir string
 }
 
@@ -167,4 +169,30 @@ tools:
 	f.refuses(t, "wrong", `{}`, "sources.wrong: use sqlite:FILE")
 	f.refuses(t, "fetch", `{}`, "NO_SUCH_BASE is not set")
 	f.gives(t, "other", `{}`, `{"result":["hello"]}`)
+}
+
+// check returns what doctor would say against the named tool.
+func (f fixture) check(t *testing.T, tool string) error {
+	i := slices.IndexFunc(f.set.Checks, func(c toolset.Check) bool { return c.Name == "tool "+tool })
+	_, err := f.set.Checks[i].Run(t.Context())
+	return err
+}
+
+// Another module can name none of the options' types.
+func TestNoOptionIsNeeded(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("empty.db", nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	set, err := declared.New(declared.Config{
+		Sources: map[string]string{"shop": "sqlite:empty.db"},
+		Tools:   map[string]declared.Tool{"answer": {Description: "d", SQL: &declared.SQL{Query: "SELECT 42 AS n"}}},
+	}, declared.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer set.Close()
+	if got := miniclawtest.New(t, set.Tools()...).OK(t, "answer", ""); !strings.Contains(got, `"n":42`) {
+		t.Errorf("got %s", got)
+	}
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/miniclaw/miniclaw/internal/lib/pgwatch"
 )
 
 // PostgreSQL's codes for the errors that get special treatment.
@@ -28,15 +30,16 @@ const (
 type postgres struct {
 	address string
 
-	once sync.Once
-	pool *pgxpool.Pool
-	err  error
+	once    sync.Once
+	pool    *pgxpool.Pool
+	watcher *pgwatch.Watcher
+	err     error
 
 	sharing sync.Map // each *query that needs its repeated values to be one parameter
 }
 
-func openPostgres(address string) (*pgxpool.Pool, error) {
-	settings, err := pgxpool.ParseConfig(address)
+func (p *postgres) open() (*pgxpool.Pool, error) {
+	settings, err := pgxpool.ParseConfig(p.address)
 	if err != nil {
 		return nil, err
 	}
@@ -45,12 +48,13 @@ func openPostgres(address string) (*pgxpool.Pool, error) {
 	settings.ConnConfig.ConnectTimeout = cmp.Or(settings.ConnConfig.ConnectTimeout, connectTimeout)
 	settings.ConnConfig.RuntimeParams["DateStyle"] = "ISO"
 	settings.ConnConfig.RuntimeParams["client_encoding"] = "UTF8"
+	p.watcher = pgwatch.Watch(&settings.ConnConfig.Config)
 	return pgxpool.NewWithConfig(context.Background(), settings)
 }
 
 // use calls do with a connection from the pool.
 func (p *postgres) use(ctx context.Context, do func(*pgx.Conn) error) error {
-	p.once.Do(func() { p.pool, p.err = openPostgres(p.address) })
+	p.once.Do(func() { p.pool, p.err = p.open() })
 	if p.err != nil {
 		return p.err
 	}
@@ -64,6 +68,7 @@ func (p *postgres) ping(ctx context.Context) error {
 func (p *postgres) close() {
 	p.once.Do(func() { p.err = errors.New("it is closed") })
 	if p.pool != nil {
+		p.watcher.Close()
 		p.pool.Close()
 	}
 }

@@ -16,7 +16,7 @@ func TestPostgresValueInSelectAndGroupBy(t *testing.T) {
 		"SELECT id / {{n}} AS v FROM orders WHERE uid = {{q}} OR status = {{q}} GROUP BY id / {{n}}": `0`,
 	} {
 		f := d.tool(t, params, query)
-		if err := f.set.CheckTool(t.Context(), "q"); err != nil {
+		if err := f.check(t, "q"); err != nil {
 			t.Error(err)
 		}
 		f.gives(t, "q", args, `{"rows":[{"v":`+want+`}]}`)

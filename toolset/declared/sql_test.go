@@ -1,6 +1,7 @@
 package declared_test
 
 import (
+	"crypto/rand"
 	"database/sql"
 	"fmt"
 	"io"
@@ -14,7 +15,6 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/storetest"
-	"github.com/miniclaw/miniclaw/store"
 )
 
 // A database is a new one that holds the table orders.
@@ -59,7 +59,7 @@ func newDatabase(t *testing.T, kind string) database {
 		if err != nil || u.Host == "" {
 			t.Skip("MINICLAW_TEST_MYSQL names no server")
 		}
-		name, server := "test_"+store.NewUID(), fmt.Sprintf("%s@tcp(%s)/", u.User, u.Host)
+		name, server := "test_"+strings.ToLower(rand.Text()), fmt.Sprintf("%s@tcp(%s)/", u.User, u.Host)
 		admin := database{db: connect(t, "mysql", server)}
 		admin.exec(t, "CREATE DATABASE "+name)
 		t.Cleanup(func() { admin.exec(t, "DROP DATABASE "+name) })
@@ -334,10 +334,10 @@ func TestSQLiteReadMakesNoFile(t *testing.T) {
 func TestCheckRunsNothing(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d database) {
 		f := d.tool(t, "id: {type: integer}", "DELETE FROM orders WHERE id <> {{id}} OR 1 = 1", "effect: irreversible")
-		if err := f.set.CheckTool(t.Context(), "q"); err != nil {
+		if err := f.check(t, "q"); err != nil {
 			t.Error(err)
 		}
-		err := d.tool(t, "", "SELECT statsu FROM orders").set.CheckTool(t.Context(), "q")
+		err := d.tool(t, "", "SELECT statsu FROM orders").check(t, "q")
 		if err == nil || !strings.Contains(err.Error(), "statsu") {
 			t.Errorf("got %v, want the unknown column", err)
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/db"
 	"github.com/miniclaw/miniclaw/roots"
 	"github.com/miniclaw/miniclaw/store"
 )
@@ -37,7 +38,7 @@ type planner func(files []*heldFile) (plan, error)
 
 // change plans, journals and makes a change while no other miniclaw process can.
 // If create is set, it makes the folder of the last path.
-func (t *toolset) change(ctx context.Context, create bool, paths []roots.Path, makePlan planner) (written, error) {
+func (t *handlers) change(ctx context.Context, create bool, paths []roots.Path, makePlan planner) (written, error) {
 	held, err := hold(ctx, create, paths...)
 	if err != nil {
 		return written{}, err
@@ -47,7 +48,7 @@ func (t *toolset) change(ctx context.Context, create bool, paths []roots.Path, m
 	p, planErr := makePlan(held.files)
 	if miniclaw.CallFrom(ctx).Key != "" {
 		isRepeat := true
-		first, err := store.Write(ctx, t.journal, func(*store.Tx) (receipt, error) {
+		first, err := db.Write(ctx, t.journal.DB(), func(*db.Tx) (receipt, error) {
 			isRepeat = false
 			if planErr != nil {
 				return receipt{}, planErr
@@ -72,7 +73,7 @@ func (t *toolset) change(ctx context.Context, create bool, paths []roots.Path, m
 }
 
 // commit records a change and then applies it, so that none is made that could not be undone.
-func (t *toolset) commit(ctx context.Context, change store.Change, apply func() error) error {
+func (t *handlers) commit(ctx context.Context, change store.Change, apply func() error) error {
 	discard, err := t.journal.RecordOutside(ctx, change)
 	if err != nil {
 		return fmt.Errorf("nothing was changed, since the change could not be recorded for undo: %w", err)
@@ -102,7 +103,7 @@ func (p plan) receipt() (receipt, error) {
 }
 
 // repeat answers a keyed call that has been here before. It makes the change only if the first died before it could.
-func (t *toolset) repeat(ctx context.Context, first receipt, makePlan planner) (written, error) {
+func (t *handlers) repeat(ctx context.Context, first receipt, makePlan planner) (written, error) {
 	before, after, err := decodeChange(first.Change)
 	if err != nil {
 		return written{}, err
@@ -145,7 +146,7 @@ func isPending(files []*heldFile, before, after state) (bool, error) {
 }
 
 // holdStates locks the files of a recorded change, which must lie within today's roots.
-func (t *toolset) holdStates(ctx context.Context, before, after state) (*heldFiles, error) {
+func (t *handlers) holdStates(ctx context.Context, before, after state) (*heldFiles, error) {
 	var paths []roots.Path
 	for _, name := range slices.Compact([]string{before.Path, after.Path}) {
 		p, err := t.roots.Resolve(ctx, name, after.Access)
@@ -159,7 +160,7 @@ func (t *toolset) holdStates(ctx context.Context, before, after state) (*heldFil
 
 // undo is the [store.Undoer] for files. It is given the change reversed, and makes
 // that if the files stand as in its Before.
-func (t *toolset) undo(ctx context.Context, reversed store.Change) error {
+func (t *handlers) undo(ctx context.Context, reversed store.Change) error {
 	before, after, err := decodeChange(reversed)
 	if err != nil {
 		return err

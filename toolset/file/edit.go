@@ -23,7 +23,7 @@ type editArgs struct {
 	encodingParam
 }
 
-func (t *toolset) edit(ctx context.Context, args editArgs) (written, error) {
+func (t *handlers) edit(ctx context.Context, args editArgs) (written, error) {
 	p, err := t.roots.Find(ctx, args.Path, roots.Write)
 	if err != nil {
 		return written{}, err

@@ -1,6 +1,6 @@
 // Package file lists, searches, reads and writes files inside the roots.
 //
-// Begin at [Tools]. Every tool reads text through textfile.go, those that visit a
+// Begin at [New]. Every tool reads text through textfile.go, those that visit a
 // folder do so through walk.go, and those that write go through change.go.
 package file
 
@@ -12,6 +12,7 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/roots"
 	"github.com/miniclaw/miniclaw/store"
+	"github.com/miniclaw/miniclaw/toolset"
 )
 
 // Config is the files section of miniclaw.yaml, from which the roots are made.
@@ -21,25 +22,36 @@ type Config struct {
 	Output     string   `yaml:"output" description:"The folder, or the one .md file, that save_to_markdown writes to"`
 }
 
-// A toolset holds what the handlers share.
-type toolset struct {
+// handlers are the tools' functions, with what they share.
+type handlers struct {
 	roots        *roots.Set
 	journal      *store.Store
 	pendingLists pendingLists
 }
 
-// Tools returns the tools that set allows: those that read, save_to_markdown if
-// it has an output, and those that write if it has a write root. Changes are
-// recorded in journal, which can then undo them.
-func Tools(set *roots.Set, journal *store.Store) []miniclaw.Tool {
-	t := &toolset{roots: set, journal: journal}
+// New returns the toolset. Changes are recorded in journal, which can then undo
+// them. save_to_markdown needs an output in set, and the tools that write a write root.
+func New(set *roots.Set, journal *store.Store) toolset.Set {
+	return toolset.Set{
+		All: allTools(set, journal),
+		Instructions: []toolset.Instruction{{
+			Tool: "read_file", Text: "Files: search, read and write inside the folders that the user has shared.",
+		}},
+	}
+}
+
+// Tools returns the tools of [New] that set allows.
+func Tools(set *roots.Set, journal *store.Store) []miniclaw.Tool { return New(set, journal).Tools() }
+
+func allTools(set *roots.Set, journal *store.Store) []miniclaw.Tool {
+	t := &handlers{roots: set, journal: journal}
 	journal.OnUndo(changeKind, t.undo)
 
 	var tools []miniclaw.Tool
 	add := func(title string, access roots.Access, tool miniclaw.Tool) {
 		places := strings.Join(set.Names(access), ", ")
 		if access != roots.Read && places == "" {
-			return
+			tool = toolset.NotSetUp(tool, fmt.Errorf("%s is not set up: it has no folder to write in; %s", tool.Name, howToSetUp[access]))
 		}
 		tool.Title = title
 		tool.Category = "file"
@@ -70,6 +82,11 @@ func Tools(set *roots.Set, journal *store.Store) []miniclaw.Tool {
 	add("Move a file", roots.Write, miniclaw.NewTool("move_file",
 		"Move or rename one file. It never replaces another.", t.move))
 	return tools
+}
+
+var howToSetUp = map[roots.Access]string{
+	roots.Write: "give --write-root DIR, or files.write_roots in the config",
+	roots.Save:  "give --output DIR, or files.output in the config",
 }
 
 // Parameters that several tools share.

@@ -31,7 +31,7 @@ type listing struct {
 	coverage
 }
 
-func (t *toolset) list(ctx context.Context, args listArgs) (listing, error) {
+func (t *handlers) list(ctx context.Context, args listArgs) (listing, error) {
 	names, err := args.parse()
 	if err != nil {
 		return listing{}, err
@@ -102,7 +102,7 @@ func largestFirst(a, b largeFile) int {
 	return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), strings.Compare(a.Path, b.Path))
 }
 
-func (t *toolset) findLarge(ctx context.Context, args largeArgs) (largeFiles, error) {
+func (t *handlers) findLarge(ctx context.Context, args largeArgs) (largeFiles, error) {
 	start, err := t.roots.Find(ctx, args.Path, roots.Read)
 	if err != nil {
 		return largeFiles{}, err

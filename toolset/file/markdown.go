@@ -25,7 +25,7 @@ type saveArgs struct {
 	encodingParam
 }
 
-func (t *toolset) save(ctx context.Context, args saveArgs) (written, error) {
+func (t *handlers) save(ctx context.Context, args saveArgs) (written, error) {
 	if only := t.roots.OutputFile(); only != "" {
 		out, err := t.saveAs(ctx, args, only, cmp.Or(args.Mode, modeAppend))
 		if args.Filename != "" {
@@ -45,7 +45,7 @@ func (t *toolset) save(ctx context.Context, args saveArgs) (written, error) {
 	return out, err
 }
 
-func (t *toolset) saveAs(ctx context.Context, args saveArgs, name, mode string) (written, error) {
+func (t *handlers) saveAs(ctx context.Context, args saveArgs, name, mode string) (written, error) {
 	c, err := args.codec()
 	if err != nil {
 		return written{}, err

@@ -18,7 +18,7 @@ type moveArgs struct {
 	To   string `json:"to" description:"The new path, or a folder to move the file into" minLength:"1"`
 }
 
-func (t *toolset) move(ctx context.Context, args moveArgs) (written, error) {
+func (t *handlers) move(ctx context.Context, args moveArgs) (written, error) {
 	from, err := t.roots.Find(ctx, args.From, roots.Write)
 	if err != nil {
 		return written{}, err
@@ -37,7 +37,7 @@ func (t *toolset) move(ctx context.Context, args moveArgs) (written, error) {
 }
 
 // destination returns the path that a file gets when it is moved to name, which may be a folder.
-func (t *toolset) destination(ctx context.Context, name string, from roots.Path) (roots.Path, error) {
+func (t *handlers) destination(ctx context.Context, name string, from roots.Path) (roots.Path, error) {
 	to, err := t.roots.Find(ctx, name, roots.Write)
 	switch {
 	case err != nil:

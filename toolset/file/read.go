@@ -37,7 +37,7 @@ type readArgs struct {
 	Offset int64 `json:"offset,omitempty" description:"Byte to start at, as the part before gave it" minimum:"0"`
 }
 
-func (t *toolset) read(ctx context.Context, args readArgs) (miniclaw.Result, error) {
+func (t *handlers) read(ctx context.Context, args readArgs) (miniclaw.Result, error) {
 	if args.Line > 1 && args.Offset > 0 {
 		return miniclaw.Result{}, errors.New("give line or offset, not both")
 	}

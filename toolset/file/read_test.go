@@ -150,7 +150,7 @@ func TestListAndFindLarge(t *testing.T) {
 
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	out, err := (&toolset{roots: roots.New(roots.Options{Read: []string{f.dir}})}).findLarge(ended, largeArgs{})
+	out, err := (&handlers{roots: roots.New(roots.Options{Read: []string{f.dir}})}).findLarge(ended, largeArgs{})
 	if err != nil || !out.Stopped || !out.Partial() {
 		t.Errorf("at the deadline: %+v, %v", out, err)
 	}

@@ -72,7 +72,7 @@ type search struct {
 	fail      context.CancelCauseFunc // ends the walk with an error
 }
 
-func (t *toolset) search(ctx context.Context, args searchArgs) (searchResult, error) {
+func (t *handlers) search(ctx context.Context, args searchArgs) (searchResult, error) {
 	s, err := newSearch(ctx, args)
 	if err != nil {
 		return searchResult{}, err

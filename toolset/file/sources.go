@@ -26,7 +26,7 @@ type sourcesArgs struct {
 }
 
 // readSources is read_algo: it finds the files, and returns one page of their text.
-func (t *toolset) readSources(ctx context.Context, args sourcesArgs) (miniclaw.Result, error) {
+func (t *handlers) readSources(ctx context.Context, args sourcesArgs) (miniclaw.Result, error) {
 	c, err := args.codec()
 	if err != nil {
 		return miniclaw.Result{}, err

@@ -25,7 +25,7 @@ type writeArgs struct {
 	encodingParam
 }
 
-func (t *toolset) write(ctx context.Context, args writeArgs) (written, error) {
+func (t *handlers) write(ctx context.Context, args writeArgs) (written, error) {
 	p, err := t.roots.Find(ctx, args.Path, roots.Write)
 	if err != nil {
 		return written{}, err
@@ -53,7 +53,7 @@ type textWrite struct {
 	compose func(ending string) string
 }
 
-func (t *toolset) put(ctx context.Context, p roots.Path, w textWrite) (written, error) {
+func (t *handlers) put(ctx context.Context, p roots.Path, w textWrite) (written, error) {
 	return t.change(ctx, true, []roots.Path{p}, func(files []*heldFile) (plan, error) {
 		return w.plan(ctx, files[0])
 	})

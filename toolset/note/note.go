@@ -4,14 +4,31 @@ package note
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/db"
 	"github.com/miniclaw/miniclaw/internal/page"
+	"github.com/miniclaw/miniclaw/mcpserver"
 	"github.com/miniclaw/miniclaw/store"
+	"github.com/miniclaw/miniclaw/toolset"
 )
+
+// New returns the toolset, whose notes are in s.
+func New(s *store.Store) toolset.Set {
+	return toolset.Set{
+		All: Tools(s),
+		Instructions: []toolset.Instruction{{
+			Tool: "search_notes",
+			Text: "Notes: what the user asks you to remember. Search them before saying that you do not know.",
+		}},
+		Resources: []mcpserver.Resource{{
+			URI: "notes://{note_id}", Name: "Note", Description: "One note, by its id", MIMEType: "application/json", Tool: "get_note",
+		}},
+		Records:    collection,
+		ForMembers: true,
+	}
+}
 
 // Tools returns the note tools, and lets s undo their changes.
 func Tools(s *store.Store) []miniclaw.Tool {
@@ -19,6 +36,7 @@ func Tools(s *store.Store) []miniclaw.Tool {
 	b := book{s}
 	describe := func(title string, effect miniclaw.Effect, tool miniclaw.Tool) miniclaw.Tool {
 		tool.Title, tool.Category, tool.Effect = title, "note", effect
+		tool.Keyed = true
 		return tool
 	}
 	return []miniclaw.Tool{
@@ -45,11 +63,11 @@ type addArgs struct {
 }
 
 func (b book) add(ctx context.Context, args addArgs) (preview, error) {
-	n := &note{UID: store.NewUID()}
+	n := &note{UID: db.NewUID()}
 	if err := n.edit(fields{&args.Content, &args.Tags}); err != nil {
 		return preview{}, err
 	}
-	return store.Write(ctx, b.store, func(tx *store.Tx) (_ preview, err error) {
+	return db.Write(ctx, b.store.DB(), func(tx *db.Tx) (_ preview, err error) {
 		if n.ID, err = tx.NextID(table.Kind, 0); err != nil {
 			return preview{}, err
 		}
@@ -75,7 +93,7 @@ type listing struct {
 const defaultMatches = 20
 
 func (b book) search(ctx context.Context, args searchArgs) (listing, error) {
-	if args.Limit == 0 {
+	if args.Limit == 0 && !miniclaw.WantsWhole(ctx) {
 		args.Limit = defaultMatches
 	}
 	return b.list(ctx, newQuery(args.Keyword, args.Tag), args.Request)
@@ -103,7 +121,7 @@ func (b book) recent(ctx context.Context, args recentArgs) (recentListing, error
 }
 
 func (b book) list(ctx context.Context, q query, req page.Request) (listing, error) {
-	return store.Read(ctx, b.store, func(tx *store.Tx) (out listing, err error) {
+	return db.Read(ctx, b.store.DB(), func(tx *db.Tx) (out listing, err error) {
 		out.Notes, out.Next, err = page.Fill(ctx, req, func(yield func(preview, error) bool) {
 			skip := req.Offset
 			for n, err := range q.find(tx) {
@@ -126,7 +144,7 @@ type getArgs struct {
 }
 
 func (b book) get(ctx context.Context, args getArgs) (whole, error) {
-	return store.Read(ctx, b.store, func(tx *store.Tx) (whole, error) {
+	return db.Read(ctx, b.store.DB(), func(tx *db.Tx) (whole, error) {
 		n, err := table.Get(tx, args.ID)
 		if err != nil {
 			return whole{}, err
@@ -150,10 +168,7 @@ func (b book) update(ctx context.Context, args updateArgs) (preview, error) {
 	if args.fields == (fields{}) {
 		return preview{}, errors.New("nothing to change; give content or tags")
 	}
-	if args.Content != nil && strings.Contains(*args.Content, miniclaw.Masked) {
-		return preview{}, fmt.Errorf("content holds %s, which would replace the secret that it stands for", miniclaw.Masked)
-	}
-	return store.Write(ctx, b.store, func(tx *store.Tx) (preview, error) {
+	return db.Write(ctx, b.store.DB(), func(tx *db.Tx) (preview, error) {
 		before, err := table.Get(tx, args.ID)
 		if err != nil {
 			return preview{}, err
@@ -172,7 +187,7 @@ type deletion struct {
 }
 
 func (b book) delete(ctx context.Context, args idArgs) (deletion, error) {
-	return store.Write(ctx, b.store, func(tx *store.Tx) (deletion, error) {
+	return db.Write(ctx, b.store.DB(), func(tx *db.Tx) (deletion, error) {
 		n, err := table.Get(tx, args.ID)
 		if err != nil {
 			return deletion{}, err

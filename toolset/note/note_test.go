@@ -10,7 +10,6 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/storetest"
 	"github.com/miniclaw/miniclaw/miniclawtest"
-	"github.com/miniclaw/miniclaw/store"
 	"github.com/miniclaw/miniclaw/toolset/note"
 )
 
@@ -66,7 +65,7 @@ func TestSearchAgreesWithAScan(t *testing.T) {
 			notes = append(notes, "a"+text(25))
 			fmt.Fprintf(&lines, `{"type":"note","content":%q,"created":"2020-01-01T00:00:00Z"}`+"\n", notes[len(notes)-1])
 		}
-		if _, err := gate.Store.Import(t.Context(), strings.NewReader(lines.String()), func(store.Imported) {}, note.Collection()); err != nil {
+		if _, err := gate.Import(t, lines.String(), note.New(gate.Store)); err != nil {
 			t.Fatal(err)
 		}
 		for range 200 {
@@ -126,7 +125,7 @@ func TestLongNotes(t *testing.T) {
 func TestALargeImportIsSearchableAndKeepsCounting(t *testing.T) {
 	eachStore(t, func(t *testing.T, gate storetest.Gate) {
 		lines := strings.Repeat(`{"type":"note","content":"a"}`+"\n", 9999) + `{"type":"note","content":"报告"}`
-		if _, err := gate.Store.Import(t.Context(), strings.NewReader(lines), func(store.Imported) {}, note.Collection()); err != nil {
+		if _, err := gate.Import(t, lines, note.New(gate.Store)); err != nil {
 			t.Fatal(err)
 		}
 		found, added := gate.OK(t, "search_notes", `{"keyword":"报"}`), gate.OK(t, "add_note", `{"content":"next"}`)

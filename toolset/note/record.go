@@ -130,12 +130,16 @@ func (n *note) from(ctx context.Context, offset int) (whole, error) {
 		return w, fmt.Errorf("note %d has only %d characters", n.ID, utf8.RuneCountInString(skipped))
 	}
 	// Escapes can make a part six times as long, and the gate's cut would lose its end.
-	for length := partLength; ; length /= 2 {
+	length := partLength
+	if miniclaw.WantsWhole(ctx) {
+		length = len(text)
+	}
+	for ; ; length /= 2 {
 		var rest string
 		if w.Content, rest = cut(text, length); rest != "" {
 			w.NextOffset = offset + length
 		}
-		if encoded, err := json.Marshal(w); err != nil || utf8.RuneCount(encoded) <= miniclaw.MaxResult {
+		if encoded, err := json.Marshal(w); err != nil || utf8.RuneCount(encoded) <= miniclaw.ResultLimit(ctx) {
 			return w, err
 		}
 	}

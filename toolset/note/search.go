@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/miniclaw/miniclaw/internal/db"
 	"github.com/miniclaw/miniclaw/internal/fold"
-	"github.com/miniclaw/miniclaw/store"
 )
 
 // Word tokenizers cannot find a part of a word, or anything in Chinese. So each
@@ -125,7 +125,7 @@ func (q query) matches(n *note) bool {
 }
 
 // find yields the matching notes, newest first.
-func (q query) find(tx *store.Tx) iter.Seq2[note, error] {
+func (q query) find(tx *db.Tx) iter.Seq2[note, error] {
 	return func(yield func(note, error) bool) {
 		for n, err := range candidates(tx, q.grams(tx.Owner)) {
 			if (err != nil || q.matches(&n)) && !yield(n, err) {

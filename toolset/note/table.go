@@ -1,26 +1,26 @@
 package note
 
 import (
-	"cmp"
 	"iter"
 	"math"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/miniclaw/miniclaw/store"
+	"github.com/miniclaw/miniclaw/internal/db"
+	"github.com/miniclaw/miniclaw/internal/records"
 )
 
-type edit = store.Edit[note]
+type edit = records.Edit[note]
 
-var table = store.Table[note]{Kind: "note", Lister: "search_notes", Find: find, Insert: insert, Delete: remove}
+var table = records.Table[note]{Kind: "note", Lister: "search_notes", Find: find, Insert: insert, Delete: remove}
 
 const columns = `id, uid, content, tags, created, updated`
 
-func scan(row store.Row) (note, error) { return scanWith(row) }
+func scan(row db.Row) (note, error) { return scanWith(row) }
 
 // scanWith reads the usual columns, and then any that follow into more.
-func scanWith(row store.Row, more ...any) (n note, err error) {
+func scanWith(row db.Row, more ...any) (n note, err error) {
 	var tags string
 	var created, updated int64
 	err = row.Scan(append([]any{&n.ID, &n.UID, &n.Content, &tags, &created, &updated}, more...)...)
@@ -31,11 +31,11 @@ func scanWith(row store.Row, more ...any) (n note, err error) {
 	return n, err
 }
 
-func find(tx *store.Tx, id int64) (*note, error) {
-	return store.First(store.Query(tx, scan, `SELECT `+columns+` FROM notes WHERE owner = $1 AND id = $2`, tx.Owner, id))
+func find(tx *db.Tx, id int64) (*note, error) {
+	return db.First(db.Query(tx, scan, `SELECT `+columns+` FROM notes WHERE owner = $1 AND id = $2`, tx.Owner, id))
 }
 
-func insert(tx *store.Tx, n *note) error {
+func insert(tx *db.Tx, n *note) error {
 	row := []any{n.ID, n.UID, n.Content, strings.Join(n.Tags, ","), n.Created.UnixMicro(), n.Updated.UnixMicro(), tx.Owner}
 	if tx.Postgres() {
 		_, err := tx.Exec(`INSERT INTO notes (`+columns+`, owner, grams) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`, append(row, n.grams(tx.Owner))...)
@@ -48,7 +48,7 @@ func insert(tx *store.Tx, n *note) error {
 	return err
 }
 
-func remove(tx *store.Tx, n *note) error {
+func remove(tx *db.Tx, n *note) error {
 	_, err := tx.Exec(`DELETE FROM notes WHERE owner = $1 AND id = $2`, tx.Owner, n.ID)
 	if err == nil && !tx.Postgres() {
 		_, err = tx.Exec(`DELETE FROM note_grams WHERE rowid = $1`, n.Created.UnixMicro())
@@ -57,7 +57,7 @@ func remove(tx *store.Tx, n *note) error {
 }
 
 // tidyIndex merges the many parts that a large import leaves, or tells the planner what it added.
-func tidyIndex(tx *store.Tx) error {
+func tidyIndex(tx *db.Tx) error {
 	statement := `INSERT INTO note_grams (note_grams) VALUES ('optimize')`
 	if tx.Postgres() {
 		statement = `ANALYZE notes`
@@ -77,7 +77,7 @@ func tokens(grams []gram) string {
 
 // freeInstant returns t or, if a note was created at that very microsecond, a
 // free one after it. The index tells notes apart by their time.
-func freeInstant(tx *store.Tx, t time.Time) (time.Time, error) {
+func freeInstant(tx *db.Tx, t time.Time) (time.Time, error) {
 	// An import may hold thousands of notes of one date: go past them all at once.
 	const window = 1_000_000
 	from := t.UnixMicro()
@@ -97,21 +97,21 @@ func freeInstant(tx *store.Tx, t time.Time) (time.Time, error) {
 }
 
 // candidates yields the owner's notes that have all the grams, newest first.
-func candidates(tx *store.Tx, grams []gram) iter.Seq2[note, error] {
+func candidates(tx *db.Tx, grams []gram) iter.Seq2[note, error] {
 	switch {
 	case tx.Postgres():
 		return postgresCandidates(tx, grams)
 	case len(grams) == 0:
-		return store.Query(tx, scan, `SELECT `+columns+` FROM notes WHERE owner = $1 ORDER BY created DESC`, tx.Owner)
+		return db.Query(tx, scan, `SELECT `+columns+` FROM notes WHERE owner = $1 ORDER BY created DESC`, tx.Owner)
 	}
-	return store.Query(tx, scan, `
+	return db.Query(tx, scan, `
 		SELECT `+columns+` FROM note_grams CROSS JOIN notes ON created = note_grams.rowid
 		WHERE note_grams MATCH $2 AND owner = $1 ORDER BY note_grams.rowid DESC`, tx.Owner, tokens(grams))
 }
 
 // postgresCandidates asks in growing batches, since the server would send all
 // of a result that we stop reading.
-func postgresCandidates(tx *store.Tx, grams []gram) iter.Seq2[note, error] {
+func postgresCandidates(tx *db.Tx, grams []gram) iter.Seq2[note, error] {
 	return func(yield func(note, error) bool) {
 		// The best plan depends on how common the grams are, so none may be reused.
 		if _, err := tx.Exec(`SET LOCAL plan_cache_mode = force_custom_plan`); err != nil {
@@ -120,7 +120,7 @@ func postgresCandidates(tx *store.Tx, grams []gram) iter.Seq2[note, error] {
 		}
 		for before, size := int64(math.MaxInt64), 32; ; size *= 4 {
 			left := size
-			for n, err := range store.Query(tx, scan, `
+			for n, err := range db.Query(tx, scan, `
 				SELECT `+columns+` FROM notes WHERE owner = $1 AND ($2::INTEGER[] IS NULL OR grams @> $2) AND created < $3
 				ORDER BY created DESC LIMIT $4`, tx.Owner, grams, before, size) {
 				if !yield(n, err) || err != nil {
@@ -132,38 +132,5 @@ func postgresCandidates(tx *store.Tx, grams []gram) iter.Seq2[note, error] {
 				return
 			}
 		}
-	}
-}
-
-type line struct {
-	store.Line
-	note
-}
-
-// Collection exports and imports notes.
-func Collection() store.Collection {
-	return store.Collection{
-		Type: table.Kind,
-		Tidy: tidyIndex,
-		Export: func(tx *store.Tx) iter.Seq2[any, error] {
-			return store.Query(tx, func(row store.Row) (_ any, err error) {
-				l := line{Line: store.Line{Type: table.Kind}}
-				l.note, err = scanWith(row, &l.Owner)
-				return l, err
-			}, `SELECT `+columns+`, owner FROM notes ORDER BY owner, id`)
-		},
-		Import: func(tx *store.Tx, decode func(any) error) (added bool, err error) {
-			var l line
-			if err := decode(&l); err != nil {
-				return false, err
-			}
-			if err := l.edit(fields{Tags: (*[]string)(&l.Tags)}); err != nil {
-				return false, err
-			}
-			if l.Created, err = freeInstant(tx, cmp.Or(l.Created, time.Now())); err != nil {
-				return false, err
-			}
-			return table.Import(tx, &l.note, &l.ID, &l.UID)
-		},
 	}
 }

@@ -123,7 +123,7 @@ func page(names, cursor string) string {
 func offered(t *testing.T, server remote.Server) string {
 	t.Helper()
 	set, _ := start(t, server)
-	tools, _ := set.Sources()[0].Load(t.Context())
+	tools, _ := set.Sources[0].Load(t.Context())
 
 	var names []string
 	for _, tool := range tools {

@@ -1,7 +1,7 @@
 // Package remote puts the tools of other MCP servers behind the gate, as
 // mcp__<server>__<tool>.
 //
-// Begin with [New] and [Set.Sources]. A server (server.go) keeps one link (link.go)
+// Begin with [New]. A server (server.go) keeps one link (link.go)
 // open at a time, registers the tools that it lists (tools.go), and passes calls
 // on (call.go).
 package remote
@@ -21,6 +21,7 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/config"
 	"github.com/miniclaw/miniclaw/internal/lib/pattern"
+	"github.com/miniclaw/miniclaw/toolset"
 )
 
 // Category is that of every other server's tools.
@@ -42,36 +43,62 @@ type Server struct {
 	Timeout time.Duration     `yaml:"timeout" description:"The deadline of a call; 30s if left out"`
 }
 
-// Options say what the entries are read against.
+// Options say what the entries are read against. Any of them may be left out.
 type Options struct {
-	File          *config.File // where relative paths start
-	Vars          *config.Vars // for ${NAME}
+	File          *config.File // where relative paths start; the working directory if nil
+	Vars          *config.Vars // for ${NAME}; the environment if nil
 	Secrets       *miniclaw.Secrets
 	Name, Version string // ours, as the servers are told them
 }
 
-// A Set is the other servers. It is safe for concurrent use.
-type Set struct {
-	servers map[string]*server
-	stop    context.CancelFunc
+func (o Options) withDefaults() Options {
+	o.Name = cmp.Or(o.Name, "miniclaw")
+	if o.Secrets == nil {
+		o.Secrets = &miniclaw.Secrets{}
+	}
+	if o.File == nil {
+		o.File = config.NoFile()
+	}
+	if o.Vars == nil {
+		o.Vars = config.EnvVars(o.Secrets)
+	}
+	return o
 }
 
-// New checks the entries, and starts nothing. An error is marked with the keys that lead to it.
-func New(servers map[string]Server, options Options) (*Set, error) {
-	for _, name := range slices.Sorted(maps.Keys(servers)) {
-		if err := servers[name].check(name, options.Name); err != nil {
-			return nil, config.At(err, "servers", name)
+// New checks the entries, and starts nothing: each server is one of the set's
+// sources. An error is marked with the keys that lead to it.
+func New(entries map[string]Server, options Options) (toolset.Set, error) {
+	options = options.withDefaults()
+	names := slices.Sorted(maps.Keys(entries))
+	for _, name := range names {
+		if err := entries[name].check(name, options.Name); err != nil {
+			return toolset.Set{}, config.At(err, "servers", name)
 		}
 	}
 
 	ctx, stop := context.WithCancel(context.Background())
-	s := &Set{servers: map[string]*server{}, stop: stop}
-	for name, entry := range servers {
-		next := &server{name: name, entry: entry, options: options, setCtx: ctx}
-		next.source = miniclaw.NewSource(pattern.ServerPrefix(name), Category, next.load)
-		s.servers[name] = next
+	var set toolset.Set
+	var servers []*server
+	for _, name := range names {
+		s := &server{name: name, entry: entries[name], options: options, setCtx: ctx}
+		s.source = miniclaw.NewSource(pattern.ServerPrefix(name), Category, s.load)
+		servers = append(servers, s)
+		set.Sources = append(set.Sources, s.source)
+		set.Checks = append(set.Checks, toolset.Check{Name: "server " + name, Run: s.countTools, Cure: "see its entry in `servers`"})
 	}
-	return s, nil
+	set.Close = func() error {
+		stop()
+		for _, s := range servers {
+			s.waitForEnd()
+		}
+		return nil
+	}
+	return set, nil
+}
+
+func (s *server) countTools(ctx context.Context) (string, error) {
+	tools, err := s.source.Load(ctx)
+	return fmt.Sprint(len(tools), " tools"), err
 }
 
 func (s Server) check(name, ownName string) error {
@@ -96,17 +123,6 @@ func (s Server) check(name, ownName string) error {
 
 func (s Server) timeout() time.Duration { return cmp.Or(s.Timeout, defaultTimeout) }
 
-// Names returns the servers' names, sorted.
-func (s *Set) Names() []string { return slices.Sorted(maps.Keys(s.servers)) }
-
-// Sources returns the servers as sources of tools, sorted by name.
-func (s *Set) Sources() (sources []*miniclaw.Source) {
-	for _, name := range s.Names() {
-		sources = append(sources, s.servers[name].source)
-	}
-	return sources
-}
-
 // Probe starts a server that is in no set, counts its tools and ends it. Nothing
 // in entry is expanded.
 func Probe(ctx context.Context, entry Server, options Options) (tools int, err error) {
@@ -121,13 +137,4 @@ func Probe(ctx context.Context, entry Server, options Options) (tools int, err e
 		return 0, link.explain(err)
 	}
 	return len(list), nil
-}
-
-// Close ends the servers, and all that they have started.
-func (s *Set) Close() error {
-	s.stop()
-	for _, server := range s.servers {
-		server.waitForEnd()
-	}
-	return nil
 }

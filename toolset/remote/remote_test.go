@@ -20,6 +20,7 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/config"
 	"github.com/miniclaw/miniclaw/miniclawtest"
+	"github.com/miniclaw/miniclaw/toolset"
 	"github.com/miniclaw/miniclaw/toolset/remote"
 )
 
@@ -97,7 +98,7 @@ func playing(t *testing.T, role, given string) remote.Server {
 	return remote.Server{Command: self, Env: map[string]string{"ROLE": role, "GIVEN": given}, Read: []string{"get*"}}
 }
 
-func open(t *testing.T, servers map[string]remote.Server) (*remote.Set, *miniclawtest.Gate) {
+func open(t *testing.T, servers map[string]remote.Server) (toolset.Set, *miniclawtest.Gate) {
 	t.Helper()
 	secrets, dir := &miniclaw.Secrets{}, t.TempDir()
 	vars, _ := config.LoadVars(dir, secrets)
@@ -109,16 +110,16 @@ func open(t *testing.T, servers map[string]remote.Server) (*remote.Set, *minicla
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = set.Close() })
-	for _, source := range set.Sources() {
+	for _, source := range set.Sources {
 		registry.AddSource(source)
 	}
 	return set, &miniclawtest.Gate{Registry: registry}
 }
 
-func start(t *testing.T, server remote.Server) (*remote.Set, *miniclawtest.Gate) {
+func start(t *testing.T, server remote.Server) (toolset.Set, *miniclawtest.Gate) {
 	t.Helper()
 	set, gate := open(t, map[string]remote.Server{"crm": server})
-	if _, err := set.Sources()[0].Load(t.Context()); err != nil {
+	if _, err := set.Sources[0].Load(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	return set, gate

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/db"
 	"github.com/miniclaw/miniclaw/internal/fold"
 	"github.com/miniclaw/miniclaw/internal/page"
-	"github.com/miniclaw/miniclaw/store"
 )
 
 // minViewSize is fewer characters than any todo takes in a listing.
@@ -28,7 +28,7 @@ type listing struct {
 
 func (l list) list(ctx context.Context, args listArgs) (listing, error) {
 	now := miniclaw.CallerFrom(ctx).Now()
-	return store.Read(ctx, l.store, func(tx *store.Tx) (listing, error) {
+	return db.Read(ctx, l.store.DB(), func(tx *db.Tx) (listing, error) {
 		// Asking for more than a page holds lets Fill see whether any are left.
 		maxRows := args.Room(ctx)/minViewSize + 1
 		if args.Limit > 0 && args.Limit < maxRows {
@@ -40,7 +40,7 @@ func (l list) list(ctx context.Context, args listArgs) (listing, error) {
 }
 
 // views yields the todos that args select, from their offset on. It may stop after maxRows.
-func (args listArgs) views(tx *store.Tx, now time.Time, maxRows int) iter.Seq2[view, error] {
+func (args listArgs) views(tx *db.Tx, now time.Time, maxRows int) iter.Seq2[view, error] {
 	words := fold.Words(args.Keyword)
 	rows := inOrder(tx, args.Status, now, int64(maxRows), args.Offset)
 	skip := 0

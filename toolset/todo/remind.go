@@ -5,62 +5,60 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/miniclaw/miniclaw/internal/db"
 	"github.com/miniclaw/miniclaw/store"
 )
 
-// A reminder's key names the todo and the instant, so it outlasts every edit but
-// that of remind_at.
-const reminderKey = `'reminder ' || uid || ' ' || remind`
+const (
+	// reminderKey names the todo and the instant, so it outlasts every edit that leaves the reminder where it is.
+	reminderKey = `'reminder ' || uid || ' ' || remind`
+	// reminded is true of a todo whose reminder has been delivered.
+	reminded = `EXISTS (SELECT 1 FROM keyed_results k WHERE k.owner = todos.owner AND k.key = ` + reminderKey + `)`
+	// toRemind chooses the todos, of any owner, whose reminder is still to be delivered.
+	toRemind = ` FROM todos WHERE remind > 0 AND NOT done AND NOT ` + reminded
+)
 
-// reminded is true of a todo whose reminder has been told.
-const reminded = `EXISTS (SELECT 1 FROM keyed_results k WHERE k.owner = todos.owner AND k.key = ` + reminderKey + `)`
+// A Reminder is one that has fallen due.
+type Reminder struct {
+	Owner string
+	Key   string // the same for each attempt at this reminder
+	Text  string
+	At    time.Time
+}
 
-// Remind calls tell for each reminder that is due, of any owner, and then marks
-// it as told. After a crash or on two workers tell may meet a key twice, and has
-// to make one delivery of it.
-func Remind(ctx context.Context, s *store.Store, tell func(owner, key, text string) error) error {
-	const mostAtOnce = 1000
-	type reminder struct {
-		todo
-		owner, key string
+// DueReminders returns the reminders of all owners that are due and not yet
+// marked as delivered, oldest first.
+func DueReminders(ctx context.Context, s *store.Store) ([]Reminder, error) {
+	scan := func(row db.Row) (Reminder, error) {
+		var r Reminder
+		var at int64
+		t, err := scanWith(row, &r.Owner, &r.Key, &at)
+		r.At = time.UnixMicro(at)
+		r.Text = fmt.Sprintf("Reminder: %s (todo %d)", t.Content, t.ID)
+		if t.Deadline != "" {
+			r.Text = fmt.Sprintf("Reminder: %s (todo %d, due %s)", t.Content, t.ID, t.Deadline)
+		}
+		return r, err
 	}
-	due, err := store.Read(ctx, s, func(tx *store.Tx) ([]reminder, error) {
-		return store.All(store.Query(tx, func(row store.Row) (r reminder, err error) {
-			r.todo, err = scanWith(row, &r.owner, &r.key)
-			return r, err
-		}, `SELECT `+columns+`, owner, `+reminderKey+` FROM todos WHERE remind > 0 AND NOT done AND remind <= $1 AND NOT `+reminded+`
-			ORDER BY remind LIMIT $2`, time.Now().UnixMicro(), mostAtOnce))
-	})
-	for _, r := range due {
-		text := fmt.Sprintf("Reminder: %s (todo %d)", r.Content, r.ID)
-		if r.Deadline != "" {
-			text = fmt.Sprintf("Reminder: %s (todo %d, due %s)", r.Content, r.ID, r.Deadline)
-		}
-		if err := tell(r.owner, r.key, text); err != nil {
-			return err
-		}
-		if _, err := store.Write(ctx, s, func(tx *store.Tx) (bool, error) {
-			tx.Owner = r.owner
-			return tx.Once(r.key)
-		}); err != nil {
-			return err
-		}
-	}
+	return db.Select(ctx, s.DB(), scan,
+		`SELECT `+columns+`, owner, `+reminderKey+`, remind`+toRemind+` AND remind <= $1 ORDER BY remind`, time.Now().UnixMicro())
+}
+
+// MarkDelivered takes the reminder out of those that are due.
+func (r Reminder) MarkDelivered(ctx context.Context, s *store.Store) error {
+	_, err := s.DB().Exec(ctx, `INSERT INTO keyed_results VALUES ($1, $2, '', 0) ON CONFLICT DO NOTHING`, r.Owner, r.Key)
 	return err
 }
 
-// HasReminders reports whether any owner has a reminder that is still to be told.
+// HasReminders reports whether any owner has a reminder that is still to be delivered.
 func HasReminders(ctx context.Context, s *store.Store) (bool, error) {
-	return store.Read(ctx, s, func(tx *store.Tx) (bool, error) {
-		return tx.Get(`SELECT id FROM todos WHERE remind > 0 AND NOT done AND NOT ` + reminded + ` LIMIT 1`).Into(new(int64))
-	})
+	ids, err := db.Select(ctx, s.DB(), db.ScanValue[int64], `SELECT id`+toRemind+` LIMIT 1`)
+	return len(ids) > 0, err
 }
 
-func markReminded(tx *store.Tx, id int64) error {
-	var key string
-	_, err := tx.Get(`SELECT `+reminderKey+` FROM todos WHERE owner = $1 AND id = $2`, tx.Owner, id).Into(&key)
-	if err == nil {
-		_, err = tx.Once(key)
-	}
+func markReminded(tx *db.Tx, id int64) error {
+	_, err := tx.Exec(`
+		INSERT INTO keyed_results SELECT owner, `+reminderKey+`, '', 0 FROM todos WHERE owner = $1 AND id = $2
+		ON CONFLICT DO NOTHING`, tx.Owner, id)
 	return err
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/miniclaw/miniclaw/store"
+	"github.com/miniclaw/miniclaw/internal/db"
 )
 
 var repeats = []string{"daily", "weekdays", "weekly", "monthly", "yearly"}
@@ -42,7 +42,7 @@ func (t *todo) following(now time.Time) (*todo, error) {
 	}
 
 	next := *t
-	next.UID = store.NewUID()
+	next.UID = db.NewUID()
 	next.Created = stamp(now)
 	next.Slot = slot
 	next.moveDeadline(slot)

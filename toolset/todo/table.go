@@ -6,19 +6,20 @@ import (
 	"slices"
 	"time"
 
-	"github.com/miniclaw/miniclaw/store"
+	"github.com/miniclaw/miniclaw/internal/db"
+	"github.com/miniclaw/miniclaw/internal/records"
 )
 
-type edit = store.Edit[todo]
+type edit = records.Edit[todo]
 
-var table = store.Table[todo]{Kind: "todo", Lister: "list_todos", Find: find, Insert: insert, Delete: remove}
+var table = records.Table[todo]{Kind: "todo", Lister: "list_todos", Find: find, Insert: insert, Delete: remove}
 
 const columns = `id, uid, content, priority, deadline, zone, repeat, series, slot, created, done, completed, remind_at`
 
-func scan(row store.Row) (todo, error) { return scanWith(row) }
+func scan(row db.Row) (todo, error) { return scanWith(row) }
 
 // scanWith reads the usual columns, and then any that follow into more.
-func scanWith(row store.Row, more ...any) (todo, error) {
+func scanWith(row db.Row, more ...any) (todo, error) {
 	var (
 		t                                todo
 		priority                         int
@@ -43,12 +44,12 @@ func scanWith(row store.Row, more ...any) (todo, error) {
 	return t, nil
 }
 
-func find(tx *store.Tx, id int64) (*todo, error) {
+func find(tx *db.Tx, id int64) (*todo, error) {
 	const query = `SELECT ` + columns + ` FROM todos WHERE owner = $1 AND id = $2`
-	return store.First(store.Query(tx, scan, query, tx.Owner, id))
+	return db.First(db.Query(tx, scan, query, tx.Owner, id))
 }
 
-func insert(tx *store.Tx, t *todo) error {
+func insert(tx *db.Tx, t *todo) error {
 	due := int64(math.MaxInt64) // so that a todo with no deadline sorts last
 	if t.Deadline != "" {
 		due = t.Deadline.end(t.location()).UnixMicro()
@@ -67,13 +68,13 @@ func insert(tx *store.Tx, t *todo) error {
 	return err
 }
 
-func remove(tx *store.Tx, t *todo) error {
+func remove(tx *db.Tx, t *todo) error {
 	_, err := tx.Exec(`DELETE FROM todos WHERE owner = $1 AND id = $2`, tx.Owner, t.ID)
 	return err
 }
 
 // inOrder yields the todos that have a status, by priority and then deadline, straight from an index.
-func inOrder(tx *store.Tx, status string, now time.Time, limit int64, offset int) iter.Seq2[todo, error] {
+func inOrder(tx *db.Tx, status string, now time.Time, limit int64, offset int) iter.Seq2[todo, error] {
 	query := `SELECT ` + columns + ` FROM todos WHERE owner = $1`
 	args := []any{tx.Owner, limit, offset}
 	switch status {
@@ -84,5 +85,5 @@ func inOrder(tx *store.Tx, status string, now time.Time, limit int64, offset int
 		query += ` AND done = FALSE AND priority IN (0, 1, 2) AND due <= $4`
 		args = append(args, now.UnixMicro())
 	}
-	return store.Query(tx, scan, query+` ORDER BY priority, due, id LIMIT $2 OFFSET $3`, args...)
+	return db.Query(tx, scan, query+` ORDER BY priority, due, id LIMIT $2 OFFSET $3`, args...)
 }

@@ -171,7 +171,11 @@ func TestReminders(t *testing.T) {
 	at(t, "Europe/Berlin", "2025-03-27 12:00", func(t *testing.T, gate storetest.Gate) {
 		fire := func(after time.Duration) (texts string) {
 			time.Sleep(after)
-			err := todo.Remind(t.Context(), gate.Store, func(_, _, text string) error { texts += text; return nil })
+			due, err := todo.DueReminders(t.Context(), gate.Store)
+			for _, reminder := range due {
+				texts += reminder.Text
+				err = reminder.MarkDelivered(t.Context(), gate.Store)
+			}
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -6,44 +6,45 @@ import (
 	"iter"
 	"time"
 
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/db"
+	"github.com/miniclaw/miniclaw/internal/records"
 	"github.com/miniclaw/miniclaw/internal/zone"
-	"github.com/miniclaw/miniclaw/store"
 )
 
 type line struct {
-	store.Line
+	records.Line
 	todo
 	Reminded bool `json:"reminded,omitempty"` // so that it does not fire again in another store
 }
 
-// Collection exports and imports todos. A line that names no time zone is read
-// in the zone of now, which is also what its relative dates count from.
-func Collection(now time.Time) store.Collection {
-	return store.Collection{
-		Type: table.Kind,
-		Export: func(tx *store.Tx) iter.Seq2[any, error] {
-			return store.Query(tx, func(row store.Row) (_ any, err error) {
-				l := line{Line: store.Line{Type: table.Kind}}
-				l.todo, err = scanWith(row, &l.Owner, &l.Reminded)
-				return l, err
-			}, `SELECT `+columns+`, owner, `+reminded+` FROM todos ORDER BY owner, id`)
-		},
-		Import: func(tx *store.Tx, decode func(any) error) (bool, error) {
-			var l line
-			if err := decode(&l); err != nil {
-				return false, err
-			}
-			t, err := l.checked(now)
-			if err != nil {
-				return false, err
-			}
-			added, err := table.Import(tx, t, &t.ID, &t.UID)
-			if added && err == nil && l.Reminded {
-				err = markReminded(tx, t.ID)
-			}
-			return added, err
-		},
+// collection exports and imports todos.
+var collection = records.Collection{Rows: table, Export: exportLines, Import: importLine}
+
+func exportLines(tx *db.Tx) iter.Seq2[any, error] {
+	scanLine := func(row db.Row) (_ any, err error) {
+		l := line{Line: records.Line{Type: table.Kind}}
+		l.todo, err = scanWith(row, &l.Owner, &l.Reminded)
+		return l, err
 	}
+	return db.Query(tx, scanLine, `SELECT `+columns+`, owner, `+reminded+` FROM todos ORDER BY owner, id`)
+}
+
+// importLine reads a line that names no time zone in that of whoever imports it.
+func importLine(tx *db.Tx, decode func(any) error) (id int64, added bool, err error) {
+	var l line
+	if err := decode(&l); err != nil {
+		return 0, false, err
+	}
+	t, err := l.checked(miniclaw.CallerFrom(tx.Context()).Now())
+	if err != nil {
+		return 0, false, err
+	}
+	added, err = table.Import(tx, t, &t.ID, &t.UID)
+	if added && err == nil && l.Reminded {
+		err = markReminded(tx, t.ID)
+	}
+	return t.ID, added, err
 }
 
 // checked returns the todo that a line stands for, by the rules of add_todo.

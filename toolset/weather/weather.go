@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/toolset"
 )
 
 // Config chooses the service. The zero value is Open-Meteo's free one, which
@@ -40,6 +41,15 @@ type report struct {
 	Current     current  `json:"current"`
 	Days        []day    `json:"days"`
 	Credit      string   `json:"credit" description:"Show this beside the data"`
+}
+
+// New returns the toolset.
+func New(config Config) toolset.Set {
+	return toolset.Set{
+		All:          Tools(config),
+		Instructions: []toolset.Instruction{{Tool: "get_weather", Text: "Use get_weather for forecasts."}},
+		ForMembers:   true,
+	}
 }
 
 // Tools returns get_weather.

@@ -96,7 +96,7 @@ func readBotsJSON(text string, add func(id string, b bot)) error {
 }
 
 // bot finds a bot. Without an id it is the one called default, or else the first.
-func (t *Toolset) bot(id string) (*bot, error) {
+func (t *sender) bot(id string) (*bot, error) {
 	if t.botsErr != nil {
 		return nil, t.botsErr
 	}
@@ -128,7 +128,7 @@ type botInfo struct {
 	HasWebhook  bool   `json:"has_webhook"`
 }
 
-func (t *Toolset) listBots(context.Context, struct{}) (botList, error) {
+func (t *sender) listBots(context.Context, struct{}) (botList, error) {
 	fallback, err := t.bot("")
 	if err != nil {
 		return botList{}, err

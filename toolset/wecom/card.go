@@ -35,11 +35,11 @@ type newsCard struct {
 	target
 }
 
-func (t *Toolset) sendTextCard(ctx context.Context, args textCard) (receipt, error) {
+func (t *sender) sendTextCard(ctx context.Context, args textCard) (receipt, error) {
 	return t.sendCard(ctx, args.target, "text_notice", args.MainTitle, args)
 }
 
-func (t *Toolset) sendNewsCard(ctx context.Context, args newsCard) (receipt, error) {
+func (t *sender) sendNewsCard(ctx context.Context, args newsCard) (receipt, error) {
 	if len(args.Image)+len(args.ImageText) == 0 {
 		return receipt{}, errors.New(`a news card needs a picture: give template_card_image, such as {"url": "https://…"}`)
 	}
@@ -47,7 +47,7 @@ func (t *Toolset) sendNewsCard(ctx context.Context, args newsCard) (receipt, err
 }
 
 // sendCard sends the parameters under the service's names, which lack their prefix.
-func (t *Toolset) sendCard(ctx context.Context, to target, cardType string, title object, args any) (receipt, error) {
+func (t *sender) sendCard(ctx context.Context, to target, cardType string, title object, args any) (receipt, error) {
 	var params map[string]json.RawMessage
 	encoded, err := json.Marshal(args)
 	if err == nil {

@@ -33,7 +33,7 @@ type imageArgs struct {
 	target
 }
 
-func (t *Toolset) sendFile(ctx context.Context, args fileArgs) (receipt, error) {
+func (t *sender) sendFile(ctx context.Context, args fileArgs) (receipt, error) {
 	b, err := t.bot(args.BotID)
 	if err != nil {
 		return receipt{}, err
@@ -54,7 +54,7 @@ func (t *Toolset) sendFile(ctx context.Context, args fileArgs) (receipt, error) 
 	return r, err
 }
 
-func (t *Toolset) sendImage(ctx context.Context, args imageArgs) (receipt, error) {
+func (t *sender) sendImage(ctx context.Context, args imageArgs) (receipt, error) {
 	var data []byte
 	var err error
 	if scheme, _, _ := strings.Cut(strings.ToLower(args.Path), "://"); scheme == "http" || scheme == "https" {
@@ -71,7 +71,7 @@ func (t *Toolset) sendImage(ctx context.Context, args imageArgs) (receipt, error
 	return t.deliver(ctx, args.target, message{"image", object{"base64": data, "md5": fmt.Sprintf("%x", md5.Sum(data))}, args.Path})
 }
 
-func (t *Toolset) readFile(ctx context.Context, path string, limit int64) (name string, data []byte, err error) {
+func (t *sender) readFile(ctx context.Context, path string, limit int64) (name string, data []byte, err error) {
 	if t.extraRoot != "" {
 		ctx = roots.WithFolder(ctx, t.extraRoot)
 	}
@@ -99,7 +99,7 @@ func readAtMost(r io.Reader, name string, limit int64) ([]byte, error) {
 // fetch downloads an image. Each address is checked as it is dialled, which
 // covers redirects and names that resolve differently the second time. A proxy
 // would hide the address, so none is used.
-func (t *Toolset) fetch(ctx context.Context, url string) ([]byte, error) {
+func (t *sender) fetch(ctx context.Context, url string) ([]byte, error) {
 	dialer := net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
 		if a, err := netip.ParseAddrPort(address); err != nil || !t.mayFetch(a) {
 			return errors.New("not a public address; save the image in a root and give its path")

@@ -52,7 +52,7 @@ var (
 	markup  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?m)[*`|]|\\]\\(|<font|^\\s*([#>]|~~~|---)") })
 )
 
-func (t *Toolset) sendMessage(ctx context.Context, args messageArgs) (receipt, error) {
+func (t *sender) sendMessage(ctx context.Context, args messageArgs) (receipt, error) {
 	messages, err := compose(args)
 	if err != nil {
 		return receipt{}, err

@@ -22,7 +22,7 @@ const (
 
 // takeSlot counts one message against the bot's limit, once there is room for
 // need of them, so that a long text is not begun unless it can be finished.
-func (t *Toolset) takeSlot(ctx context.Context, b *bot, need int) error {
+func (t *sender) takeSlot(ctx context.Context, b *bot, need int) error {
 	for {
 		wait, err := t.trySlot(ctx, b, need)
 		switch {
@@ -42,7 +42,7 @@ func (t *Toolset) takeSlot(ctx context.Context, b *bot, need int) error {
 }
 
 // trySlot keeps the times in a file, since each command line is a process of its own.
-func (t *Toolset) trySlot(ctx context.Context, b *bot, need int) (wait time.Duration, err error) {
+func (t *sender) trySlot(ctx context.Context, b *bot, need int) (wait time.Duration, err error) {
 	dir, err := t.openState()
 	if err != nil {
 		return 0, err
@@ -71,7 +71,7 @@ func (t *Toolset) trySlot(ctx context.Context, b *bot, need int) (wait time.Dura
 	return 0, atomicfile.WriteIn(dir, name, data, 0o600)
 }
 
-func (t *Toolset) openState() (_ *os.Root, err error) {
+func (t *sender) openState() (_ *os.Root, err error) {
 	dir := t.stateDir
 	if dir == "" {
 		if dir, err = home.Dir(); err != nil {

@@ -40,14 +40,14 @@ type record struct {
 }
 
 // remember records a message that the service has accepted.
-func (t *Toolset) remember(ctx context.Context, b *bot, m message) {
+func (t *sender) remember(ctx context.Context, b *bot, m message) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.history = append(t.history, record{time.Now(), miniclaw.CallerFrom(ctx).Owner, b.id, m.kind, m.summary})
 	t.history = t.history[max(0, len(t.history)-historyLength):]
 }
 
-func (t *Toolset) readHistory(_ context.Context, caller miniclaw.Caller, _ map[string]string) (string, error) {
+func (t *sender) readHistory(_ context.Context, caller miniclaw.Caller, _ map[string]string) (string, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	var out strings.Builder
@@ -59,7 +59,7 @@ func (t *Toolset) readHistory(_ context.Context, caller miniclaw.Caller, _ map[s
 	return cmp.Or(out.String(), "No message has been sent since the server started."), nil
 }
 
-func (t *Toolset) describeBots(ctx context.Context, _ miniclaw.Caller, _ map[string]string) (string, error) {
+func (t *sender) describeBots(ctx context.Context, _ miniclaw.Caller, _ map[string]string) (string, error) {
 	list, err := t.listBots(ctx, struct{}{})
 	out := list.Instructions + "\n"
 	for _, b := range list.Bots {
@@ -68,11 +68,7 @@ func (t *Toolset) describeBots(ctx context.Context, _ miniclaw.Caller, _ map[str
 	return out, err
 }
 
-// Resources returns the MCP resources, or none if no bot is set up.
-func (t *Toolset) Resources() []mcpserver.Resource {
-	if !t.configured() {
-		return nil
-	}
+func (t *sender) resources() []mcpserver.Resource {
 	const mime, tool = "text/markdown", "send_message"
 	return []mcpserver.Resource{
 		{URI: "history://messages", Name: "wecom_message_history", Description: "The latest messages sent to WeCom", MIMEType: mime, Tool: tool, Read: t.readHistory},
@@ -82,11 +78,7 @@ func (t *Toolset) Resources() []mcpserver.Resource {
 	}
 }
 
-// Prompts returns the MCP prompt, or none if no bot is set up.
-func (t *Toolset) Prompts() []mcpserver.Prompt {
-	if !t.configured() {
-		return nil
-	}
+func (t *sender) prompts() []mcpserver.Prompt {
 	return []mcpserver.Prompt{{
 		Name: "wecom_message_guidelines", Description: "How to write a WeCom message", Tool: "send_message",
 		Text: func(ctx context.Context, caller miniclaw.Caller, args map[string]string) (string, error) {

@@ -29,7 +29,7 @@ type reply struct {
 var errNoAnswer = errors.New("WeCom gave no clear answer")
 
 // send posts one message, once: the service cannot tell a repeat from a new message.
-func (t *Toolset) send(ctx context.Context, b *bot, m message) error {
+func (t *sender) send(ctx context.Context, b *bot, m message) error {
 	u, err := b.url()
 	if err != nil {
 		return err
@@ -47,7 +47,7 @@ func (t *Toolset) send(ctx context.Context, b *bot, m message) error {
 }
 
 // upload stores a file on the webhook's own host and returns its media id.
-func (t *Toolset) upload(ctx context.Context, b *bot, name string, data []byte) (string, error) {
+func (t *sender) upload(ctx context.Context, b *bot, name string, data []byte) (string, error) {
 	u, err := b.url()
 	if err != nil {
 		return "", err

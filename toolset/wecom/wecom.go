@@ -15,6 +15,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/roots"
+	"github.com/miniclaw/miniclaw/toolset"
 )
 
 // Config says which bots there are and which files they may send.
@@ -31,8 +32,8 @@ type Config struct {
 	StateDir string
 }
 
-// A Toolset is the bots of one [Config], with what has been sent to them.
-type Toolset struct {
+// A sender is the bots of one [Config], with what has been sent to them.
+type sender struct {
 	bots      []*bot
 	botsErr   error // what is wrong with WECOM_BOTS
 	roots     *roots.Set
@@ -46,9 +47,20 @@ type Toolset struct {
 	history []record
 }
 
-// New reads config. A mistake in a variable is reported by the calls that need it.
-func New(config Config) *Toolset {
-	t := &Toolset{
+// New returns the toolset. With no bot, none of its tools is set up. A mistake in
+// a variable is reported by the calls that need it.
+func New(config Config) toolset.Set {
+	set := newSender(config).toolset()
+	for _, pair := range config.Environ {
+		if name, value, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "WECOM_") && value != "" {
+			set.Variables = append(set.Variables, name)
+		}
+	}
+	return set
+}
+
+func newSender(config Config) *sender {
+	t := &sender{
 		roots: config.Roots, extraRoot: lookup(config.Environ, "WECOM_MCP_ALLOWED_ROOT"), stateDir: config.StateDir,
 		requestTimeout: 15 * time.Second,
 		mayFetch:       func(address netip.AddrPort) bool { return public(address.Addr()) },
@@ -65,16 +77,29 @@ func New(config Config) *Toolset {
 	return t
 }
 
-func (t *Toolset) configured() bool { return len(t.bots) > 0 || t.botsErr != nil }
+func (t *sender) toolset() toolset.Set {
+	tools := t.tools()
+	if len(t.bots) == 0 && t.botsErr == nil {
+		for i, tool := range tools {
+			tools[i] = toolset.NotSetUp(tool, fmt.Errorf(
+				"%s is not set up: this process has no WeCom bot; run `miniclaw secret set WECOM_WEBHOOK_URL`", tool.Name))
+		}
+		return toolset.Set{All: tools}
+	}
+	return toolset.Set{
+		All: tools,
+		Instructions: []toolset.Instruction{{
+			Tool: "send_message", Text: "Messages: post to the user's WeCom groups; a message cannot be taken back.",
+		}},
+		Resources: t.resources(),
+		Prompts:   t.prompts(),
+	}
+}
 
 // callTimeout leaves room for a wait on the rate limit and a large upload.
 const callTimeout = 2 * time.Minute
 
-// Tools returns the six tools, or none if no bot is set up.
-func (t *Toolset) Tools() []miniclaw.Tool {
-	if !t.configured() {
-		return nil
-	}
+func (t *sender) tools() []miniclaw.Tool {
 	folders := strings.Join(t.roots.Names(roots.Read), ", ")
 	if t.extraRoot != "" {
 		folders = t.extraRoot + ", " + folders
@@ -121,7 +146,7 @@ type message struct {
 }
 
 // deliver sends messages in order, stopping at the first failure.
-func (t *Toolset) deliver(ctx context.Context, to target, messages ...message) (receipt, error) {
+func (t *sender) deliver(ctx context.Context, to target, messages ...message) (receipt, error) {
 	b, err := t.bot(to.BotID)
 	if err != nil {
 		return receipt{}, err

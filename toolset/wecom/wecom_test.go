@@ -25,7 +25,7 @@ const png = "\x89PNG\r\n\x1a\nrest"
 type fixture struct {
 	*miniclawtest.Gate
 	*double
-	toolset *Toolset
+	toolset *sender
 	config  Config
 	dir     string
 }
@@ -33,8 +33,8 @@ type fixture struct {
 func setUp(t *testing.T, environ ...string) fixture {
 	f := fixture{double: newDouble(t), dir: t.TempDir()}
 	f.config = Config{Environ: append(environ, "WECOM_WEBHOOK_URL="+f.url), Roots: roots.New(roots.Options{Read: []string{f.dir}}), StateDir: t.TempDir()}
-	f.toolset = New(f.config)
-	f.Gate = miniclawtest.New(t, f.toolset.Tools()...)
+	f.toolset = newSender(f.config)
+	f.Gate = miniclawtest.New(t, f.toolset.tools()...)
 	return f
 }
 
@@ -242,7 +242,7 @@ func TestResourcesAndPrompt(t *testing.T) {
 	f.OK(t, "send_message", `{"content": "shipped"}`)
 	f.Caller.Owner = "someone else"
 	f.OK(t, "send_message", `{"content": "not yours"}`)
-	client := miniclawtest.Connect(t, mcpserver.New(f.Registry, mcpserver.Options{Resources: f.toolset.Resources(), Prompts: f.toolset.Prompts()}), nil)
+	client := miniclawtest.Connect(t, mcpserver.New(f.Registry, mcpserver.Options{Resources: f.toolset.resources(), Prompts: f.toolset.prompts()}), nil)
 	for uri, want := range map[string]string{"history://messages": "shipped", "wecom://markdown-capabilities": "Tables", "wecom://multi-bot-instructions": "bot_id"} {
 		got, err := client.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: uri})
 		if err != nil || !strings.Contains(got.Contents[0].Text, want) || strings.Contains(got.Contents[0].Text, "not yours") {

@@ -1,0 +1,239 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// People move, delete and replace the store's file while it is in use. SQLite
+// would go on writing to the old file, and would apply the old file's log, the
+// -wal file, to the new one. This file prevents both.
+
+const (
+	checkpoint = `PRAGMA wal_checkpoint(TRUNCATE)`
+	// checkpointDelay is how soon after the last write the log is emptied into
+	// the file, which can from then on be copied or overwritten by itself.
+	checkpointDelay = 50 * time.Millisecond
+)
+
+var (
+	errMissing = errors.New("the file was moved or deleted while miniclaw was running; " +
+		"put it back, or restart miniclaw to begin a new store")
+	errEmptied = errors.New("the file is empty, so whatever it held is gone; " +
+		"put a backup in its place, or delete it to begin a new store")
+)
+
+// A sqliteFile is the path of the store, and what this process knows of the file there.
+type sqliteFile struct {
+	path string
+
+	mu      sync.Mutex
+	version *fileVersion // nil until the first connection
+	idle    *time.Timer  // runs the next checkpoint
+}
+
+// A fileVersion lasts until something other than this process's checkpoints changes the file.
+type fileVersion struct {
+	opened fs.FileInfo // says which file it is
+	latest fs.FileInfo // guarded by sqliteFile.mu
+}
+
+func newSQLiteFile(path string) *sqliteFile {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	return &sqliteFile{path: path}
+}
+
+// hasMoved reports whether the file of a version is no longer at the path.
+func (f *sqliteFile) hasMoved(version *fileVersion) bool {
+	info, err := os.Stat(f.path)
+	return err != nil || !os.SameFile(version.opened, info)
+}
+
+// isCurrent reports whether a connection that was made to version can trust the pages that it has cached.
+func (f *sqliteFile) isCurrent(version *fileVersion) bool {
+	info, err := os.Stat(f.path)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return err == nil && version == f.version && isUnchanged(version.latest, info)
+}
+
+func isUnchanged(a, b fs.FileInfo) bool {
+	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
+}
+
+// claim makes the path safe to open, calls open, and returns the version that it opened.
+func (f *sqliteFile) claim(ctx context.Context, open func() error) (*fileVersion, error) {
+	if err := os.MkdirAll(filepath.Dir(f.path), 0o700); err != nil {
+		return nil, err
+	}
+	recordLock := flock.New(f.path + "-id") // one process at a time decides whose log it is
+	if _, err := recordLock.TryLockContext(ctx, time.Millisecond); err != nil {
+		return nil, err
+	}
+	defer recordLock.Close()
+
+	info, err := f.prepare()
+	if err != nil {
+		return nil, err
+	}
+	if err := open(); err != nil {
+		return nil, err
+	}
+	f.writeRecord(info)
+
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.version == nil || !isUnchanged(f.version.latest, info) {
+		f.version = &fileVersion{opened: info, latest: info}
+	}
+	return f.version, nil
+}
+
+// prepare creates the file if there is none yet, and sets aside a log that is another file's.
+func (f *sqliteFile) prepare() (fs.FileInfo, error) {
+	info, err := os.Stat(f.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return f.create()
+	}
+	if err != nil {
+		return nil, err
+	}
+	recorded, now := f.readRecord(), f.currentRecord(info)
+	// In a copy of the whole folder every id differs, and the log is still the file's own.
+	inPlace := now.Record != 0 && recorded.Record == now.Record
+	switch {
+	case inPlace && recorded.Store == now.Store && info.Size() == 0:
+		return nil, errEmptied
+	case inPlace && recorded.Store != now.Store && recorded.Log == now.Log:
+		return info, f.setLogAside()
+	}
+	return info, nil
+}
+
+// create makes the file before SQLite would make it readable by all. SQLite
+// gives its side files the same mode.
+func (f *sqliteFile) create() (fs.FileInfo, error) {
+	f.mu.Lock()
+	wasOpen := f.version != nil
+	f.mu.Unlock()
+	if wasOpen {
+		return nil, errMissing
+	}
+	if err := f.setLogAside(); err != nil {
+		return nil, err
+	}
+	if err := os.Truncate(f.path+"-id", 0); err != nil { // the new file may get the old one's id
+		return nil, err
+	}
+	if err := os.WriteFile(f.path, nil, 0o600); err != nil {
+		return nil, err
+	}
+	return os.Stat(f.path)
+}
+
+// setLogAside takes away the side files of a file that is no longer at the path.
+// A process that still has that file open goes on with them, and completes it.
+func (f *sqliteFile) setLogAside() error {
+	path := f.realPath()
+	if err := os.Remove(path + "-shm"); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	info, err := os.Stat(path + "-wal")
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case info.Size() == 0:
+		return os.Remove(path + "-wal")
+	}
+	aside := path + "-wal-" + time.Now().Format("20060102-150405.000")
+	slog.Warn("the store's file was replaced; the old file's last changes are set aside", "path", aside)
+	return os.Rename(path+"-wal", aside)
+}
+
+// realPath returns the path that SQLite names the side files after.
+func (f *sqliteFile) realPath() string {
+	if path, err := filepath.EvalSymlinks(f.path); err == nil {
+		return path
+	}
+	return f.path
+}
+
+// A record, kept in the -id file, says which files were last used together. Its
+// fields are their numbers in the file system.
+type record struct{ Store, Log, Record uint64 }
+
+const recordFormat = "store %d log %d record %d\n"
+
+func (f *sqliteFile) currentRecord(store fs.FileInfo) record {
+	log, _ := os.Stat(f.realPath() + "-wal") // a missing file has the id 0
+	own, _ := os.Stat(f.path + "-id")
+	return record{fileID(store), fileID(log), fileID(own)}
+}
+
+// readRecord returns the zero record if there is no whole one.
+func (f *sqliteFile) readRecord() record {
+	var r record
+	text, _ := os.ReadFile(f.path + "-id")
+	if _, err := fmt.Sscanf(string(text), recordFormat, &r.Store, &r.Log, &r.Record); err != nil {
+		return record{}
+	}
+	return r
+}
+
+// writeRecord may fail, as on a full disk, and then leaves no record.
+func (f *sqliteFile) writeRecord(store fs.FileInfo) {
+	if r := f.currentRecord(store); r != f.readRecord() {
+		_ = os.WriteFile(f.path+"-id", fmt.Appendf(nil, recordFormat, r.Store, r.Log, r.Record), 0o600)
+	}
+}
+
+// checkpointWhenIdle empties the log into the file, once no write has come for a moment.
+func (f *sqliteFile) checkpointWhenIdle(pool *sql.DB) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.idle == nil {
+		f.idle = time.AfterFunc(checkpointDelay, func() { f.checkpoint(pool) })
+		return
+	}
+	f.idle.Reset(checkpointDelay)
+}
+
+func (f *sqliteFile) cancelCheckpoint() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.idle != nil {
+		f.idle.Stop()
+		f.idle = nil
+	}
+}
+
+func (f *sqliteFile) checkpoint(pool *sql.DB) {
+	var busy, ignored int
+	if err := pool.QueryRow(checkpoint).Scan(&busy, &ignored, &ignored); err != nil {
+		return // the next write meets the same fault, and reports it
+	}
+	info, err := os.Stat(f.path)
+
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if err == nil && os.SameFile(f.version.opened, info) {
+		f.version.latest = info
+	}
+	if busy != 0 && f.idle != nil { // someone is still reading from the log
+		f.idle.Reset(10 * checkpointDelay)
+	}
+}

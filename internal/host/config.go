@@ -1,0 +1,150 @@
+package host
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/config"
+	"github.com/miniclaw/miniclaw/internal/home"
+	"github.com/miniclaw/miniclaw/internal/lib/secretname"
+	"github.com/miniclaw/miniclaw/internal/workflow"
+	"github.com/miniclaw/miniclaw/internal/zone"
+	"github.com/miniclaw/miniclaw/store"
+	"github.com/miniclaw/miniclaw/toolset/declared"
+	"github.com/miniclaw/miniclaw/toolset/file"
+	"github.com/miniclaw/miniclaw/toolset/remote"
+	"github.com/miniclaw/miniclaw/toolset/weather"
+)
+
+// Settings is miniclaw.yaml. Each package owns the struct of its own section.
+type Settings struct {
+	Store    string   `yaml:"store" description:"Where miniclaw keeps its data: a postgres:// URL or a SQLite file"`
+	Timezone string   `yaml:"timezone" description:"IANA time zone, such as Asia/Shanghai; the machine's if left out"`
+	Ask      []string `yaml:"ask" description:"Patterns of the tools that need a person's yes"`
+
+	Model        string `yaml:"model" description:"The model, as PROVIDER/NAME"`
+	BaseURL      string `yaml:"base_url" description:"Another address for that model's provider, such as a relay"`
+	APIKey       string `yaml:"api_key" description:"The key of that model's provider, best given as ${NAME}"`
+	Instructions string `yaml:"instructions" description:"Text added to the assistant's system prompt"`
+
+	Files    file.Config              `yaml:"files" description:"The folders that the tools may use"`
+	Declared declared.Config          `yaml:",inline"`
+	Servers  map[string]remote.Server `yaml:"servers" description:"Other MCP servers by name; their tools appear as mcp__<server>__<tool>"`
+	Flows    workflow.Config          `yaml:",inline"`
+	Weather  weather.Config           `yaml:"weather" description:"Another host, or a paid plan, for Open-Meteo"`
+}
+
+// A Config is the config file as it was read, with the variables that it can use.
+type Config struct {
+	Settings
+	Home string // miniclaw's own folder
+	File *config.File
+	Vars *config.Vars
+
+	secrets *miniclaw.Secrets
+}
+
+// NamedConfig returns the config that the user asked for, by a flag or else by a variable, or "".
+func NamedConfig(flag string) string { return cmp.Or(flag, os.Getenv("MINICLAW_CONFIG")) }
+
+// ConfigPath returns where the config is, or would be.
+func ConfigPath(flag string) (string, error) {
+	if named := NamedConfig(flag); named != "" {
+		return home.Abs(named)
+	}
+	dir, err := home.Dir()
+	return filepath.Join(dir, "miniclaw.yaml"), err
+}
+
+func loadConfig(flag string, secrets *miniclaw.Secrets) (*Config, error) {
+	dir, err := home.Dir()
+	if err != nil {
+		return nil, err
+	}
+	vars, err := config.LoadVars(dir, secrets)
+	if err != nil {
+		return nil, err
+	}
+	path, err := ConfigPath(flag)
+	if err != nil {
+		return nil, err
+	}
+
+	c := &Config{Home: dir, Vars: vars, secrets: secrets}
+	c.File, err = config.Load(path, &c.Settings)
+	isOptional := NamedConfig(flag) == "" && errors.Is(err, fs.ErrNotExist)
+	if err != nil && !isOptional {
+		return nil, err
+	}
+	vars.ProtectAll(c.File.Text)
+	return c, nil
+}
+
+// expand replaces the variables in one setting. An error has the setting's place in the file.
+func (c *Config) expand(setting string, keys ...string) (string, error) {
+	value, err := c.Vars.Expand(setting)
+	return value, c.File.Locate(config.At(err, keys...))
+}
+
+// expandSection does that for each text in a section, a pointer to a struct, and
+// makes secrets of those whose keys name a credential.
+func (c *Config) expandSection(section any, key string) error {
+	for field, value := range reflect.ValueOf(section).Elem().Fields() {
+		if value.Kind() != reflect.String {
+			continue
+		}
+		text, err := c.expand(value.String(), key)
+		if err != nil {
+			return err
+		}
+		value.SetString(text)
+		if secretname.States(field.Tag.Get("yaml")) {
+			c.secrets.Add(text)
+		}
+	}
+	return nil
+}
+
+// openStore also returns where the store is: a PostgreSQL URL or the path of a
+// SQLite file. An unset variable stops only what uses the store.
+func (c *Config) openStore() (_ *store.Store, source string, err error) {
+	source, unset := c.expand(c.Store, "store")
+	switch {
+	case unset != nil:
+		return store.Unavailable(unset), "", nil
+	case source == "":
+		source = filepath.Join(c.Home, "miniclaw.db")
+	case store.IsPostgres(source):
+	case strings.Contains(source, "://"):
+		err = errors.New("use a postgres:// URL or the path of a SQLite file")
+	default:
+		source, err = c.File.Abs(strings.TrimPrefix(source, "sqlite:"))
+	}
+	if err != nil {
+		return nil, "", config.At(err, "store")
+	}
+	return store.Open(source), source, nil
+}
+
+// zone returns the owner's time zone.
+func (c *Config) zone(storeSource string) (*time.Location, error) {
+	name, err := c.Vars.Expand(c.Timezone)
+	switch {
+	case err != nil:
+		return nil, config.At(err, "timezone")
+	case name != "":
+		location, err := zone.Load(name)
+		return location, config.At(err, "timezone")
+	case store.IsPostgres(storeSource):
+		err := errors.New("PostgreSQL needs `timezone` in the config too, so that every machine agrees on what day it is")
+		return nil, config.At(err, "store")
+	}
+	return nil, nil // the machine's
+}

@@ -1,0 +1,173 @@
+// Package host turns a config into a running miniclaw. It is the only place where
+// parts are wired together.
+//
+// Begin with [Open]. Every front end, from the command line to the console, works
+// on the [Runtime] that it returns. The toolsets are listed in toolsets.go.
+package host
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/access"
+	"github.com/miniclaw/miniclaw/internal/config"
+	"github.com/miniclaw/miniclaw/internal/reminder"
+	"github.com/miniclaw/miniclaw/internal/workflow"
+	"github.com/miniclaw/miniclaw/roots"
+	"github.com/miniclaw/miniclaw/store"
+	"github.com/miniclaw/miniclaw/toolset"
+	"github.com/miniclaw/miniclaw/toolset/file"
+)
+
+// Options are what a program and its command line add to the config.
+type Options struct {
+	Name, Version string
+	Tools         []miniclaw.Tool // the program's own
+	Secrets       *miniclaw.Secrets
+
+	Config   string      // a config file in place of the usual one
+	Files    file.Config // folders that come before the config's
+	Only     []string    // patterns of the tools to offer; all if empty
+	ReadOnly bool        // offer only the tools that change nothing
+}
+
+// A Runtime is one config, ready for use. Nothing in it changes after [Open].
+type Runtime struct {
+	Options Options
+	Config  *Config
+
+	Store       *store.Store
+	StoreSource string // a PostgreSQL URL or the path of the SQLite file
+	Roots       *roots.Set
+	Toolsets    []toolset.Set
+	Registry    *miniclaw.Registry
+	Access      *access.Access
+	Engine      *workflow.Engine
+	Reminders   *reminder.Service
+
+	owner   miniclaw.Caller
+	servers toolset.Set
+	catalog catalog
+	runHost *runHost
+}
+
+// Open wires everything, and waits for nothing: the store, other servers and the
+// workflow engine start on first use.
+func Open(options Options) (*Runtime, error) {
+	c, err := loadConfig(options.Config, options.Secrets)
+	if err != nil {
+		return nil, err
+	}
+	r := &Runtime{Options: options, Config: c}
+	for _, step := range []func() error{r.openStore, r.openTools, r.openWorkflows, r.checkPatterns} {
+		if err := step(); err != nil {
+			return nil, c.File.Locate(err) // nothing has started that would need closing
+		}
+	}
+	r.Access = access.New(r.Store.DB(), access.Policy{Owner: r.owner, DefaultTools: r.memberTools(), Implied: r.impliedTools})
+	r.Reminders = reminder.New(reminder.Options{
+		Program: options.Name, Store: r.Store, Registry: r.Registry, Engine: r.Engine,
+		Channel: c.Flows.Reminders, Secrets: options.Secrets,
+	})
+	return r, nil
+}
+
+func (r *Runtime) openStore() (err error) {
+	if r.Store, r.StoreSource, err = r.Config.openStore(); err != nil {
+		return err
+	}
+	r.owner = miniclaw.Caller{ReadOnly: r.Options.ReadOnly}.Narrow(r.Options.Only...)
+	r.owner.Zone, err = r.Config.zone(r.StoreSource)
+	return err
+}
+
+func (r *Runtime) openTools() (err error) {
+	if r.servers, err = r.newServers(); err != nil {
+		return err
+	}
+	r.Roots = r.configuredRoots()
+	if r.Toolsets, err = r.newToolsets(r.Roots); err != nil {
+		return err
+	}
+	r.Registry, err = r.newRegistry(r.Toolsets)
+	r.catalog = newCatalog(r.Registry, r.Toolsets)
+	return err
+}
+
+// openWorkflows comes after every tool that a step can name.
+func (r *Runtime) openWorkflows() error {
+	r.runHost = newRunHost(r)
+	r.Engine = workflow.New(workflow.Options{Host: r.runHost, DB: r.Store.DB(), Scope: r.Scope(), Secrets: r.Options.Secrets})
+	tools, err := r.Engine.Load(r.Config.Flows, r.catalog, r.owner.Location())
+	if err != nil {
+		return err
+	}
+	r.catalog.tools = append(r.catalog.tools, tools...)
+	return r.Registry.Add(tools...)
+}
+
+// ErrFlag matches the errors of [Open] that are about the command line, and not the config.
+var ErrFlag = errors.New("--tools")
+
+func (r *Runtime) checkPatterns() error {
+	for i, pattern := range r.Config.Ask {
+		if err := r.CheckPatterns(pattern); err != nil {
+			return config.At(err, "ask", strconv.Itoa(i))
+		}
+	}
+	if err := r.CheckPatterns(r.Options.Only...); err != nil {
+		return fmt.Errorf("%w: %w", ErrFlag, err)
+	}
+	return nil
+}
+
+// CheckPatterns catches a slip in a pattern, which would otherwise protect, or offer, nothing.
+func (r *Runtime) CheckPatterns(patterns ...string) error {
+	for _, pattern := range patterns {
+		if _, err := r.catalog.Effect(pattern); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Scope returns what tells this config's runs and schedules from another's.
+func (r *Runtime) Scope() string { return cmp.Or(r.Config.Flows.Name, r.Config.File.Path) }
+
+// Owner returns the machine's owner, arriving by the given way in.
+func (r *Runtime) Owner(via string) miniclaw.Caller {
+	caller := r.owner
+	caller.Via = via
+	return caller
+}
+
+// memberTools goes by names, since a declared tool could claim a built-in one's category.
+func (r *Runtime) memberTools() (names []string) {
+	for _, set := range r.Toolsets {
+		for _, tool := range set.All {
+			if set.ForMembers {
+				names = append(names, tool.Name)
+			}
+		}
+	}
+	return names
+}
+
+// impliedTools lets whoever can start a run ask after it.
+func (r *Runtime) impliedTools(caller miniclaw.Caller) []string {
+	if len(r.Registry.Loaded(caller.Narrow(workflow.Category))) == 0 {
+		return nil
+	}
+	return []string{workflow.StatusTool}
+}
+
+// Close lets running steps finish, ends what the tools have started, and writes the rest of the log.
+func (r *Runtime) Close() error {
+	engineErr := r.Engine.Close()
+	toolsErr := closeToolsets(slices.Concat(r.Toolsets, r.runHost.toolsets()))
+	return errors.Join(engineErr, toolsErr, r.Store.Close())
+}

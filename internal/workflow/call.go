@@ -1,0 +1,220 @@
+package workflow
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/db"
+	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
+)
+
+// Outcomes that only a run has.
+const (
+	uncertain miniclaw.Outcome = "uncertain"
+	skipped   miniclaw.Outcome = "skipped"
+)
+
+// A call is one use of a tool, by a step or by a step's model.
+type call struct {
+	step       Step
+	label, key string
+	tool       string
+	args       json.RawMessage
+	byModel    *conversation // nil for a step's own call
+	approved   bool
+}
+
+func (x *execution) toolStep(step Step, t task) (json.RawMessage, error) {
+	done, err := x.call(call{step: step, label: t.Label, key: t.Label, tool: step.Tool, args: t.Args})
+	switch {
+	case err != nil || done.Outcome == skipped:
+		return null, err
+	case done.IsObject:
+		return json.RawMessage(done.Output), nil
+	case done.Value != nil:
+		return done.Value, nil
+	}
+	return exactjson.Marshal(map[string]string{"text": done.Output})
+}
+
+// call tries until the call succeeds or is skipped. A model is given a failure
+// to read; a step's own failure stops the run.
+func (x *execution) call(c call) (Checkpoint, error) {
+	about := Checkpoint{Step: c.label, Action: c.tool, Input: readable(c.args)}
+	retries := 0
+	for attempt := 1; ; attempt++ {
+		key := attemptKey(c.key, attempt)
+		done, err := x.checkpoint(key, about, func(kept *Checkpoint) { x.attempt(c, key, kept) })
+		if err != nil {
+			return done, err
+		}
+
+		what := c.tool + " " + done.Input
+		var answer Action
+		switch {
+		case done.Outcome == miniclaw.Waiting:
+			_, err = x.await(Pause{Kind: Approval, Step: c.label, Key: key, Text: "Allow " + what + "?"})
+			c.approved = true
+		case done.Outcome == uncertain:
+			answer, err = x.await(Pause{Kind: Uncertain, Step: c.label, Key: key, Text: what + " may have happened: " + done.Output})
+		case done.Outcome == miniclaw.OK || c.byModel != nil:
+			return done, nil
+		case done.Harmless && retries < c.step.Retry:
+			retries++
+			err = x.sleep(c.label, key, backoff(retries))
+		default:
+			retries = 0
+			answer, err = x.await(Pause{Kind: failure, Step: c.label, Key: key, Text: done.Output, Begun: !done.Harmless})
+		}
+		if err != nil {
+			return done, err
+		}
+		if answer == Skip {
+			const notice = "This call may have happened, and the user chose to go on without it. Do not repeat it."
+			return Checkpoint{Outcome: skipped, Output: notice}, nil
+		}
+	}
+}
+
+func backoff(retry int) time.Duration {
+	return min(500*time.Millisecond<<min(retry-1, 7), maxAwakeSleep)
+}
+
+// attempt is the inside of a checkpoint, so after a crash it may run again.
+func (x *execution) attempt(c call, key string, kept *Checkpoint) {
+	// This comes before any refusal, so that a begun change is not forgotten just
+	// because the right to make it has gone since.
+	kept.Harmless = x.isRepeatable(c.tool)
+	if !kept.Harmless {
+		first, err := x.beginChange(key)
+		if err != nil {
+			kept.Outcome, kept.Output = miniclaw.Refused, err.Error()
+			return
+		}
+		if !first {
+			kept.Outcome, kept.Output = uncertain, "the process ended while it was running"
+			return
+		}
+	}
+
+	caller, err := x.rights()
+	if err != nil {
+		kept.keep(miniclaw.Failure(miniclaw.Refused, err))
+		return
+	}
+	if c.byModel != nil {
+		caller = c.byModel.narrow(caller)
+	}
+	req := miniclaw.Request{Caller: caller, Tool: c.tool, Args: c.args, Key: x.run.ID + "/" + c.key, Whole: c.byModel == nil}
+	// The gate's own approvals expire, so the run asks in its own way, and answers the gate later.
+	if !c.approved && x.run.gate.Preview(context.Background(), req).Outcome == miniclaw.Waiting {
+		kept.Outcome = miniclaw.Waiting
+		return
+	}
+
+	result := x.callDespiteOutages(c, req, kept.Harmless)
+	if result.Partial && req.Whole && !c.step.AllowPartial && !fillsLimit(result, c.args) {
+		result = miniclaw.Failure(miniclaw.Failed, fmt.Errorf("%s gave only a part of its result; ask it for less, "+
+			"or give the step allow_partial: true to say that a part will do", c.tool))
+	}
+	kept.keep(result)
+}
+
+// isRepeatable reports whether calling the named tool twice cannot double a change.
+func (x *execution) isRepeatable(name string) bool {
+	tool, err := x.run.gate.Get(context.Background(), miniclaw.Caller{}, name)
+	return err == nil && (tool.Effect == miniclaw.Read || tool.Keyed)
+}
+
+// beginChange reports whether this is the first process to begin the attempt with that key.
+func (x *execution) beginChange(key string) (first bool, err error) {
+	e, try := x.engine, db.NewUID()
+	err = e.untilStoreWorks(func(ctx context.Context) error {
+		first, err = e.runs.beginChange(ctx, x.run.Run, e.process, key, try)
+		return err
+	})
+	return first, err
+}
+
+// callDespiteOutages does not count an outage of our own store as a failure of the step.
+func (x *execution) callDespiteOutages(c call, req miniclaw.Request, repeatable bool) (result miniclaw.Result) {
+	_ = x.engine.untilStoreWorks(func(context.Context) error { // if it gives up, result says why
+		result = x.callGate(c, req)
+		if err := result.Err(); errors.Is(err, db.ErrUnreachable) && (repeatable || result.Outcome == miniclaw.Refused) {
+			return err
+		}
+		return nil
+	})
+	return result
+}
+
+func (x *execution) callGate(c call, req miniclaw.Request) miniclaw.Result {
+	ctx, cancel := c.step.deadline()
+	defer cancel()
+	result := x.run.gate.Call(ctx, req)
+	// More than one round is needed only if an identical call takes the answer.
+	for c.approved && result.Outcome == miniclaw.Waiting && ctx.Err() == nil {
+		req.Answer = miniclaw.Answer{ID: result.Approval.ID, Yes: true}
+		result = x.run.gate.Call(ctx, req)
+	}
+	return result
+}
+
+// readable spells JSON without needless escapes, which would hide a secret from
+// the mask and a message from whoever is to approve it.
+func readable(args json.RawMessage) string {
+	if bytes.Contains(args, []byte(`\u`)) {
+		if plain, err := exactjson.Rewrite(args, func(value any) any { return value }); err == nil {
+			return string(plain)
+		}
+	}
+	return string(args)
+}
+
+// keep records a call's result.
+func (c *Checkpoint) keep(result miniclaw.Result) {
+	c.Outcome, c.Output = result.Outcome, result.Text
+	c.IsObject = result.Structured != nil && string(result.Structured) == result.Text
+	if !c.IsObject {
+		c.Value = result.Structured
+	}
+	switch {
+	case result.Outcome == miniclaw.Invalid, result.Outcome == miniclaw.Refused:
+		c.Harmless = true
+	case result.Outcome == miniclaw.Interrupted && !c.Harmless:
+		c.Outcome = uncertain
+	}
+}
+
+// fillsLimit reports whether a partial result has all that the call's own limit asked for.
+func fillsLimit(result miniclaw.Result, args json.RawMessage) bool {
+	var given struct{ Limit json.Number }
+	_ = json.Unmarshal(args, &given) // any other shape gives no limit
+	limit, err := given.Limit.Int64()
+	if err != nil {
+		return false
+	}
+	var value any
+	if json.Unmarshal(result.Structured, &value) != nil {
+		return true // text, such as a file's lines, which only the tool can count
+	}
+	return int64(maxListLength(value)) >= limit
+}
+
+// maxListLength returns the length of the longest list that lies in no other list.
+func maxListLength(value any) (length int) {
+	switch v := value.(type) {
+	case []any:
+		return len(v)
+	case map[string]any:
+		for _, field := range v {
+			length = max(length, maxListLength(field))
+		}
+	}
+	return length
+}

@@ -1,0 +1,219 @@
+package workflow
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/config"
+	"github.com/miniclaw/miniclaw/internal/formula"
+	"github.com/miniclaw/miniclaw/internal/suggest"
+	"github.com/miniclaw/miniclaw/internal/template"
+	"github.com/miniclaw/miniclaw/internal/when"
+)
+
+const (
+	maxParallel = 32
+	maxRetries  = 100
+)
+
+// A Catalog knows the tools that steps may name, without starting any server.
+type Catalog interface {
+	// Tool returns the named tool. Of another server's it knows no schema.
+	Tool(name string) (miniclaw.Tool, error)
+	// Effect returns the strongest effect among the tools that a pattern may select.
+	Effect(pattern string) (miniclaw.Effect, error)
+}
+
+// A checker finds what is wrong with one workflow's steps, and their strongest effect.
+type checker struct {
+	catalog Catalog
+	params  []string // the names of the workflow's parameters
+	steps   []string // the ids of the steps so far
+	hasItem bool     // the step in hand has for_each
+	effect  miniclaw.Effect
+}
+
+func (c *checker) checkSteps(steps []Step) error {
+	if len(steps) == 0 {
+		return errors.New("a workflow needs `steps`")
+	}
+	for i, step := range steps {
+		if err := c.checkStep(step); err != nil {
+			return config.At(err, "steps", strconv.Itoa(i))
+		}
+		if step.ID != "" {
+			c.steps = append(c.steps, step.ID)
+		}
+	}
+	return nil
+}
+
+func (c *checker) checkStep(s Step) error {
+	if err := c.checkKeys(s); err != nil {
+		return err
+	}
+	c.hasItem = false // the list cannot depend on its own items
+	if s.ForEach != nil {
+		if err := c.checkList(s.ForEach.Data); err != nil {
+			return config.At(err, "for_each")
+		}
+		c.hasItem = true
+	}
+	if s.If != "" {
+		if err := c.checkExpression(expression(s.If)); err != nil {
+			return config.At(err, "if")
+		}
+	}
+	if s.Timeout != "" {
+		if _, err := when.ParseDuration(s.Timeout); err != nil {
+			return config.At(err, "timeout")
+		}
+	}
+	switch {
+	case s.Tool != "":
+		return c.checkToolStep(s)
+	case s.Agent != "":
+		return c.checkAgentStep(s)
+	case s.Approve != "":
+		return config.At(c.checkTemplates(s.Approve), "approve")
+	case strings.Contains(s.Sleep, "{{"):
+		return config.At(c.checkTemplates(s.Sleep), "sleep")
+	}
+	_, err := when.ParseDuration(s.Sleep)
+	return config.At(err, "sleep")
+}
+
+// checkKeys finds the keys that do not go together, and the plain values that are out of range.
+func (c *checker) checkKeys(s Step) error {
+	kinds := slices.DeleteFunc([]string{s.Tool, s.Agent, s.Approve, s.Sleep}, func(text string) bool { return text == "" })
+	switch {
+	case len(kinds) != 1:
+		return errors.New("a step has exactly one of tool, agent, approve and sleep")
+	case s.ID != "" && !config.ValidName(s.ID):
+		return config.At(errors.New("an id is letters, digits and _, and starts with no digit"), "id")
+	case slices.Contains(c.steps, s.ID):
+		return config.At(errors.New("an earlier step has this id"), "id")
+	case s.Tool == "" && s.Args.Data != nil:
+		return config.At(errors.New("only a tool step has args"), "args")
+	case s.Tool == "" && s.AllowPartial:
+		return config.At(errors.New("only a tool step has allow_partial"), "allow_partial")
+	case s.Agent == "" && (s.Tools != nil || s.Output != nil || s.Model != ""):
+		return errors.New("only an agent step has tools, output and model")
+	case s.Parallel < 0 || s.Parallel > maxParallel || s.Parallel > 0 && s.ForEach == nil:
+		return config.At(fmt.Errorf("it goes with for_each, and is 1 to %d", maxParallel), "parallel")
+	case s.Retry < 0 || s.Retry > maxRetries:
+		return config.At(fmt.Errorf("it is 0 to %d", maxRetries), "retry")
+	}
+	return nil
+}
+
+func (c *checker) noteEffect(effect miniclaw.Effect) {
+	if effect.Exceeds(c.effect) {
+		c.effect = effect
+	}
+}
+
+func (c *checker) checkToolStep(s Step) error {
+	tool, err := c.catalog.Tool(s.Tool)
+	if err != nil {
+		return config.At(err, "tool")
+	}
+	c.noteEffect(tool.Effect)
+	return config.At(c.checkArgs(s.Args.Data, tool), "args")
+}
+
+func (c *checker) checkArgs(args any, tool miniclaw.Tool) error {
+	if err := c.checkTemplates(args); err != nil {
+		return err
+	}
+	if text, isText := args.(string); isText && expression(text) != text {
+		return nil // one value for all of them, which only the gate can judge
+	}
+	given, isObject := args.(config.Object)
+	if !isObject && args != nil {
+		return errors.New("give each argument as `name: value`")
+	}
+	if tool.InputSchema == nil {
+		return nil
+	}
+
+	known := slices.Sorted(maps.Keys(tool.InputSchema.Properties))
+	for _, arg := range given {
+		if !slices.Contains(known, arg.Key) && tool.InputSchema.AdditionalProperties == nil {
+			return config.At(fmt.Errorf("%s has no parameter %q%s", tool.Name, arg.Key, suggest.Hint(arg.Key, known)), arg.Key)
+		}
+	}
+	for _, name := range tool.InputSchema.Required {
+		if !slices.ContainsFunc(given, func(arg config.Member) bool { return arg.Key == name }) {
+			return fmt.Errorf("%s needs the argument %s", tool.Name, name)
+		}
+	}
+	return nil
+}
+
+func (c *checker) checkAgentStep(s Step) error {
+	if err := c.checkTemplates(s.Agent); err != nil {
+		return config.At(err, "agent")
+	}
+	for i, pattern := range s.Tools {
+		effect, err := c.catalog.Effect(pattern)
+		if err != nil {
+			return config.At(err, "tools", strconv.Itoa(i))
+		}
+		c.noteEffect(effect)
+	}
+	if s.Output == nil {
+		return nil
+	}
+	_, err := s.Output.Schema()
+	return config.At(err, "output")
+}
+
+func (c *checker) checkList(data any) error {
+	switch list := data.(type) {
+	case string:
+		return c.checkExpression(expression(list))
+	case []any:
+		return c.checkTemplates(list)
+	}
+	return errors.New(`give a list, or an expression for one in quotes: "{{steps.ID.rows}}"`)
+}
+
+// checkTemplates checks each string in data.
+func (c *checker) checkTemplates(data any) error {
+	_, _, err := config.MapStrings(data, func(text string) (any, bool, error) {
+		parsed, err := template.Parse(text)
+		for _, source := range parsed.Values() {
+			if err := c.checkExpression(source); err != nil {
+				return nil, false, err
+			}
+		}
+		return text, true, err
+	})
+	return err
+}
+
+func (c *checker) checkExpression(source string) error {
+	references, err := formula.References(source)
+	if err != nil {
+		return err
+	}
+	for _, r := range references {
+		switch {
+		case r.Name == "item" && !c.hasItem:
+			return errors.New("item is known only in a step with for_each")
+		case r.Name == "params" && r.Field != "" && !slices.Contains(c.params, r.Field):
+			return fmt.Errorf("the workflow has no parameter %q%s", r.Field, suggest.Hint(r.Field, c.params))
+		case r.Name == "steps" && r.Field != "" && !slices.Contains(c.steps, r.Field):
+			return fmt.Errorf("no earlier step has the id %q%s", r.Field, suggest.Hint(r.Field, c.steps))
+		case r.Name != "item" && r.Name != "params" && r.Name != "steps":
+			return fmt.Errorf("unknown name %q; begin with params., steps. or item", r.Name)
+		}
+	}
+	return nil
+}

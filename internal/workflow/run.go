@@ -1,0 +1,126 @@
+package workflow
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// RunPrefix begins the id of every run.
+const RunPrefix = "run-"
+
+// A Status says where a run stands.
+type Status string
+
+// The statuses. A failed run can be retried; the last three are final.
+const (
+	Running   Status = "running"
+	Waiting   Status = "waiting"
+	Failed    Status = "failed"
+	Done      Status = "done"
+	Rejected  Status = "rejected"
+	Cancelled Status = "cancelled"
+)
+
+// A Run is one run of a workflow.
+type Run struct {
+	ID       string          `json:"run_id"`
+	Workflow string          `json:"workflow"`
+	Status   Status          `json:"status"`
+	Pause    *Pause          `json:"pause,omitempty"`  // why it waits or has failed
+	Result   json.RawMessage `json:"result,omitempty"` // left out of a listing if it is large
+	Owner    string          `json:"owner,omitempty"`
+	Created  time.Time       `json:"created"`
+	Updated  time.Time       `json:"updated"`
+
+	answers  map[string]Action // by the keys of its earlier pauses
+	scope    string            // the config that it belongs to
+	process  string            // who is running it; empty if that is up to a worker
+	announce bool              // nobody has been told that it waits
+	spec     []byte            // what it was started with; not in listings
+}
+
+// A PauseKind says what a run is waiting for.
+type PauseKind string
+
+// The kinds of pause.
+const (
+	Approval  PauseKind = "approval"  // a person is to say yes or no
+	Uncertain PauseKind = "uncertain" // a change may have happened; a person is to repeat it, skip it or stop
+	sleeping  PauseKind = "sleep"
+	failure   PauseKind = "failure"
+)
+
+// A Pause is the point at which a run cannot go on by itself.
+type Pause struct {
+	Kind  PauseKind `json:"kind"`
+	Step  string    `json:"step"`
+	Key   string    `json:"key"`
+	Text  string    `json:"text"`
+	Until time.Time `json:"until,omitzero"`
+	Begun bool      `json:"begun,omitempty"` // the step failed after its change had begun
+}
+
+// An Action is what a person, or the clock, does to a run.
+type Action string
+
+// The actions.
+const (
+	Approve Action = "approve"
+	Reject  Action = "reject"
+	Repeat  Action = "repeat"
+	Skip    Action = "skip"
+	Retry   Action = "retry"
+	Cancel  Action = "cancel"
+	wake    Action = "wake"
+)
+
+// Actions returns what a person can do to the run as it stands.
+func (r Run) Actions() []Action {
+	switch {
+	case r.Status == Running:
+		return []Action{Cancel}
+	case r.Status == Failed && r.Pause.Begun:
+		return []Action{Retry, Skip, Cancel}
+	case r.Status == Failed:
+		return []Action{Retry, Cancel}
+	case r.Status != Waiting:
+		return nil
+	case r.Pause.Kind == Approval:
+		return []Action{Approve, Reject, Cancel}
+	case r.Pause.Kind == Uncertain:
+		return []Action{Repeat, Skip, Reject, Cancel}
+	}
+	return []Action{Cancel}
+}
+
+// Asks reports whether the run waits for a person's answer.
+func (r Run) Asks() bool { return r.Status == Waiting && r.Pause.Kind != sleeping }
+
+// isDue reports whether the run waits for a moment that has come.
+func (r Run) isDue() bool {
+	return r.Status == Waiting && !r.Pause.Until.IsZero() && !time.Now().Before(r.Pause.Until)
+}
+
+// resume ends the run's pause with an answer, and gives the run to process.
+func (r *Run) resume(answer Action, process string) {
+	if r.answers == nil {
+		r.answers = map[string]Action{}
+	}
+	r.answers[r.Pause.Key] = answer
+	r.Status, r.Pause, r.process = Running, nil, process
+}
+
+// specFormat is the stored format that new runs have.
+const specFormat = 2
+
+// A spec is all that a run was started with. It is stored with the run, so that
+// no later change to the config reaches it.
+type spec struct {
+	Format   int             `json:"format,omitempty"` // 0 stands for 1
+	Steps    []Step          `json:"steps"`
+	Params   json.RawMessage `json:"params"`
+	Setting  json.RawMessage `json:"setting,omitempty"`
+	Limits   [][]string      `json:"limits,omitempty"` // of the way in that started it
+	ReadOnly bool            `json:"read_only,omitempty"`
+	Quiet    bool            `json:"quiet,omitempty"` // it is itself an announcement, so its waits get none
+}

@@ -1,0 +1,122 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/config"
+	"github.com/miniclaw/miniclaw/internal/db"
+	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
+)
+
+const (
+	// Category is that of every workflow, and of StatusTool.
+	Category = "workflow"
+	// StatusTool reports on a run.
+	StatusTool = "get_run"
+
+	// maxCallWait is how long a call waits for its run: less than the call's deadline.
+	maxCallWait = 25 * time.Second
+)
+
+// Load checks the config against the tools that there are, and keeps its
+// schedules for [Engine.Work]. It returns each workflow as a tool, and StatusTool.
+// An error is marked with the keys that lead to it.
+func (e *Engine) Load(c Config, catalog Catalog, zone *time.Location) (tools []miniclaw.Tool, err error) {
+	for _, name := range slices.Sorted(maps.Keys(c.Workflows)) {
+		tool, err := e.loadWorkflow(name, c.Workflows[name], catalog, zone)
+		if err != nil {
+			return nil, config.At(err, "workflows", name)
+		}
+		tools = append(tools, tool)
+	}
+	if c.Reminders != nil {
+		if err := e.loadChannel(*c.Reminders, catalog); err != nil {
+			return nil, config.At(err, "reminders")
+		}
+	}
+	if len(tools) == 0 {
+		return nil, nil
+	}
+	const description = "See how a run of a workflow stands, by the run_id that starting it returned."
+	status := miniclaw.NewTool(StatusTool, description, e.status)
+	status.Title, status.Category, status.Effect = "Status of a run", Category, miniclaw.Read
+	return append(tools, status), nil
+}
+
+func (e *Engine) loadChannel(channel Channel, catalog Catalog) error {
+	if channel.Tool == "" {
+		return errors.New("name the `tool` that delivers them")
+	}
+	e.channel = new(channel.step())
+	return (&checker{catalog: catalog, params: []string{"text"}}).checkStep(*e.channel)
+}
+
+func (e *Engine) loadWorkflow(name string, w Workflow, catalog Catalog, zone *time.Location) (miniclaw.Tool, error) {
+	params, err := w.Params.Schema()
+	if err != nil {
+		return miniclaw.Tool{}, config.At(err, "params")
+	}
+	c := &checker{catalog: catalog, params: params.PropertyOrder, effect: miniclaw.Read}
+	if err := c.checkSteps(w.Steps); err != nil {
+		return miniclaw.Tool{}, err
+	}
+	if w.Schedule != "" {
+		s, err := newSchedule(name, w, params, zone)
+		if err != nil {
+			return miniclaw.Tool{}, err
+		}
+		e.schedules = append(e.schedules, s)
+	}
+
+	start := func(ctx context.Context, args json.RawMessage) (miniclaw.Result, error) {
+		return e.start(ctx, name, w, args)
+	}
+	tool := miniclaw.NewRawTool(name, cmp.Or(w.Description, "Run the workflow "+name+"."), params, start)
+	tool.Title, tool.Category, tool.Effect = w.Title, Category, c.effect
+	return tool, nil
+}
+
+// HasSchedules reports whether the config has any.
+func (e *Engine) HasSchedules() bool { return len(e.schedules) > 0 }
+
+// start is the handler of a workflow's tool.
+func (e *Engine) start(ctx context.Context, name string, w Workflow, params json.RawMessage) (miniclaw.Result, error) {
+	process, err := e.launch(ctx)
+	if err != nil {
+		return miniclaw.Result{}, err
+	}
+	if _, err := e.pruneBatch(ctx); err != nil { // a store that has no worker is pruned too
+		slog.Warn("old runs were not pruned", "error", err)
+	}
+	caller := miniclaw.CallerFrom(ctx)
+	id, err := e.create(ctx, db.NewUID(), Run{Owner: caller.Owner, Workflow: name, process: process},
+		spec{Steps: w.Steps, Params: params, Limits: caller.Limits, ReadOnly: caller.ReadOnly})
+	if err != nil {
+		return miniclaw.Result{}, err
+	}
+	if e.follower.Load() != nil {
+		return miniclaw.Result{Text: id}, nil
+	}
+
+	// However long starting took, the caller must learn the id before the deadline.
+	waiting, cancel := context.WithDeadline(ctx, miniclaw.CallFrom(ctx).Started.Add(maxCallWait))
+	defer cancel()
+	run, err := e.Wait(waiting, id)
+	if err != nil {
+		return miniclaw.Result{}, fmt.Errorf("%s has started, but how it stands is unknown: %w", id, err)
+	}
+	if run.Status == Failed {
+		return miniclaw.Result{}, errors.New(describe(run))
+	}
+	structured, err := exactjson.Marshal(e.report(ctx, run))
+	return miniclaw.Result{Structured: structured}, err
+}

@@ -1,0 +1,105 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/miniclaw/miniclaw/internal/db"
+)
+
+const (
+	batchDelay  = 250 * time.Millisecond
+	maxBatch    = 20_000 // the call that fills a batch waits for it to be written
+	callsPerRow = 500
+)
+
+// An auditQueue holds the calls that changed nothing, until they are logged together.
+type auditQueue struct {
+	mu      sync.Mutex
+	waiting map[auditKey][]auditedCall
+	size    int
+	writing chan struct{} // closed when the batch that was taken last is written
+	pruned  time.Time
+}
+
+// AddEntry logs something that is not a call, such as a reminder that could not be delivered.
+func (s *Store) AddEntry(e Entry) {
+	s.auditLater(auditKey{e.Owner, e.Via, e.Tool, e.Outcome}, auditedCall{At: e.Time.UnixMicro(), Args: e.Args})
+}
+
+func (s *Store) auditLater(key auditKey, call auditedCall) {
+	q := &s.audit
+	q.mu.Lock()
+	if q.size == 0 {
+		q.waiting = map[auditKey][]auditedCall{}
+		time.AfterFunc(batchDelay, s.flushOrWarn)
+	}
+	q.waiting[key] = append(q.waiting[key], call)
+	q.size++
+	full := q.size >= maxBatch
+	q.mu.Unlock()
+
+	if full {
+		s.flushOrWarn()
+	}
+}
+
+func (s *Store) flushOrWarn() {
+	ctx, cancel := context.WithTimeout(context.Background(), bookkeepingTimeout)
+	defer cancel()
+	if err := s.flushAudit(ctx); err != nil {
+		slog.Warn(err.Error())
+	}
+}
+
+// flushAudit returns once all calls that have ended are in the log.
+func (s *Store) flushAudit(ctx context.Context) error {
+	written := make(chan struct{})
+	defer close(written)
+
+	q := &s.audit
+	q.mu.Lock()
+	waiting, size, earlier := q.waiting, q.size, q.writing
+	q.waiting, q.size, q.writing = nil, 0, written
+	prunes := size > 0 && time.Since(q.pruned) >= pruneEvery
+	if prunes {
+		q.pruned = time.Now()
+	}
+	q.mu.Unlock()
+
+	if earlier != nil {
+		select {
+		case <-earlier:
+		case <-ctx.Done():
+			return fmt.Errorf("some reads or refusals are missing from the audit log: %w", ctx.Err())
+		}
+	}
+	if size == 0 {
+		return nil
+	}
+	err := s.db.Update(ctx, func(tx *db.Tx) error {
+		if err := insertBatch(tx, waiting); err != nil || !prunes {
+			return err
+		}
+		return prune(tx)
+	})
+	if err != nil {
+		return fmt.Errorf("%d reads or refusals are missing from the audit log: %w", size, err)
+	}
+	return nil
+}
+
+func insertBatch(tx *db.Tx, batch map[auditKey][]auditedCall) error {
+	for key, calls := range batch {
+		for row := range slices.Chunk(calls, callsPerRow) {
+			if _, err := insertAudit(tx, key, row, true, 0); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

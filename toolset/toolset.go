@@ -1,0 +1,77 @@
+// Package toolset describes a group of tools whole, so that a program can offer
+// it without knowing what is in it.
+//
+// Each package below this one has a function New that returns a [Set].
+package toolset
+
+import (
+	"context"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/mcpserver"
+)
+
+// A Set is a group of tools, with all that goes with them. Any field may be empty.
+type Set struct {
+	// All holds every tool. One that is not set up is there too, so that configs
+	// can name it and a call of it says what is missing; see [NotSetUp].
+	All []miniclaw.Tool
+	// Sources hold the tools that are known only after connecting to something.
+	Sources []*miniclaw.Source
+
+	Instructions []Instruction
+	Resources    []mcpserver.Resource
+	Prompts      []mcpserver.Prompt
+	Checks       []Check
+	// Variables are the names of the variables that the tools were set up from.
+	Variables []string
+	// Records, if not nil, are the rows that `export` and `import` carry.
+	Records Records
+
+	// ForMembers gives the tools to each member whose token names no others.
+	ForMembers bool
+	// SelfGuarded says that the tools have the guard judge their own commands
+	// and paths, so that the gate need not guess at them from parameters' names.
+	SelfGuarded bool
+
+	// Close, if not nil, ends whatever the tools have started.
+	Close func() error
+}
+
+// Tools returns the tools that are set up, for [miniclaw.Registry.Add].
+func (s Set) Tools() []miniclaw.Tool {
+	var tools []miniclaw.Tool
+	for _, tool := range s.All {
+		if !tool.Unlisted || tool.Unavailable == nil {
+			tools = append(tools, tool)
+		}
+	}
+	return tools
+}
+
+// NotSetUp returns tool as one that is not listed, and whose calls are refused with reason.
+func NotSetUp(tool miniclaw.Tool, reason error) miniclaw.Tool {
+	tool.Unlisted, tool.Unavailable = true, reason
+	return tool
+}
+
+// An Instruction tells a client's model when to reach for a toolset.
+type Instruction struct {
+	Tool string // the instruction is given only if this tool is on offer
+	Text string
+}
+
+// A Check is one line of `doctor`. It sends nothing and changes nothing.
+type Check struct {
+	Name string // such as "source shop"
+	// Run returns what it found. A check that finds nothing to say is not shown.
+	Run func(context.Context) (detail string, err error)
+	// Cure follows an error that does not name its own.
+	Cure string
+}
+
+// Records are a toolset's rows in the store. Only this module's toolsets have them.
+type Records interface {
+	// Type is the "type" of their lines in an export.
+	Type() string
+}
