@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/miniclaw/miniclaw/internal/zone/posixtz"
+	"github.com/miniclaw/miniclaw/internal/lib/zone/posixtz"
 )
 
 // A Caller is whoever makes a call, with their rights. The zero value is the

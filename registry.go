@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/miniclaw/miniclaw/internal/lib/pattern"
-	"github.com/miniclaw/miniclaw/internal/suggest"
+	"github.com/miniclaw/miniclaw/internal/lib/suggest"
 )
 
 // Options configure a [Registry]. The zero value works.

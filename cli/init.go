@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/miniclaw/miniclaw/internal/atomicfile"
-	"github.com/miniclaw/miniclaw/internal/config"
 	"github.com/miniclaw/miniclaw/internal/host"
+	"github.com/miniclaw/miniclaw/internal/lib/atomicfile"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 )
 
 //go:embed starter.yaml
@@ -30,7 +30,7 @@ func (p *program) initCommand() *cobra.Command {
 		Short: "Write a starter config, and its schema for editors",
 		Args:  cobra.NoArgs,
 		RunE: plain(func(context.Context, []string) error {
-			schema, err := json.MarshalIndent(config.Schema(host.Settings{}), "", "  ")
+			schema, err := json.MarshalIndent(yamlfile.EditorSchema(host.Settings{}), "", "  ")
 			if err != nil {
 				return err
 			}

@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/miniclaw/miniclaw/internal/doctor"
-	"github.com/miniclaw/miniclaw/internal/home"
 	"github.com/miniclaw/miniclaw/internal/host"
 	"github.com/miniclaw/miniclaw/internal/install"
-	"github.com/miniclaw/miniclaw/internal/suggest"
+	"github.com/miniclaw/miniclaw/internal/lib/home"
+	"github.com/miniclaw/miniclaw/internal/lib/suggest"
 )
 
 // An installation is one run of install or uninstall.

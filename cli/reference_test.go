@@ -16,9 +16,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/miniclaw/miniclaw"
-	"github.com/miniclaw/miniclaw/internal/config"
 	"github.com/miniclaw/miniclaw/internal/host"
 	"github.com/miniclaw/miniclaw/internal/lib/schema"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/toolset/file"
 )
 
@@ -148,6 +148,6 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 	}
 	r.printf("\n## Config\n")
 	r.table("Key", "Is")
-	r.keys("", config.Schema(host.Settings{}))
+	r.keys("", yamlfile.EditorSchema(host.Settings{}))
 	wantGenerated(t, "../docs/reference.md", strings.ReplaceAll(r.String(), root, "ROOTS"))
 }

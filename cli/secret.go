@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/miniclaw/miniclaw/internal/config"
-	"github.com/miniclaw/miniclaw/internal/home"
+	"github.com/miniclaw/miniclaw/internal/lib/home"
 	"github.com/miniclaw/miniclaw/internal/terminal"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/miniclaw/miniclaw/internal/access"
 	"github.com/miniclaw/miniclaw/internal/host"
-	"github.com/miniclaw/miniclaw/internal/when"
-	"github.com/miniclaw/miniclaw/internal/zone"
+	"github.com/miniclaw/miniclaw/internal/lib/when"
+	"github.com/miniclaw/miniclaw/internal/lib/zone"
 )
 
 func (p *program) tokenCommand() *cobra.Command {

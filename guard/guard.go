@@ -18,7 +18,7 @@ import (
 	"unicode"
 
 	"github.com/miniclaw/miniclaw/guard/internal/shell"
-	"github.com/miniclaw/miniclaw/internal/home"
+	"github.com/miniclaw/miniclaw/internal/lib/home"
 	"github.com/miniclaw/miniclaw/internal/secretfile"
 )
 

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/miniclaw/miniclaw/internal/home"
+	"github.com/miniclaw/miniclaw/internal/lib/home"
 )
 
 // The log is two files of JSON lines. When the newer is full it replaces the older.

@@ -4,7 +4,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/miniclaw/miniclaw/internal/fold"
+	"github.com/miniclaw/miniclaw/internal/lib/fold"
 )
 
 // lookalike returns the one existing path under base that a reader could not tell from path.

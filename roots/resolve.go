@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/miniclaw/miniclaw/internal/home"
+	"github.com/miniclaw/miniclaw/internal/lib/home"
 )
 
 const maxPathBytes = 4096

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/miniclaw/miniclaw/internal/home"
+	"github.com/miniclaw/miniclaw/internal/lib/home"
 )
 
 // Options name the roots. A path may be relative, start with ~ or be a link.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/db"
-	"github.com/miniclaw/miniclaw/internal/zone"
+	"github.com/miniclaw/miniclaw/internal/lib/zone"
 )
 
 // A Policy says what this process offers.

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 )
 
 type sample struct {
@@ -14,7 +16,7 @@ type sample struct {
 	Mode   string            `yaml:"mode" json:",omitempty" enum:"fast,slow"`
 	Wait   time.Duration     `yaml:"wait" json:",omitempty"`
 	Env    map[string]string `yaml:"env" json:",omitempty"`
-	Any    Value             `yaml:"any" json:",omitzero"`
+	Any    yamlfile.Value    `yaml:"any" json:",omitzero"`
 	Params Params            `yaml:"params" json:"-"`
 }
 
@@ -26,11 +28,11 @@ func read(t *testing.T, text string) string {
 		t.Fatal(err)
 	}
 	var settings sample
-	file, err := Load(path, &settings)
+	file, err := yamlfile.Load(path, &settings)
 	var result any = settings
-	if err == nil && settings.Params.declared != nil {
+	if err == nil && settings.Params.Data != nil {
 		result, err = settings.Params.Schema()
-		err = file.Locate(At(err, "params"))
+		err = file.Locate(yamlfile.At(err, "params"))
 	}
 	if err != nil {
 		return err.Error()

@@ -10,7 +10,8 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/miniclaw/miniclaw/internal/atomicfile"
+	"github.com/miniclaw/miniclaw/internal/lib/atomicfile"
+	"github.com/miniclaw/miniclaw/internal/lib/textio"
 )
 
 // secretsFileName is the file in miniclaw's home that holds the values from
@@ -51,7 +52,7 @@ func (f *secretsFile) readIfChanged(each func(value string)) (map[string]string,
 }
 
 func readSecrets(path string) (map[string]string, error) {
-	text, err := readText(path) // it may have been edited by hand
+	text, err := textio.ReadFile(path, 4<<20) // it may have been edited by hand
 	if errors.Is(err, fs.ErrNotExist) {
 		return map[string]string{}, nil
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/miniclaw/miniclaw/internal/config"
 	"github.com/miniclaw/miniclaw/internal/db"
 	"github.com/miniclaw/miniclaw/internal/host"
 	"github.com/miniclaw/miniclaw/internal/workflow"
@@ -87,7 +88,7 @@ func checkRoots(ctx context.Context, r *host.Runtime) (findings []Finding) {
 // other than this shell starts the program, a value has to be stored.
 func checkVariables(r *host.Runtime, startedElsewhere bool) (findings []Finding) {
 	vars := r.Config.Vars
-	names := r.Config.File.Variables()
+	names := config.References(r.Config.File.Words())
 	for _, set := range r.Toolsets {
 		for _, name := range set.Variables {
 			if !slices.Contains(names, name) {

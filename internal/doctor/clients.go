@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/miniclaw/miniclaw/internal/config"
 	"github.com/miniclaw/miniclaw/internal/host"
 	"github.com/miniclaw/miniclaw/internal/install"
-	"github.com/miniclaw/miniclaw/internal/process"
+	"github.com/miniclaw/miniclaw/internal/lib/process"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/toolset/remote"
 )
 
@@ -59,7 +59,7 @@ func (c clientCheck) checkServers(ctx context.Context, client install.Client, pr
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
 		server := servers[name]
 		tools, err := remote.Probe(ctx, remote.Server{Command: server.Command, Args: server.Args, Env: server.Env}, remote.Options{
-			File: &config.File{Path: client.ServerFile}, Secrets: c.options.Secrets, Name: c.options.Name, Version: c.options.Version,
+			File: &yamlfile.File{Path: client.ServerFile}, Secrets: c.options.Secrets, Name: c.options.Name, Version: c.options.Version,
 		})
 		again := strings.TrimSpace(c.installCommand(client) + " --name " + name + " " + server.Flags())
 		detail := fmt.Sprintf("the server %s starts, with %d tools", name, tools)

@@ -20,8 +20,8 @@ import (
 	"github.com/expr-lang/expr/vm"
 
 	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
-	"github.com/miniclaw/miniclaw/internal/suggest"
-	"github.com/miniclaw/miniclaw/internal/template"
+	"github.com/miniclaw/miniclaw/internal/lib/suggest"
+	"github.com/miniclaw/miniclaw/internal/lib/template"
 )
 
 // A Scope is what expressions can refer to.

@@ -12,10 +12,11 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/config"
-	"github.com/miniclaw/miniclaw/internal/home"
+	"github.com/miniclaw/miniclaw/internal/lib/home"
 	"github.com/miniclaw/miniclaw/internal/lib/secretname"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
+	"github.com/miniclaw/miniclaw/internal/lib/zone"
 	"github.com/miniclaw/miniclaw/internal/workflow"
-	"github.com/miniclaw/miniclaw/internal/zone"
 	"github.com/miniclaw/miniclaw/store"
 	"github.com/miniclaw/miniclaw/toolset/declared"
 	"github.com/miniclaw/miniclaw/toolset/file"
@@ -45,7 +46,7 @@ type Settings struct {
 type Config struct {
 	Settings
 	Home string // miniclaw's own folder
-	File *config.File
+	File *yamlfile.File
 	Vars *config.Vars
 
 	secrets *miniclaw.Secrets
@@ -78,7 +79,7 @@ func loadConfig(flag string, secrets *miniclaw.Secrets) (*Config, error) {
 	}
 
 	c := &Config{Home: dir, Vars: vars, secrets: secrets}
-	c.File, err = config.Load(path, &c.Settings)
+	c.File, err = yamlfile.Load(path, &c.Settings)
 	isOptional := NamedConfig(flag) == "" && errors.Is(err, fs.ErrNotExist)
 	if err != nil && !isOptional {
 		return nil, err
@@ -90,7 +91,7 @@ func loadConfig(flag string, secrets *miniclaw.Secrets) (*Config, error) {
 // expand replaces the variables in one setting. An error has the setting's place in the file.
 func (c *Config) expand(setting string, keys ...string) (string, error) {
 	value, err := c.Vars.Expand(setting)
-	return value, c.File.Locate(config.At(err, keys...))
+	return value, c.File.Locate(yamlfile.At(err, keys...))
 }
 
 // expandSection does that for each text in a section, a pointer to a struct, and
@@ -128,7 +129,7 @@ func (c *Config) openStore() (_ *store.Store, source string, err error) {
 		source, err = c.File.Abs(strings.TrimPrefix(source, "sqlite:"))
 	}
 	if err != nil {
-		return nil, "", config.At(err, "store")
+		return nil, "", yamlfile.At(err, "store")
 	}
 	return store.Open(source), source, nil
 }
@@ -138,13 +139,13 @@ func (c *Config) zone(storeSource string) (*time.Location, error) {
 	name, err := c.Vars.Expand(c.Timezone)
 	switch {
 	case err != nil:
-		return nil, config.At(err, "timezone")
+		return nil, yamlfile.At(err, "timezone")
 	case name != "":
 		location, err := zone.Load(name)
-		return location, config.At(err, "timezone")
+		return location, yamlfile.At(err, "timezone")
 	case store.IsPostgres(storeSource):
 		err := errors.New("PostgreSQL needs `timezone` in the config too, so that every machine agrees on what day it is")
-		return nil, config.At(err, "store")
+		return nil, yamlfile.At(err, "store")
 	}
 	return nil, nil // the machine's
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/access"
-	"github.com/miniclaw/miniclaw/internal/config"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/internal/reminder"
 	"github.com/miniclaw/miniclaw/internal/workflow"
 	"github.com/miniclaw/miniclaw/roots"
@@ -116,7 +116,7 @@ var ErrFlag = errors.New("--tools")
 func (r *Runtime) checkPatterns() error {
 	for i, pattern := range r.Config.Ask {
 		if err := r.CheckPatterns(pattern); err != nil {
-			return config.At(err, "ask", strconv.Itoa(i))
+			return yamlfile.At(err, "ask", strconv.Itoa(i))
 		}
 	}
 	if err := r.CheckPatterns(r.Options.Only...); err != nil {

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/miniclaw/miniclaw/internal/config"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/roots"
 	"github.com/miniclaw/miniclaw/store"
 	"github.com/miniclaw/miniclaw/toolset/file"
@@ -61,7 +61,7 @@ func (c *Config) paths(key string, settings ...string) ([]string, error) {
 			path, err = c.File.Abs(path)
 		}
 		if err != nil {
-			return nil, c.File.Locate(config.At(err, "files", key))
+			return nil, c.File.Locate(yamlfile.At(err, "files", key))
 		}
 		paths[i] = path
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/guard"
 	"github.com/miniclaw/miniclaw/internal/access"
-	"github.com/miniclaw/miniclaw/internal/config"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/internal/records"
 	"github.com/miniclaw/miniclaw/roots"
 	"github.com/miniclaw/miniclaw/toolset"
@@ -117,7 +117,7 @@ func (r *Runtime) locateFault(registry *miniclaw.Registry, set toolset.Set, setE
 	for _, tool := range set.All {
 		err := registry.Add(tool)
 		if _, isDeclared := r.Config.Declared.Tools[tool.Name]; err != nil && isDeclared {
-			return config.At(err, "tools", tool.Name)
+			return yamlfile.At(err, "tools", tool.Name)
 		}
 	}
 	return setErr

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/miniclaw/miniclaw/internal/atomicfile"
+	"github.com/miniclaw/miniclaw/internal/lib/atomicfile"
 )
 
 const largestFile = 64 << 20 // Claude Code keeps history among its settings

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/miniclaw/miniclaw/internal/home"
+	"github.com/miniclaw/miniclaw/internal/lib/home"
 )
 
 // ThisMachine returns the machine that the program runs on. With project, its

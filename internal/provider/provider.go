@@ -13,7 +13,7 @@ import (
 	"github.com/miniclaw/miniclaw/agent"
 	"github.com/miniclaw/miniclaw/agent/anthropic"
 	"github.com/miniclaw/miniclaw/agent/openai"
-	"github.com/miniclaw/miniclaw/internal/suggest"
+	"github.com/miniclaw/miniclaw/internal/lib/suggest"
 	"github.com/miniclaw/miniclaw/internal/terminal"
 )
 

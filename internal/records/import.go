@@ -15,7 +15,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/db"
-	"github.com/miniclaw/miniclaw/internal/suggest"
+	"github.com/miniclaw/miniclaw/internal/lib/suggest"
 	"github.com/miniclaw/miniclaw/store"
 )
 

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/miniclaw/miniclaw/internal/home"
+	"github.com/miniclaw/miniclaw/internal/lib/home"
 )
 
 // A List judges paths. The zero List knows every file that its name gives

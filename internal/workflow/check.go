@@ -11,9 +11,10 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/config"
 	"github.com/miniclaw/miniclaw/internal/formula"
-	"github.com/miniclaw/miniclaw/internal/suggest"
-	"github.com/miniclaw/miniclaw/internal/template"
-	"github.com/miniclaw/miniclaw/internal/when"
+	"github.com/miniclaw/miniclaw/internal/lib/suggest"
+	"github.com/miniclaw/miniclaw/internal/lib/template"
+	"github.com/miniclaw/miniclaw/internal/lib/when"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 )
 
 const (
@@ -44,7 +45,7 @@ func (c *checker) checkSteps(steps []Step) error {
 	}
 	for i, step := range steps {
 		if err := c.checkStep(step); err != nil {
-			return config.At(err, "steps", strconv.Itoa(i))
+			return yamlfile.At(err, "steps", strconv.Itoa(i))
 		}
 		if step.ID != "" {
 			c.steps = append(c.steps, step.ID)
@@ -60,18 +61,18 @@ func (c *checker) checkStep(s Step) error {
 	c.hasItem = false // the list cannot depend on its own items
 	if s.ForEach != nil {
 		if err := c.checkList(s.ForEach.Data); err != nil {
-			return config.At(err, "for_each")
+			return yamlfile.At(err, "for_each")
 		}
 		c.hasItem = true
 	}
 	if s.If != "" {
 		if err := c.checkExpression(expression(s.If)); err != nil {
-			return config.At(err, "if")
+			return yamlfile.At(err, "if")
 		}
 	}
 	if s.Timeout != "" {
 		if _, err := when.ParseDuration(s.Timeout); err != nil {
-			return config.At(err, "timeout")
+			return yamlfile.At(err, "timeout")
 		}
 	}
 	switch {
@@ -80,12 +81,12 @@ func (c *checker) checkStep(s Step) error {
 	case s.Agent != "":
 		return c.checkAgentStep(s)
 	case s.Approve != "":
-		return config.At(c.checkTemplates(s.Approve), "approve")
+		return yamlfile.At(c.checkTemplates(s.Approve), "approve")
 	case strings.Contains(s.Sleep, "{{"):
-		return config.At(c.checkTemplates(s.Sleep), "sleep")
+		return yamlfile.At(c.checkTemplates(s.Sleep), "sleep")
 	}
 	_, err := when.ParseDuration(s.Sleep)
-	return config.At(err, "sleep")
+	return yamlfile.At(err, "sleep")
 }
 
 // checkKeys finds the keys that do not go together, and the plain values that are out of range.
@@ -95,19 +96,19 @@ func (c *checker) checkKeys(s Step) error {
 	case len(kinds) != 1:
 		return errors.New("a step has exactly one of tool, agent, approve and sleep")
 	case s.ID != "" && !config.ValidName(s.ID):
-		return config.At(errors.New("an id is letters, digits and _, and starts with no digit"), "id")
+		return yamlfile.At(errors.New("an id is letters, digits and _, and starts with no digit"), "id")
 	case slices.Contains(c.steps, s.ID):
-		return config.At(errors.New("an earlier step has this id"), "id")
+		return yamlfile.At(errors.New("an earlier step has this id"), "id")
 	case s.Tool == "" && s.Args.Data != nil:
-		return config.At(errors.New("only a tool step has args"), "args")
+		return yamlfile.At(errors.New("only a tool step has args"), "args")
 	case s.Tool == "" && s.AllowPartial:
-		return config.At(errors.New("only a tool step has allow_partial"), "allow_partial")
+		return yamlfile.At(errors.New("only a tool step has allow_partial"), "allow_partial")
 	case s.Agent == "" && (s.Tools != nil || s.Output != nil || s.Model != ""):
 		return errors.New("only an agent step has tools, output and model")
 	case s.Parallel < 0 || s.Parallel > maxParallel || s.Parallel > 0 && s.ForEach == nil:
-		return config.At(fmt.Errorf("it goes with for_each, and is 1 to %d", maxParallel), "parallel")
+		return yamlfile.At(fmt.Errorf("it goes with for_each, and is 1 to %d", maxParallel), "parallel")
 	case s.Retry < 0 || s.Retry > maxRetries:
-		return config.At(fmt.Errorf("it is 0 to %d", maxRetries), "retry")
+		return yamlfile.At(fmt.Errorf("it is 0 to %d", maxRetries), "retry")
 	}
 	return nil
 }
@@ -121,10 +122,10 @@ func (c *checker) noteEffect(effect miniclaw.Effect) {
 func (c *checker) checkToolStep(s Step) error {
 	tool, err := c.catalog.Tool(s.Tool)
 	if err != nil {
-		return config.At(err, "tool")
+		return yamlfile.At(err, "tool")
 	}
 	c.noteEffect(tool.Effect)
-	return config.At(c.checkArgs(s.Args.Data, tool), "args")
+	return yamlfile.At(c.checkArgs(s.Args.Data, tool), "args")
 }
 
 func (c *checker) checkArgs(args any, tool miniclaw.Tool) error {
@@ -134,7 +135,7 @@ func (c *checker) checkArgs(args any, tool miniclaw.Tool) error {
 	if text, isText := args.(string); isText && expression(text) != text {
 		return nil // one value for all of them, which only the gate can judge
 	}
-	given, isObject := args.(config.Object)
+	given, isObject := args.(yamlfile.Object)
 	if !isObject && args != nil {
 		return errors.New("give each argument as `name: value`")
 	}
@@ -145,11 +146,11 @@ func (c *checker) checkArgs(args any, tool miniclaw.Tool) error {
 	known := slices.Sorted(maps.Keys(tool.InputSchema.Properties))
 	for _, arg := range given {
 		if !slices.Contains(known, arg.Key) && tool.InputSchema.AdditionalProperties == nil {
-			return config.At(fmt.Errorf("%s has no parameter %q%s", tool.Name, arg.Key, suggest.Hint(arg.Key, known)), arg.Key)
+			return yamlfile.At(fmt.Errorf("%s has no parameter %q%s", tool.Name, arg.Key, suggest.Hint(arg.Key, known)), arg.Key)
 		}
 	}
 	for _, name := range tool.InputSchema.Required {
-		if !slices.ContainsFunc(given, func(arg config.Member) bool { return arg.Key == name }) {
+		if !slices.ContainsFunc(given, func(arg yamlfile.Member) bool { return arg.Key == name }) {
 			return fmt.Errorf("%s needs the argument %s", tool.Name, name)
 		}
 	}
@@ -158,20 +159,20 @@ func (c *checker) checkArgs(args any, tool miniclaw.Tool) error {
 
 func (c *checker) checkAgentStep(s Step) error {
 	if err := c.checkTemplates(s.Agent); err != nil {
-		return config.At(err, "agent")
+		return yamlfile.At(err, "agent")
 	}
 	for i, pattern := range s.Tools {
 		effect, err := c.catalog.Effect(pattern)
 		if err != nil {
-			return config.At(err, "tools", strconv.Itoa(i))
+			return yamlfile.At(err, "tools", strconv.Itoa(i))
 		}
 		c.noteEffect(effect)
 	}
 	if s.Output == nil {
 		return nil
 	}
-	_, err := s.Output.Schema()
-	return config.At(err, "output")
+	_, err := config.SchemaOf(*s.Output)
+	return yamlfile.At(err, "output")
 }
 
 func (c *checker) checkList(data any) error {
@@ -186,7 +187,7 @@ func (c *checker) checkList(data any) error {
 
 // checkTemplates checks each string in data.
 func (c *checker) checkTemplates(data any) error {
-	_, _, err := config.MapStrings(data, func(text string) (any, bool, error) {
+	_, _, err := yamlfile.MapStrings(data, func(text string) (any, bool, error) {
 		parsed, err := template.Parse(text)
 		for _, source := range parsed.Values() {
 			if err := c.checkExpression(source); err != nil {

@@ -1,6 +1,9 @@
 package workflow
 
-import "github.com/miniclaw/miniclaw/internal/config"
+import (
+	"github.com/miniclaw/miniclaw/internal/config"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
+)
 
 // Config is the sections of the config that are about workflows.
 type Config struct {
@@ -21,13 +24,13 @@ type Workflow struct {
 
 // A Channel is the tool call that tells a person something.
 type Channel struct {
-	Tool string       `yaml:"tool" description:"Such as send_message"`
-	Args config.Value `yaml:"args" description:"Its arguments, with {{params.text}} for the reminder; content: that text if left out"`
+	Tool string         `yaml:"tool" description:"Such as send_message"`
+	Args yamlfile.Value `yaml:"args" description:"Its arguments, with {{params.text}} for the reminder; content: that text if left out"`
 }
 
 func (c Channel) step() Step {
 	if c.Args.Data == nil {
-		c.Args.Data = config.Object{{Key: "content", Value: "{{params.text}}"}}
+		c.Args.Data = yamlfile.Object{{Key: "content", Value: "{{params.text}}"}}
 	}
 	return Step{Tool: c.Tool, Args: c.Args}
 }

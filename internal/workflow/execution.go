@@ -14,7 +14,7 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/agent"
 	"github.com/miniclaw/miniclaw/internal/formula"
-	"github.com/miniclaw/miniclaw/internal/when"
+	"github.com/miniclaw/miniclaw/internal/lib/when"
 )
 
 // maxAwakeSleep is the longest sleep that a process sits through itself.

@@ -8,8 +8,8 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/robfig/cron/v3"
 
-	"github.com/miniclaw/miniclaw/internal/config"
-	"github.com/miniclaw/miniclaw/internal/zone"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
+	"github.com/miniclaw/miniclaw/internal/lib/zone"
 )
 
 // maxLateness is how late a missed tick may still run.
@@ -30,16 +30,16 @@ func newSchedule(name string, w Workflow, params *jsonschema.Schema, location *t
 	var err error
 	if w.Timezone != "" {
 		if location, err = zone.Load(w.Timezone); err != nil {
-			return nil, config.At(err, "timezone")
+			return nil, yamlfile.At(err, "timezone")
 		}
 	}
 	s := &schedule{name: name, steps: w.Steps, rule: w.Schedule + " " + zone.Name(location), location: location}
 	if s.cron, err = parseCron(w.Schedule); err != nil {
-		return nil, config.At(err, "schedule")
+		return nil, yamlfile.At(err, "schedule")
 	}
 	if len(params.Required) > 0 {
 		err := errors.New("a scheduled run is given no arguments, so this needs a default")
-		return nil, config.At(err, "params", params.Required[0])
+		return nil, yamlfile.At(err, "params", params.Required[0])
 	}
 	defaults := map[string]json.RawMessage{}
 	for name, param := range params.Properties {

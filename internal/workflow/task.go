@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/miniclaw/miniclaw/internal/config"
 	"github.com/miniclaw/miniclaw/internal/formula"
-	"github.com/miniclaw/miniclaw/internal/when"
+	"github.com/miniclaw/miniclaw/internal/lib/when"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 )
 
 const maxItems = 10_000
@@ -137,7 +137,7 @@ func (absent) MarshalJSON() ([]byte, error) { return null, nil }
 
 // fill evaluates each template in data. With dropAbsent, a key whose template has no value is left out.
 func fill(data any, scope formula.Scope, dropAbsent bool) (json.RawMessage, error) {
-	filled, _, err := config.MapStrings(data, func(text string) (any, bool, error) {
+	filled, _, err := yamlfile.MapStrings(data, func(text string) (any, bool, error) {
 		value, present, err := scope.Fill(text)
 		if !present {
 			value = absent{}
@@ -162,11 +162,11 @@ func withoutAbsentKeys(data any) any {
 			kept[i] = withoutAbsentKeys(item)
 		}
 		return kept
-	case config.Object:
-		kept := config.Object{}
+	case yamlfile.Object:
+		kept := yamlfile.Object{}
 		for _, member := range data {
 			if _, isAbsent := member.Value.(absent); !isAbsent {
-				kept = append(kept, config.Member{Key: member.Key, Value: withoutAbsentKeys(member.Value)})
+				kept = append(kept, yamlfile.Member{Key: member.Key, Value: withoutAbsentKeys(member.Value)})
 			}
 		}
 		return kept

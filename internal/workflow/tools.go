@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/miniclaw/miniclaw"
-	"github.com/miniclaw/miniclaw/internal/config"
 	"github.com/miniclaw/miniclaw/internal/db"
 	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 )
 
 const (
@@ -34,13 +34,13 @@ func (e *Engine) Load(c Config, catalog Catalog, zone *time.Location) (tools []m
 	for _, name := range slices.Sorted(maps.Keys(c.Workflows)) {
 		tool, err := e.loadWorkflow(name, c.Workflows[name], catalog, zone)
 		if err != nil {
-			return nil, config.At(err, "workflows", name)
+			return nil, yamlfile.At(err, "workflows", name)
 		}
 		tools = append(tools, tool)
 	}
 	if c.Reminders != nil {
 		if err := e.loadChannel(*c.Reminders, catalog); err != nil {
-			return nil, config.At(err, "reminders")
+			return nil, yamlfile.At(err, "reminders")
 		}
 	}
 	if len(tools) == 0 {
@@ -63,7 +63,7 @@ func (e *Engine) loadChannel(channel Channel, catalog Catalog) error {
 func (e *Engine) loadWorkflow(name string, w Workflow, catalog Catalog, zone *time.Location) (miniclaw.Tool, error) {
 	params, err := w.Params.Schema()
 	if err != nil {
-		return miniclaw.Tool{}, config.At(err, "params")
+		return miniclaw.Tool{}, yamlfile.At(err, "params")
 	}
 	c := &checker{catalog: catalog, params: params.PropertyOrder, effect: miniclaw.Read}
 	if err := c.checkSteps(w.Steps); err != nil {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/miniclaw/miniclaw"
-	"github.com/miniclaw/miniclaw/internal/zone"
+	"github.com/miniclaw/miniclaw/internal/lib/zone"
 	"github.com/miniclaw/miniclaw/toolset"
 )
 

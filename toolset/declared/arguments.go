@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
-	"github.com/miniclaw/miniclaw/internal/template"
+	"github.com/miniclaw/miniclaw/internal/lib/template"
 )
 
 // arguments are those of one call, with numbers as json.Number. An explicit

@@ -17,10 +17,10 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/guard"
-	"github.com/miniclaw/miniclaw/internal/config"
-	"github.com/miniclaw/miniclaw/internal/process"
-	"github.com/miniclaw/miniclaw/internal/suggest"
-	"github.com/miniclaw/miniclaw/internal/template"
+	"github.com/miniclaw/miniclaw/internal/lib/process"
+	"github.com/miniclaw/miniclaw/internal/lib/suggest"
+	"github.com/miniclaw/miniclaw/internal/lib/template"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 )
 
 // A command is the action of a tool that runs a program.
@@ -40,12 +40,12 @@ func newCommand(t *Tool, c *compiler, options Options) (*command, error) {
 	for i, name := range t.OnlyReads {
 		if c.params.Properties[name] == nil {
 			err := fmt.Errorf("%q is not in params%s", name, suggest.Hint(name, c.params.PropertyOrder))
-			return nil, config.At(err, "only_reads", strconv.Itoa(i))
+			return nil, yamlfile.At(err, "only_reads", strconv.Itoa(i))
 		}
 	}
 	for i, status := range t.OKExit {
 		if status < 0 {
-			return nil, config.At(errors.New("an exit status is not negative"), "ok_exit", strconv.Itoa(i))
+			return nil, yamlfile.At(errors.New("an exit status is not negative"), "ok_exit", strconv.Itoa(i))
 		}
 	}
 
@@ -54,15 +54,15 @@ func newCommand(t *Tool, c *compiler, options Options) (*command, error) {
 		return nil, err
 	}
 	if err := cmd.checkArgv(); err != nil {
-		return nil, config.At(err, "command")
+		return nil, yamlfile.At(err, "command")
 	}
 	if err := cmd.checkStdin(); err != nil {
-		return nil, config.At(err, "stdin")
+		return nil, yamlfile.At(err, "stdin")
 	}
 
 	dir, err := options.File.Abs(c.expand(t.Dir, c.vars.Expand))
 	if err != nil {
-		return nil, config.At(err, "dir")
+		return nil, yamlfile.At(err, "dir")
 	}
 	cmd.dir = dir
 	cmd.guard = sync.OnceValue(func() *guard.Guard { return guard.Load(dir) })
@@ -75,7 +75,7 @@ func (c *command) compile(templates *compiler) error {
 	for name, text := range c.tool.Env {
 		value, err := templates.compile(text)
 		if err != nil {
-			return config.At(err, "env", name)
+			return yamlfile.At(err, "env", name)
 		}
 		c.env[name] = value
 	}
@@ -85,14 +85,14 @@ func (c *command) compile(templates *compiler) error {
 	for i, text := range c.tool.Command {
 		arg, err := templates.compileWith(text, expand)
 		if err != nil {
-			return config.At(err, "command", strconv.Itoa(i))
+			return yamlfile.At(err, "command", strconv.Itoa(i))
 		}
 		c.argv = append(c.argv, arg)
 	}
 
 	stdin, err := templates.compile(c.tool.Stdin)
 	if err != nil {
-		return config.At(err, "stdin")
+		return yamlfile.At(err, "stdin")
 	}
 	c.stdin = stdin
 	return nil

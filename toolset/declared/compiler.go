@@ -8,8 +8,8 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/miniclaw/miniclaw/internal/config"
-	"github.com/miniclaw/miniclaw/internal/suggest"
-	"github.com/miniclaw/miniclaw/internal/template"
+	"github.com/miniclaw/miniclaw/internal/lib/suggest"
+	"github.com/miniclaw/miniclaw/internal/lib/template"
 )
 
 // A compiler reads the templates of one tool.

@@ -21,7 +21,8 @@ import (
 	"github.com/miniclaw/miniclaw/internal/config"
 	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
 	"github.com/miniclaw/miniclaw/internal/lib/pattern"
-	"github.com/miniclaw/miniclaw/internal/template"
+	"github.com/miniclaw/miniclaw/internal/lib/template"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/roots"
 	"github.com/miniclaw/miniclaw/toolset"
 )
@@ -56,14 +57,14 @@ type Tool struct {
 
 // Options say what the declarations are read against. Any of them may be nil.
 type Options struct {
-	File  *config.File // where relative paths start; the working directory if nil
-	Vars  *config.Vars // for ${NAME}; the environment if nil
-	Roots *roots.Set   // confines parameters with format: path; the default roots if nil
+	File  *yamlfile.File // where relative paths start; the working directory if nil
+	Vars  *config.Vars   // for ${NAME}; the environment if nil
+	Roots *roots.Set     // confines parameters with format: path; the default roots if nil
 }
 
 func (o Options) withDefaults() Options {
 	if o.File == nil {
-		o.File = config.NoFile()
+		o.File = yamlfile.Empty()
 	}
 	if o.Vars == nil {
 		o.Vars = config.EnvVars(&miniclaw.Secrets{})
@@ -92,7 +93,7 @@ func New(declared Config, options Options) (toolset.Set, error) {
 	for _, name := range slices.Sorted(maps.Keys(declared.Sources)) {
 		source, err := newSource(name, declared.Sources[name], options)
 		if err != nil {
-			return toolset.Set{}, config.At(err, "sources", name)
+			return toolset.Set{}, yamlfile.At(err, "sources", name)
 		}
 		s.sources[name] = source
 		s.addCheck("source "+name, source.ping, "it answers", "check that database, and its entry in `sources`")
@@ -101,7 +102,7 @@ func New(declared Config, options Options) (toolset.Set, error) {
 	for _, name := range slices.Sorted(maps.Keys(declared.Tools)) {
 		tool, err := s.newTool(name, declared.Tools[name])
 		if err != nil {
-			return toolset.Set{}, config.At(err, "tools", name)
+			return toolset.Set{}, yamlfile.At(err, "tools", name)
 		}
 		s.tools = append(s.tools, tool)
 	}
@@ -150,7 +151,7 @@ func (a failingAction) check(context.Context) error { return a.err }
 func (s *declarations) newTool(name string, t Tool) (miniclaw.Tool, error) {
 	schema, err := t.Params.Schema()
 	if err != nil {
-		return miniclaw.Tool{}, config.At(err, "params")
+		return miniclaw.Tool{}, yamlfile.At(err, "params")
 	}
 	if _, isOfAServer := pattern.Server(name); isOfAServer {
 		return miniclaw.Tool{}, errors.New("names that begin with mcp__ are kept for other servers' tools")
@@ -166,10 +167,10 @@ func (s *declarations) newTool(name string, t Tool) (miniclaw.Tool, error) {
 	}
 	notFound, err := c.compile(t.NotFound)
 	if err != nil {
-		return miniclaw.Tool{}, config.At(err, "not_found")
+		return miniclaw.Tool{}, yamlfile.At(err, "not_found")
 	}
 	if c.unset != nil {
-		act = failingAction{s.options.File.Locate(config.At(c.unset, "tools", name))}
+		act = failingAction{s.options.File.Locate(yamlfile.At(c.unset, "tools", name))}
 	}
 	s.addCheck("tool "+name, act.check, "", "see its entry in `tools`")
 
@@ -189,7 +190,7 @@ func (s *declarations) newAction(t *Tool, c *compiler) (action, error) {
 		return newQuery(t, c, s.sources)
 	}
 	act, err := newRequest(t, c, s.options.Roots)
-	return act, config.At(err, "http")
+	return act, yamlfile.At(err, "http")
 }
 
 func (s *declarations) handler(act action, notFound template.Template) miniclaw.Handler {
@@ -228,7 +229,7 @@ func (t *Tool) validate() error {
 	case strings.TrimSpace(t.Description) == "":
 		return errors.New("a tool needs a description, by which the model chooses it")
 	case !slices.Contains(effects, t.Effect):
-		return config.At(fmt.Errorf("%q is not read, write or irreversible", t.Effect), "effect")
+		return yamlfile.At(fmt.Errorf("%q is not read, write or irreversible", t.Effect), "effect")
 	case t.Command == nil && hasCommandKeys:
 		return errors.New("env, stdin, dir, only_reads and ok_exit belong to a command")
 	}

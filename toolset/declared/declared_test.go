@@ -10,6 +10,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/config"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/miniclawtest"
 	"github.com/miniclaw/miniclaw/roots"
 	"github.com/miniclaw/miniclaw/toolset"
@@ -30,7 +31,7 @@ func tryLoad(t *testing.T, text string) (fixture, error) {
 	t.Setenv("MINICLAW_HOME", t.TempDir())
 	write(t, filepath.Join(dir, "miniclaw.yaml"), text)
 	var settings declared.Config
-	file, err := config.Load(filepath.Join(dir, "miniclaw.yaml"), &settings)
+	file, err := yamlfile.Load(filepath.Join(dir, "miniclaw.yaml"), &settings)
 	if err != nil {
 		return fixture{}, err
 	}

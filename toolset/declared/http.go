@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/miniclaw/miniclaw"
-	"github.com/miniclaw/miniclaw/internal/config"
-	"github.com/miniclaw/miniclaw/internal/suggest"
-	"github.com/miniclaw/miniclaw/internal/template"
+	"github.com/miniclaw/miniclaw/internal/lib/suggest"
+	"github.com/miniclaw/miniclaw/internal/lib/template"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/roots"
 )
 
@@ -22,7 +22,7 @@ type HTTP struct {
 	URL     string            `yaml:"url" description:"A {{name}} may stand in the path or the query"`
 	Query   map[string]string `yaml:"query" description:"Query parameters; one whose value is left out of a call is not sent"`
 	Headers map[string]string `yaml:"headers" description:"Headers; one whose value is left out of a call is not sent"`
-	Body    config.Value      `yaml:"body" description:"Sent as JSON, or as a form or an upload if the Content-Type header says so"`
+	Body    yamlfile.Value    `yaml:"body" description:"Sent as JSON, or as a form or an upload if the Content-Type header says so"`
 	Select  []string          `yaml:"select" description:"The fields of a JSON reply to keep, such as status or items.sku"`
 }
 
@@ -59,21 +59,21 @@ func newRequest(t *Tool, c *compiler, roots *roots.Set) (*request, error) {
 
 	methods := []string{"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"}
 	if !slices.Contains(methods, r.method) {
-		return nil, config.At(fmt.Errorf("unknown method %q%s", h.Method, suggest.Hint(h.Method, methods)), "method")
+		return nil, yamlfile.At(fmt.Errorf("unknown method %q%s", h.Method, suggest.Hint(h.Method, methods)), "method")
 	}
 	if err := r.url.compile(h.URL, c); err != nil {
-		return nil, config.At(err, "url")
+		return nil, yamlfile.At(err, "url")
 	}
 	if err := r.url.addQuery(h.Query, c); err != nil {
-		return nil, config.At(err, "query")
+		return nil, yamlfile.At(err, "query")
 	}
 	if err := r.compileHeaders(h.Headers, c); err != nil {
-		return nil, config.At(err, "headers")
+		return nil, yamlfile.At(err, "headers")
 	}
 
 	body, err := newBodyTemplate(h.Body.Data, c, roots)
 	if err != nil {
-		return nil, config.At(err, "body")
+		return nil, yamlfile.At(err, "body")
 	}
 	r.body = body
 	return r, nil
@@ -84,10 +84,10 @@ func (r *request) compileHeaders(headers map[string]string, c *compiler) error {
 	for key, text := range headers {
 		value, err := c.compile(text)
 		if err != nil {
-			return config.At(err, key)
+			return yamlfile.At(err, key)
 		}
 		if strings.EqualFold(key, "Host") && value.Values() != nil {
-			return config.At(errors.New("a value may not choose the host"), key)
+			return yamlfile.At(errors.New("a value may not choose the host"), key)
 		}
 		r.headers[key] = value
 

@@ -19,14 +19,14 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/miniclaw/miniclaw/internal/config"
-	"github.com/miniclaw/miniclaw/internal/template"
+	"github.com/miniclaw/miniclaw/internal/lib/template"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/roots"
 )
 
 // A bodyTemplate is the body of a request, as the config writes it.
 type bodyTemplate struct {
-	data      any                          // as in config.Value
+	data      any                          // as in yamlfile.Value
 	templates map[string]template.Template // for each string in data
 	params    *jsonschema.Schema
 	roots     *roots.Set
@@ -39,7 +39,7 @@ func newBodyTemplate(data any, c *compiler, roots *roots.Set) (*bodyTemplate, er
 	}
 
 	b := &bodyTemplate{data: data, templates: map[string]template.Template{}, params: c.params, roots: roots}
-	_, _, err := config.MapStrings(data, func(text string) (any, bool, error) {
+	_, _, err := yamlfile.MapStrings(data, func(text string) (any, bool, error) {
 		t, err := c.compile(text)
 		b.templates[text] = t
 		return nil, false, err
@@ -96,7 +96,7 @@ func (b *bodyTemplate) fill(ctx context.Context, args arguments, contentType str
 // value fills in the templates. A value that stands alone keeps its type, even
 // null. One that was left out takes its key, or the whole body, with it.
 func (b *bodyTemplate) value(args arguments) (value any, present bool) {
-	value, present, _ = config.MapStrings(b.data, func(text string) (any, bool, error) {
+	value, present, _ = yamlfile.MapStrings(b.data, func(text string) (any, bool, error) {
 		if name, alone := b.templates[text].Only(); alone {
 			value, given := args[name]
 			return value, given, nil
@@ -137,21 +137,21 @@ func (b *bodyTemplate) resolveFiles(ctx context.Context, args arguments) (argume
 }
 
 // fieldsOf returns the members of an object from the config or from a call.
-func fieldsOf(value any) (fields config.Object, isObject bool) {
+func fieldsOf(value any) (fields yamlfile.Object, isObject bool) {
 	object, fromCall := value.(map[string]any)
 	if !fromCall {
-		fields, isObject = value.(config.Object)
+		fields, isObject = value.(yamlfile.Object)
 		return fields, isObject
 	}
 
 	for _, key := range slices.Sorted(maps.Keys(object)) {
-		fields = append(fields, config.Member{Key: key, Value: object[key]})
+		fields = append(fields, yamlfile.Member{Key: key, Value: object[key]})
 	}
 	return fields, true
 }
 
 // formBody repeats the key of a list. Null is an empty value, by which forms clear a field.
-func formBody(fields config.Object) *body {
+func formBody(fields yamlfile.Object) *body {
 	form := url.Values{}
 	for _, field := range fields {
 		for _, item := range listOf(field.Value) {

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/miniclaw/miniclaw/internal/config"
-	"github.com/miniclaw/miniclaw/internal/template"
+	"github.com/miniclaw/miniclaw/internal/lib/template"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 )
 
 // A urlTemplate is a tool's URL, with its plain text already escaped.
@@ -68,7 +68,7 @@ func (u *urlTemplate) addQuery(query map[string]string, c *compiler) error {
 	for _, key := range slices.Sorted(maps.Keys(query)) {
 		value, err := c.compile(query[key])
 		if err != nil {
-			return config.At(err, key)
+			return yamlfile.At(err, key)
 		}
 		escapeText(value, escapeQuery)
 		u.query = append(u.query, slices.Insert(value, 0, template.Segment{Text: escapeQuery(key) + "="}))

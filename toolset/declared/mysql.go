@@ -15,7 +15,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
-	"github.com/miniclaw/miniclaw/internal/config"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 )
 
 // killTimeout bounds the attempt to stop a statement that was given up.
@@ -28,7 +28,7 @@ type mysqlServer struct {
 	verified  sync.Map // the *query of each read that is known to be a plain query
 }
 
-func newMySQL(address string, file *config.File) (*mysqlServer, error) {
+func newMySQL(address string, file *yamlfile.File) (*mysqlServer, error) {
 	settings, err := parseMySQLURL(address, file)
 	if err != nil {
 		return nil, err

@@ -17,7 +17,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
-	"github.com/miniclaw/miniclaw/internal/config"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 )
 
 // This file reads a MySQL URL as hosting services and other clients write it.
@@ -28,7 +28,7 @@ var poolOptions = []string{
 	"socket_timeout", "encoding", "use_unicode", "timezone", "auth_plugin",
 }
 
-func parseMySQLURL(address string, file *config.File) (*mysql.Config, error) {
+func parseMySQLURL(address string, file *yamlfile.File) (*mysql.Config, error) {
 	u, err := url.Parse(address)
 	if err != nil {
 		return nil, fmt.Errorf("this is not a URL; %w", errUnescapedPassword)
@@ -205,7 +205,7 @@ func (o urlOptions) takeTLS(overSocket bool) (mysqlTLS, error) {
 }
 
 // config returns nil for a connection that is not encrypted.
-func (t mysqlTLS) config(host string, file *config.File) (*tls.Config, error) {
+func (t mysqlTLS) config(host string, file *yamlfile.File) (*tls.Config, error) {
 	if t.mode == tlsDisabled {
 		return nil, nil
 	}
@@ -237,7 +237,7 @@ func (t mysqlTLS) config(host string, file *config.File) (*tls.Config, error) {
 	return settings, nil
 }
 
-func (t mysqlTLS) clientCertificate(file *config.File) (tls.Certificate, error) {
+func (t mysqlTLS) clientCertificate(file *yamlfile.File) (tls.Certificate, error) {
 	certificate, err := readConfigured(file, t.certFile)
 	if err != nil {
 		return tls.Certificate{}, err
@@ -264,7 +264,7 @@ func verifyChain(chain []*x509.Certificate, roots *x509.CertPool) error {
 }
 
 // readConfigured reads a file that the config names.
-func readConfigured(file *config.File, name string) ([]byte, error) {
+func readConfigured(file *yamlfile.File, name string) ([]byte, error) {
 	path, err := file.Abs(name)
 	if err != nil {
 		return nil, err

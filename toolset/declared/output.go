@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/miniclaw/miniclaw"
-	"github.com/miniclaw/miniclaw/internal/process"
+	"github.com/miniclaw/miniclaw/internal/lib/process"
 )
 
 const (

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/miniclaw/miniclaw/internal/config"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 )
 
 const (
@@ -54,7 +55,7 @@ func newSource(name, setting string, options Options) (*source, error) {
 	s := &source{name: name}
 	err := s.setAddress(setting, options)
 	if err != nil && config.References(setting) != nil { // a variable fails only the calls that need it
-		s.unusable = options.File.Locate(config.At(err, "sources", name))
+		s.unusable = options.File.Locate(yamlfile.At(err, "sources", name))
 		return s, nil
 	}
 	return s, err

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/miniclaw/miniclaw"
-	"github.com/miniclaw/miniclaw/internal/config"
-	"github.com/miniclaw/miniclaw/internal/suggest"
-	"github.com/miniclaw/miniclaw/internal/template"
+	"github.com/miniclaw/miniclaw/internal/lib/suggest"
+	"github.com/miniclaw/miniclaw/internal/lib/template"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 )
 
 // SQL is one statement on a source.
@@ -45,19 +45,19 @@ type slot struct {
 func newQuery(t *Tool, c *compiler, sources map[string]*source) (*query, error) {
 	if t.Effect == miniclaw.Write {
 		err := errors.New("miniclaw cannot undo a statement; use irreversible to let it write")
-		return nil, config.At(err, "effect")
+		return nil, yamlfile.At(err, "effect")
 	}
 	source, err := findSource(t.SQL.Source, sources)
 	if err != nil {
-		return nil, config.At(err, "sql", "source")
+		return nil, yamlfile.At(err, "sql", "source")
 	}
 	if t.SQL.MaxRows < 0 {
-		return nil, config.At(errors.New("give a number above 0"), "sql", "max_rows")
+		return nil, yamlfile.At(errors.New("give a number above 0"), "sql", "max_rows")
 	}
 
 	q := &query{source: source, writes: t.effect() != miniclaw.Read, maxRows: t.SQL.MaxRows, mustFind: t.NotFound != ""}
 	if err := q.compile(t.SQL.Query, c); err != nil {
-		return nil, config.At(err, "sql", "query")
+		return nil, yamlfile.At(err, "sql", "query")
 	}
 	return q, nil
 }

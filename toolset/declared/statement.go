@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/miniclaw/miniclaw/internal/config"
-	"github.com/miniclaw/miniclaw/internal/template"
+	"github.com/miniclaw/miniclaw/internal/lib/template"
 )
 
 // This file finds the slips in a statement that would give a wrong answer in

@@ -9,7 +9,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/miniclaw/miniclaw/internal/atomicfile"
+	"github.com/miniclaw/miniclaw/internal/lib/atomicfile"
 	"github.com/miniclaw/miniclaw/roots"
 )
 

@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/miniclaw/miniclaw/internal/atomicfile"
+	"github.com/miniclaw/miniclaw/internal/lib/atomicfile"
 	"github.com/miniclaw/miniclaw/roots"
 	"github.com/miniclaw/miniclaw/store"
 )

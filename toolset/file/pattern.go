@@ -8,7 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/miniclaw/miniclaw/internal/fold"
+	"github.com/miniclaw/miniclaw/internal/lib/fold"
 	"github.com/miniclaw/miniclaw/roots"
 )
 

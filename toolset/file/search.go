@@ -13,7 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/miniclaw/miniclaw"
-	"github.com/miniclaw/miniclaw/internal/page"
+	"github.com/miniclaw/miniclaw/internal/lib/page"
 	"github.com/miniclaw/miniclaw/roots"
 )
 

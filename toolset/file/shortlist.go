@@ -6,7 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/miniclaw/miniclaw/internal/page"
+	"github.com/miniclaw/miniclaw/internal/lib/page"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/db"
-	"github.com/miniclaw/miniclaw/internal/page"
+	"github.com/miniclaw/miniclaw/internal/lib/page"
 	"github.com/miniclaw/miniclaw/mcpserver"
 	"github.com/miniclaw/miniclaw/store"
 	"github.com/miniclaw/miniclaw/toolset"

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/miniclaw/miniclaw/internal/db"
-	"github.com/miniclaw/miniclaw/internal/fold"
+	"github.com/miniclaw/miniclaw/internal/lib/fold"
 )
 
 // Word tokenizers cannot find a part of a word, or anything in Chinese. So each

@@ -18,7 +18,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/miniclaw/miniclaw"
-	"github.com/miniclaw/miniclaw/internal/process"
+	"github.com/miniclaw/miniclaw/internal/lib/process"
 )
 
 // parentsVar lists the configs of the miniclaws that led to a server's start.

@@ -21,6 +21,7 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/config"
 	"github.com/miniclaw/miniclaw/internal/lib/pattern"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/toolset"
 )
 
@@ -45,8 +46,8 @@ type Server struct {
 
 // Options say what the entries are read against. Any of them may be left out.
 type Options struct {
-	File          *config.File // where relative paths start; the working directory if nil
-	Vars          *config.Vars // for ${NAME}; the environment if nil
+	File          *yamlfile.File // where relative paths start; the working directory if nil
+	Vars          *config.Vars   // for ${NAME}; the environment if nil
 	Secrets       *miniclaw.Secrets
 	Name, Version string // ours, as the servers are told them
 }
@@ -57,7 +58,7 @@ func (o Options) withDefaults() Options {
 		o.Secrets = &miniclaw.Secrets{}
 	}
 	if o.File == nil {
-		o.File = config.NoFile()
+		o.File = yamlfile.Empty()
 	}
 	if o.Vars == nil {
 		o.Vars = config.EnvVars(o.Secrets)
@@ -72,7 +73,7 @@ func New(entries map[string]Server, options Options) (toolset.Set, error) {
 	names := slices.Sorted(maps.Keys(entries))
 	for _, name := range names {
 		if err := entries[name].check(name, options.Name); err != nil {
-			return toolset.Set{}, config.At(err, "servers", name)
+			return toolset.Set{}, yamlfile.At(err, "servers", name)
 		}
 	}
 
@@ -115,7 +116,7 @@ func (s Server) check(name, ownName string) error {
 
 	for i, glob := range s.Read {
 		if _, err := path.Match(glob, ""); err != nil {
-			return config.At(fmt.Errorf("%q is not a glob such as get_*", glob), "read", strconv.Itoa(i))
+			return yamlfile.At(fmt.Errorf("%q is not a glob such as get_*", glob), "read", strconv.Itoa(i))
 		}
 	}
 	return nil

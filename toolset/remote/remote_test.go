@@ -19,6 +19,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/config"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/miniclawtest"
 	"github.com/miniclaw/miniclaw/toolset"
 	"github.com/miniclaw/miniclaw/toolset/remote"
@@ -104,7 +105,7 @@ func open(t *testing.T, servers map[string]remote.Server) (toolset.Set, *minicla
 	vars, _ := config.LoadVars(dir, secrets)
 	registry := miniclaw.NewRegistry(miniclaw.Options{Secrets: secrets})
 	set, err := remote.New(servers, remote.Options{
-		File: &config.File{Path: filepath.Join(dir, "miniclaw.yaml")}, Vars: vars, Secrets: secrets, Name: "miniclaw",
+		File: &yamlfile.File{Path: filepath.Join(dir, "miniclaw.yaml")}, Vars: vars, Secrets: secrets, Name: "miniclaw",
 	})
 	if err != nil {
 		t.Fatal(err)

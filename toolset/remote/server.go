@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/miniclaw/miniclaw"
-	"github.com/miniclaw/miniclaw/internal/config"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 )
 
 const (
@@ -97,7 +97,7 @@ func (s *server) serve(r, previous *run) {
 	r.link = link
 	r.readyAt = time.Now()
 	if err != nil {
-		r.err = s.options.File.Locate(config.At(err, "servers", s.name))
+		r.err = s.options.File.Locate(yamlfile.At(err, "servers", s.name))
 		close(r.ready)
 		return
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/db"
-	"github.com/miniclaw/miniclaw/internal/fold"
-	"github.com/miniclaw/miniclaw/internal/page"
+	"github.com/miniclaw/miniclaw/internal/lib/fold"
+	"github.com/miniclaw/miniclaw/internal/lib/page"
 )
 
 // minViewSize is fewer characters than any todo takes in a listing.

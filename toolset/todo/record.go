@@ -8,7 +8,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/miniclaw/miniclaw/internal/zone"
+	"github.com/miniclaw/miniclaw/internal/lib/zone"
 )
 
 const maxContent = 5000 // characters

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/lib/zone"
 	"github.com/miniclaw/miniclaw/internal/storetest"
-	"github.com/miniclaw/miniclaw/internal/zone"
 	"github.com/miniclaw/miniclaw/miniclawtest"
 	"github.com/miniclaw/miniclaw/store"
 	"github.com/miniclaw/miniclaw/toolset/todo"

@@ -8,8 +8,8 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/db"
+	"github.com/miniclaw/miniclaw/internal/lib/zone"
 	"github.com/miniclaw/miniclaw/internal/records"
-	"github.com/miniclaw/miniclaw/internal/zone"
 )
 
 type line struct {

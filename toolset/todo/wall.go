@@ -4,7 +4,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/miniclaw/miniclaw/internal/when"
+	"github.com/miniclaw/miniclaw/internal/lib/when"
 )
 
 const (

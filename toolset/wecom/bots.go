@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/miniclaw/miniclaw/internal/suggest"
+	"github.com/miniclaw/miniclaw/internal/lib/suggest"
 )
 
 const defaultID = "default"

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/miniclaw/miniclaw/internal/atomicfile"
-	"github.com/miniclaw/miniclaw/internal/home"
+	"github.com/miniclaw/miniclaw/internal/lib/atomicfile"
+	"github.com/miniclaw/miniclaw/internal/lib/home"
 )
 
 const (

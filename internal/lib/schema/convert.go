@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
-	"github.com/miniclaw/miniclaw/internal/suggest"
+	"github.com/miniclaw/miniclaw/internal/lib/suggest"
 )
 
 // maxFaults bounds how many wrong parameters one error lists.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
-	"github.com/miniclaw/miniclaw/internal/suggest"
+	"github.com/miniclaw/miniclaw/internal/lib/suggest"
 )
 
 // keywordTags are the struct tags that become the keyword of the same name, in

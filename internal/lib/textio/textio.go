@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -41,6 +42,23 @@ func ReadAll(r io.Reader, maxBytes int) (string, error) {
 		return "", ErrNotUTF8
 	}
 	return string(text), nil
+}
+
+// ReadFile is [ReadAll] for a file, with errors that name it.
+func ReadFile(path string, maxBytes int) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	text, err := ReadAll(file, maxBytes)
+	switch {
+	case errors.Is(err, ErrNotUTF8):
+		return "", fmt.Errorf("%s %w; save it as UTF-8", path, err)
+	case err != nil:
+		return "", fmt.Errorf("%s %w", path, err)
+	}
+	return text, nil
 }
 
 // TrimLine returns one line of a stream without the space around it, and without

@@ -1,7 +1,8 @@
-package config
+package yamlfile
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +17,11 @@ type Value struct {
 	// Data is nil, a bool, a string, a json.Number, an [Object] or a []any of those.
 	Data any
 }
+
+// A valueHolder is a *Value, or a pointer to a struct that embeds a Value to give it methods.
+type valueHolder interface{ value() *Value }
+
+func (v *Value) value() *Value { return v }
 
 // MarshalJSON encodes the data.
 func (v Value) MarshalJSON() ([]byte, error) { return json.Marshal(v.Data) }
@@ -41,7 +47,7 @@ func (o Object) MarshalJSON() ([]byte, error) {
 		if i > 0 {
 			data = append(data, ',')
 		}
-		data = append(append(append(data, key...), ':'), value...)
+		data = fmt.Appendf(data, "%s:%s", key, value)
 	}
 	return append(data, '}'), nil
 }
@@ -56,20 +62,24 @@ func MapStrings(data any, change func(string) (changed any, keep bool, err error
 	case Object:
 		object := Object{}
 		for _, member := range data {
-			if member.Value, keep, err = MapStrings(member.Value, change); err != nil {
+			value, keep, err := MapStrings(member.Value, change)
+			if err != nil {
 				return nil, false, At(err, member.Key)
-			} else if keep {
-				object = append(object, member)
+			}
+			if keep {
+				object = append(object, Member{member.Key, value})
 			}
 		}
 		return object, true, nil
 	case []any:
 		list := []any{}
 		for i, item := range data {
-			if item, keep, err = MapStrings(item, change); err != nil {
+			value, keep, err := MapStrings(item, change)
+			if err != nil {
 				return nil, false, At(err, strconv.Itoa(i))
-			} else if keep {
-				list = append(list, item)
+			}
+			if keep {
+				list = append(list, value)
 			}
 		}
 		return list, true, nil
@@ -77,10 +87,12 @@ func MapStrings(data any, change func(string) (changed any, keep bool, err error
 	return data, true, nil
 }
 
-func (d *decoder) value(node ast.Node) (_ any, err error) {
-	defer func() { d.depth-- }()
+// value returns node as the Data of a [Value].
+func (d *decoder) value(node ast.Node) (any, error) {
 	tag, tagged := node.(*ast.TagNode)
-	if node, err = d.enter(node); err != nil {
+	defer d.leave()
+	node, err := d.enter(node)
+	if err != nil {
 		return nil, err
 	}
 	switch n := node.(type) {
@@ -89,29 +101,41 @@ func (d *decoder) value(node ast.Node) (_ any, err error) {
 	case *ast.BoolNode:
 		return n.Value, nil
 	case *ast.SequenceNode:
-		list := make([]any, len(n.Values))
-		for i := 0; i < len(list) && err == nil; i++ {
-			list[i], err = d.value(n.Values[i])
-		}
-		return list, err
+		return d.list(n)
 	case *ast.MappingNode:
-		object := make(Object, 0, len(n.Values))
-		merges := slices.ContainsFunc(n.Values, func(entry *ast.MappingValueNode) bool { return entry.Key.IsMergeKey() })
-		err = d.eachEntry(n, func(key string, entry *ast.MappingValueNode) error {
-			if merges {
-				object = slices.DeleteFunc(object, func(m Member) bool { return m.Key == key })
-			}
-			value, err := d.value(entry.Value)
-			object = append(object, Member{key, value})
-			return err
-		})
-		return object, err
+		return d.object(n)
 	}
+
 	text, _ := scalarText(node)
 	kind := node.GetToken().Type
-	quoted := kind == token.SingleQuoteType || kind == token.DoubleQuoteType || node.Type() == ast.LiteralType || tagged && tag.Start.Value == "!!str"
-	if !quoted && strings.IndexAny(text, "-0123456789") == 0 && json.Valid([]byte(text)) {
+	isQuoted := kind == token.SingleQuoteType || kind == token.DoubleQuoteType || node.Type() == ast.LiteralType
+	isText := isQuoted || tagged && tag.Start.Value == "!!str"
+	if !isText && strings.IndexAny(text, "-0123456789") == 0 && json.Valid([]byte(text)) {
 		return json.Number(text), nil
 	}
 	return text, nil
+}
+
+func (d *decoder) list(sequence *ast.SequenceNode) (list []any, err error) {
+	list = make([]any, len(sequence.Values))
+	for i, item := range sequence.Values {
+		if list[i], err = d.value(item); err != nil {
+			return nil, err
+		}
+	}
+	return list, nil
+}
+
+func (d *decoder) object(mapping *ast.MappingNode) (Object, error) {
+	object := make(Object, 0, len(mapping.Values))
+	merges := slices.ContainsFunc(mapping.Values, func(entry *ast.MappingValueNode) bool { return entry.Key.IsMergeKey() })
+	err := d.eachEntry(mapping, func(key string, entry *ast.MappingValueNode) error {
+		if merges { // a key replaces what << merged in
+			object = slices.DeleteFunc(object, func(m Member) bool { return m.Key == key })
+		}
+		value, err := d.value(entry.Value)
+		object = append(object, Member{key, value})
+		return err
+	})
+	return object, err
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/thlib/go-timezone-local/tzlocal"
 
-	"github.com/miniclaw/miniclaw/internal/zone/posixtz"
+	"github.com/miniclaw/miniclaw/internal/lib/zone/posixtz"
 )
 
 // loaded maps exact names to their *time.Location, since each load parses a file.

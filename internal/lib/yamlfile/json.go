@@ -1,18 +1,16 @@
-package config
+package yamlfile
 
 import (
 	"bytes"
 	"encoding/json"
 	"slices"
 
-	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
 )
 
 // UnmarshalJSON reads back a value that was stored, such as a workflow's step.
 func (v *Value) UnmarshalJSON(data []byte) (err error) {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	v.Data, err = readValue(decoder)
+	v.Data, err = readValue(exactjson.NewDecoder(bytes.NewReader(data)))
 	return err
 }
 
@@ -30,7 +28,8 @@ func readValue(decoder *json.Decoder) (any, error) {
 		}
 		items = append(items, item)
 	}
-	if _, err = decoder.Token(); open == '[' {
+	_, err = decoder.Token() // the closing bracket
+	if open == '[' {
 		return items, err
 	}
 	object := Object{}
@@ -38,13 +37,4 @@ func readValue(decoder *json.Decoder) (any, error) {
 		object = append(object, Member{pair[0].(string), pair[1]})
 	}
 	return object, err
-}
-
-// Schema reads v as a JSON Schema or, if it states no type, as [Params].
-func (v Value) Schema() (*jsonschema.Schema, error) {
-	keywords, _ := v.Data.(Object)
-	if slices.ContainsFunc(keywords, func(m Member) bool { _, isText := m.Value.(string); return m.Key == "type" && isText }) {
-		return schemaOf(v.Data)
-	}
-	return Params{v.Data}.Schema()
 }

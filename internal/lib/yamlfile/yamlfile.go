@@ -1,30 +1,29 @@
-// Package config reads YAML settings, with errors that give line and column.
-package config
+// Package yamlfile reads settings from YAML as people write it, with errors that
+// give the line and the column.
+//
+// Begin with [Load]. Code that later finds a fault in a setting marks its error
+// with [At], and [File.Locate] turns the mark into a place in the file.
+package yamlfile
 
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"reflect"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
-	"github.com/miniclaw/miniclaw/internal/home"
-	"github.com/miniclaw/miniclaw/internal/nesting"
+	"github.com/miniclaw/miniclaw/internal/lib/home"
+	"github.com/miniclaw/miniclaw/internal/lib/textio"
 )
 
-const largestFile = 4 << 20
+const maxFileBytes = 4 << 20
 
 // A File is a config file that has been read. With only Path set, it is empty.
 type File struct {
@@ -35,29 +34,36 @@ type File struct {
 	tokens token.Tokens
 }
 
-// Load reads the file at path into settings, a pointer to a struct with yaml
-// tags. Its fields are scalars, durations, structs, slices, maps, [Value] and [Params].
+// Load reads the file at path into settings, a pointer to a struct with yaml tags.
+// Its fields are scalars, durations, structs, slices, maps and [Value]. A string
+// field with an enum tag takes those words in any case.
 func Load(path string, settings any) (*File, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
-	f := &File{Path: path}
-	if f.Text, err = readText(path); err != nil {
-		return f, err
+	text, err := textio.ReadFile(path, maxFileBytes)
+	if err != nil {
+		return &File{Path: path}, err
 	}
-	tokens := lexer.Tokenize(keepBackslashes(f.Text))
-	f.tokens = tokens
-	if place, err := f.findPasteFault(tokens, false); err != nil {
+	return Parse(path, text, settings)
+}
+
+// Parse is [Load] for the text of a file that has been read.
+func Parse(path, text string, settings any) (*File, error) {
+	f := &File{Path: path, Text: strings.ReplaceAll(text, "\r\n", "\n")}
+	f.tokens = lexer.Tokenize(keepBackslashes(f.Text))
+	if place, err := f.findPasteFault(false); err != nil {
 		return f, f.errorAt(place, err)
 	}
-	if place := nesting.TooDeep(tokens); place != nil {
-		return f, f.errorAt(place, fmt.Errorf("the config nests over %d deep", nesting.Deepest))
+	if place := firstTooDeep(f.tokens); place != nil {
+		return f, f.errorAt(place, fmt.Errorf("the config nests over %d deep", maxDepth))
 	}
-	parsed, err := parser.Parse(tokens, 0)
+	parsed, err := parser.Parse(f.tokens, 0)
 	if err != nil {
-		return f, f.yamlError(err)
+		return f, f.syntaxError(err)
 	}
+
 	for _, document := range parsed.Docs {
 		if document.Body == nil || document.Body.Type() == ast.DirectiveType {
 			continue
@@ -72,24 +78,6 @@ func Load(path string, settings any) (*File, error) {
 	}
 	d := &decoder{file: f, anchors: map[string]ast.Node{}, fields: map[reflect.Type]map[string]reflect.StructField{}}
 	return f, d.decode(f.root, reflect.ValueOf(settings).Elem(), "the config")
-}
-
-func readText(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), largestFile+1))
-	switch {
-	case err != nil:
-		return "", err
-	case len(text) > largestFile:
-		return "", fmt.Errorf("%s is over 4 MiB", path)
-	case !utf8.Valid(text):
-		return "", fmt.Errorf("%s is not UTF-8; save it as UTF-8", path)
-	}
-	return strings.ReplaceAll(string(text), "\r\n", "\n"), nil
 }
 
 // Abs returns a path from the config as an absolute one. A relative path starts
@@ -150,24 +138,23 @@ func (f *File) Locate(err error) error {
 	return f.errorAt(place, err)
 }
 
-func (f *File) yamlError(err error) error {
-	if e, ok := errors.AsType[yaml.Error](err); ok && e.GetToken() != nil {
-		message := e.GetMessage()
-		switch line := f.lineOf(e.GetToken()); {
-		case strings.Contains(message, "already defined"):
-		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
-			message += "; indent with spaces, not tabs"
-		case strings.Contains(line, "{{"):
-			message += "; text that holds {{ }} may need quotes around it"
-		case strings.Count(line, ": ") > 1:
-			message += "; text that holds a colon and a space needs quotes around it"
-		}
-		return f.errorAt(e.GetToken(), errors.New(message))
-	}
-	if err != nil {
+// syntaxError adds the likely cure to an error of the parser.
+func (f *File) syntaxError(err error) error {
+	e, ok := errors.AsType[yaml.Error](err)
+	if !ok || e.GetToken() == nil {
 		return fmt.Errorf("%s: %w", f.Path, err)
 	}
-	return nil
+	message, line := e.GetMessage(), f.lineOf(e.GetToken())
+	switch {
+	case strings.Contains(message, "already defined"):
+	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+		message += "; indent with spaces, not tabs"
+	case strings.Contains(line, "{{"):
+		message += "; text that holds {{ }} may need quotes around it"
+	case strings.Count(line, ": ") > 1:
+		message += "; text that holds a colon and a space needs quotes around it"
+	}
+	return f.errorAt(e.GetToken(), errors.New(message))
 }
 
 func (f *File) lineOf(place *token.Token) string {
@@ -178,7 +165,7 @@ func (f *File) lineOf(place *token.Token) string {
 // errorAt puts the file, line and column before err. A fault of pasting is the
 // likelier cause of any error, so it is reported in place of err.
 func (f *File) errorAt(place *token.Token, err error) error {
-	if pasted, cause := f.findPasteFault(f.tokens, true); cause != nil {
+	if pasted, cause := f.findPasteFault(true); cause != nil {
 		place, err = pasted, cause
 	} else if hasFullWidthColon(f.lineOf(place)) {
 		err = errColon
@@ -186,20 +173,19 @@ func (f *File) errorAt(place *token.Token, err error) error {
 	return fmt.Errorf("%s:%d:%d: %w", f.Path, place.Position.Line, place.Position.Column, err)
 }
 
-// Variables returns the names of the variables that the file's settings use.
-// One that only a comment mentions is not among them.
-func (f *File) Variables() []string {
+// Words returns the file's keys and values, one to a line, without its comments.
+func (f *File) Words() string {
 	var text strings.Builder
 	for _, t := range f.tokens {
 		if t.Type != token.CommentType {
 			text.WriteString(t.Value + "\n")
 		}
 	}
-	return References(text.String())
+	return text.String()
 }
 
-// NoFile returns an empty file, whose relative paths start at the working directory.
-func NoFile() *File {
+// Empty returns an empty file, whose relative paths start at the working directory.
+func Empty() *File {
 	path, _ := filepath.Abs("miniclaw.yaml") // without a working directory, paths stay relative
 	return &File{Path: path}
 }

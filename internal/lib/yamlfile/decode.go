@@ -1,4 +1,4 @@
-package config
+package yamlfile
 
 import (
 	"errors"
@@ -12,12 +12,11 @@ import (
 
 	"github.com/goccy/go-yaml/ast"
 
-	"github.com/miniclaw/miniclaw/internal/nesting"
-	"github.com/miniclaw/miniclaw/internal/suggest"
+	"github.com/miniclaw/miniclaw/internal/lib/suggest"
 )
 
 // Aliases can make a small file stand for a huge or endless one.
-const mostValues = 1_000_000
+const maxValues = 1_000_000
 
 // A decoder fills settings from a file's syntax tree. The YAML library's own is
 // several times slower, rounds numbers, and words its errors in Go's types.
@@ -32,60 +31,48 @@ func (d *decoder) errorf(node ast.Node, format string, args ...any) error {
 	return d.file.errorAt(node.GetToken(), fmt.Errorf(format, args...))
 }
 
-// enter returns the value that node stands for. Its caller decrements d.depth.
+// enter returns the value that node stands for. Its caller defers leave.
 func (d *decoder) enter(node ast.Node) (ast.Node, error) {
 	d.values++
-	if d.depth++; d.depth > nesting.Deepest || d.values > mostValues {
-		return nil, d.errorf(node, "the config nests over %d deep, or its aliases expand to over %d values", nesting.Deepest, mostValues)
+	d.depth++
+	if d.depth > maxDepth || d.values > maxValues {
+		return nil, d.errorf(node, "the config nests over %d deep, or its aliases expand to over %d values", maxDepth, maxValues)
 	}
-	if anchor, ok := node.(*ast.AnchorNode); ok {
-		d.anchors[anchor.Name.GetToken().Value] = anchor.Value
-	}
-	if alias, ok := node.(*ast.AliasNode); ok {
-		name := alias.Value.GetToken().Value
-		if node = d.anchors[name]; node == nil {
-			return nil, d.errorf(alias, "no anchor &%s stands above; put text that begins with * in quotes", name)
+	switch n := node.(type) {
+	case *ast.AnchorNode:
+		d.anchors[n.Name.GetToken().Value] = n.Value
+	case *ast.AliasNode:
+		name := n.Value.GetToken().Value
+		node = d.anchors[name]
+		if node == nil {
+			return nil, d.errorf(n, "no anchor &%s stands above; put text that begins with * in quotes", name)
 		}
 	}
 	return bare(node), nil
 }
 
+func (d *decoder) leave() { d.depth-- }
+
 // decode stores node in into. Name is what to call node in an error.
 func (d *decoder) decode(node ast.Node, into reflect.Value, name string) (err error) {
-	switch target := into.Addr().Interface().(type) {
-	case *Value:
-		target.Data, err = d.value(node)
-		return err
-	case *Params:
-		target.declared, err = d.value(node)
+	if holder, ok := into.Addr().Interface().(valueHolder); ok {
+		holder.value().Data, err = d.value(node)
 		return err
 	}
-	defer func() { d.depth-- }()
-	if node, err = d.enter(node); err != nil || node == nil || node.Type() == ast.NullType {
+	defer d.leave()
+	node, err = d.enter(node)
+	if err != nil || node == nil || node.Type() == ast.NullType {
 		return err
 	}
+
 	switch into.Kind() {
 	case reflect.Pointer:
 		into.Set(reflect.New(into.Type().Elem()))
 		return d.decode(node, into.Elem(), name)
 	case reflect.Struct, reflect.Map:
-		mapping, ok := node.(*ast.MappingNode)
-		if !ok {
-			return d.errorf(node, "%s must hold keys with values, each as `key: value`", name)
-		}
-		return d.eachEntry(mapping, func(key string, entry *ast.MappingValueNode) error { return d.decodeEntry(key, entry, into) })
+		return d.decodeMapping(node, into, name)
 	case reflect.Slice:
-		sequence, ok := node.(*ast.SequenceNode)
-		if !ok {
-			return d.errorf(node, "%s must be a list, such as [a, b]", name)
-		}
-		into.Set(reflect.MakeSlice(into.Type(), len(sequence.Values), len(sequence.Values)))
-		for i, item := range sequence.Values {
-			if err := d.decode(item, into.Index(i), "an item of "+name); err != nil {
-				return err
-			}
-		}
-		return nil
+		return d.decodeList(node, into, name)
 	}
 	text, ok := scalarText(node)
 	if !ok {
@@ -93,6 +80,28 @@ func (d *decoder) decode(node ast.Node, into reflect.Value, name string) (err er
 	}
 	if err := setScalar(into, text); err != nil {
 		return d.errorf(node, "%s must be %w", name, err)
+	}
+	return nil
+}
+
+func (d *decoder) decodeMapping(node ast.Node, into reflect.Value, name string) error {
+	mapping, ok := node.(*ast.MappingNode)
+	if !ok {
+		return d.errorf(node, "%s must hold keys with values, each as `key: value`", name)
+	}
+	return d.eachEntry(mapping, func(key string, entry *ast.MappingValueNode) error { return d.decodeEntry(key, entry, into) })
+}
+
+func (d *decoder) decodeList(node ast.Node, into reflect.Value, name string) error {
+	sequence, ok := node.(*ast.SequenceNode)
+	if !ok {
+		return d.errorf(node, "%s must be a list, such as [a, b]", name)
+	}
+	into.Set(reflect.MakeSlice(into.Type(), len(sequence.Values), len(sequence.Values)))
+	for i, item := range sequence.Values {
+		if err := d.decode(item, into.Index(i), "an item of "+name); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -149,7 +158,7 @@ func (d *decoder) eachEntry(mapping *ast.MappingNode, visit func(string, *ast.Ma
 }
 
 func (d *decoder) merge(node ast.Node, visit func(string, *ast.MappingValueNode) error) error {
-	defer func() { d.depth-- }()
+	defer d.leave()
 	merged, err := d.enter(node)
 	if err != nil {
 		return err
@@ -220,7 +229,8 @@ func setScalar(into reflect.Value, text string) error {
 func fieldsOf(t reflect.Type) map[string]reflect.StructField {
 	fields := map[string]reflect.StructField{}
 	for field := range t.Fields() {
-		switch name, options, _ := strings.Cut(field.Tag.Get("yaml"), ","); {
+		name, options, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+		switch {
 		case options == "inline":
 			for name, inner := range fieldsOf(field.Type) {
 				inner.Index = slices.Concat(field.Index, inner.Index)

@@ -1,4 +1,4 @@
-package config
+package yamlfile
 
 import (
 	"errors"
@@ -18,13 +18,13 @@ const (
 var (
 	errFence    = errors.New("this line is a Markdown code fence; remove it, and the one at the other end")
 	errIndent   = errors.New("this line is indented with a full-width or no-break space; type plain spaces")
-	errOddSpace = errors.New("this line has a no-break or full-width space where YAML needs a plain one; retype its spaces")
+	errOddSpace = errors.New("this line has a no-break or full-width space where YAML needs a plain one; retype it")
 	errColon    = errors.New("this line has a full-width colon; write `key: value`, with a plain colon and a space")
 )
 
 // findPasteFault returns the first unquoted token that shows a fault of pasting.
 // Unless the file is known to be faulty, it passes over what may be meant as text.
-func (f *File) findPasteFault(tokens token.Tokens, faulty bool) (*token.Token, error) {
+func (f *File) findPasteFault(faulty bool) (*token.Token, error) {
 	if !strings.ContainsAny(f.Text, oddSpaces+"`~") {
 		return nil, nil
 	}
@@ -32,7 +32,7 @@ func (f *File) findPasteFault(tokens token.Tokens, faulty bool) (*token.Token, e
 	if faulty {
 		spaces = oddSpaces
 	}
-	for _, t := range tokens {
+	for _, t := range f.tokens {
 		inBlock := t.Prev != nil && (t.Prev.Type == token.LiteralType || t.Prev.Type == token.FoldedType)
 		if inBlock || t.Type != token.StringType && t.Type != token.InvalidType {
 			continue

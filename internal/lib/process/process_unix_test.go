@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/miniclaw/miniclaw/internal/process"
+	"github.com/miniclaw/miniclaw/internal/lib/process"
 )
 
 // A slowWriter stands for a machine that is too busy to read a pipe promptly.

@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/miniclaw/miniclaw/internal/zone"
-	"github.com/miniclaw/miniclaw/internal/zone/posixtz"
+	"github.com/miniclaw/miniclaw/internal/lib/zone"
+	"github.com/miniclaw/miniclaw/internal/lib/zone/posixtz"
 )
 
 // A todo stores its zone by name, so the name must lead back to the same zone.

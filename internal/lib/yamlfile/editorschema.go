@@ -1,4 +1,4 @@
-package config
+package yamlfile
 
 import (
 	"reflect"
@@ -8,9 +8,9 @@ import (
 
 type keywords = map[string]any
 
-// Schema returns the JSON Schema, for editors, of the files that [Load] reads
+// EditorSchema returns the JSON Schema, for editors, of the files that [Load] reads
 // into settings. Fields give it their description and enum tags.
-func Schema(settings any) map[string]any {
+func EditorSchema(settings any) map[string]any {
 	schema := describe(reflect.TypeOf(settings))
 	schema["$schema"] = "http://json-schema.org/draft-07/schema#"
 	return schema
@@ -22,12 +22,9 @@ func describe(t reflect.Type) keywords {
 		return keywords{}
 	case reflect.TypeFor[time.Duration]():
 		return keywords{"type": "string", "pattern": `^([0-9.]+(ms|s|m|h))+$`}
-	case reflect.TypeFor[Params]():
-		return keywords{"type": "object", "additionalProperties": keywords{"type": "object", "properties": keywords{
-			"type":        keywords{"enum": paramTypes},
-			"description": keywords{"type": "string"},
-			"optional":    keywords{"type": "boolean", "description": "The parameter may be left out"},
-		}}}
+	}
+	if described, ok := reflect.Zero(t).Interface().(interface{ EditorSchema() keywords }); ok {
+		return described.EditorSchema()
 	}
 	switch t.Kind() {
 	case reflect.Pointer:
