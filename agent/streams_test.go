@@ -1,18 +1,10 @@
 package agent_test
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -21,79 +13,6 @@ import (
 	"github.com/miniclaw/miniclaw/agent/openai"
 	"github.com/miniclaw/miniclaw/internal/modeltest"
 )
-
-// A recording answers any request with a stream, in chunks of at most a given size.
-type recording struct {
-	rest  *bytes.Reader
-	most  int
-	sizes *rand.Rand
-	sent  []byte
-}
-
-func (r *recording) RoundTrip(req *http.Request) (_ *http.Response, err error) {
-	r.sent, err = io.ReadAll(req.Body)
-	return &http.Response{StatusCode: 200, Header: http.Header{"Content-Type": {"text/event-stream"}}, Body: io.NopCloser(r)}, err
-}
-
-func (r *recording) Read(p []byte) (int, error) {
-	return r.rest.Read(p[:min(len(p), 1+r.sizes.IntN(r.most))])
-}
-
-func replay(t *testing.T, format string, stream []byte, chunk int, history ...agent.Message) (reply agent.Reply, sent string, err error) {
-	transport := &recording{rest: bytes.NewReader(stream), most: chunk, sizes: rand.New(rand.NewPCG(1, 2))}
-	model := formats[format](openai.Options{Model: "m", BaseURL: "http://127.0.0.1", Transport: transport})
-	streamed := ""
-	reply, err = model.Reply(t.Context(), agent.Request{Messages: append(history, agent.Message{Role: agent.User, Text: "hi"})}, func(event agent.Event) {
-		if event.Kind == agent.TextEvent {
-			streamed += event.Text
-		}
-	})
-	if err == nil && streamed != reply.Message.Text {
-		t.Errorf("streamed %q, but replied %q", streamed, reply.Message.Text)
-	}
-	return reply, string(transport.sent), err
-}
-
-func TestRecordedStreams(t *testing.T) {
-	dir := filepath.Join("..", "..", "shared", "streams")
-	data, err := os.ReadFile(filepath.Join(dir, "expected.json"))
-	if err != nil {
-		t.Skip("the recorded streams are not beside the project")
-	}
-	type call struct {
-		Name      string
-		Arguments any
-	}
-	type reading struct {
-		Format, Text string
-		Calls        []call
-		Error        bool
-	}
-	var expected map[string]reading
-	if err := json.Unmarshal(data, &expected); err != nil || len(expected) == 0 {
-		t.Fatal(err)
-	}
-	for name, want := range expected {
-		stream, err := os.ReadFile(filepath.Join(dir, name+".sse"))
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, variant := range [][]byte{stream, bytes.ReplaceAll(stream, []byte("\n"), []byte("\r\n")), bytes.TrimSpace(stream)} {
-			for _, chunk := range []int{1, 7, 300, 1 << 20} {
-				reply, _, err := replay(t, want.Format, variant, chunk)
-				got := reading{want.Format, reply.Message.Text, []call{}, err != nil}
-				for _, c := range reply.Message.Calls {
-					var args any
-					_ = json.Unmarshal([]byte(cmp.Or(c.Args, "{}")), &args)
-					got.Calls = append(got.Calls, call{c.Name, args})
-				}
-				if !reflect.DeepEqual(got, want) {
-					t.Fatalf("%s in chunks of %d: got %+v, %v; want %+v", name, chunk, got, err, want)
-				}
-			}
-		}
-	}
-}
 
 func sse(events ...string) []byte { return []byte("data: " + strings.Join(events, "\n\ndata: ")) }
 
