@@ -75,7 +75,7 @@ var ErrStopped = errors.New("stopped")
 
 const (
 	defaultSteps = 10
-	mostFailures = 3 // of one and the same call
+	maxFailures  = 3 // of one and the same call
 )
 
 // Run adds prompt to the conversation, and lets the model work until it
@@ -89,19 +89,26 @@ func (a Agent) Run(ctx context.Context, conversation *Conversation, prompt strin
 	return func(yield func(Event, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
+
 		r := &run{Agent: a, history: conversation, failures: map[string]int{}}
 		r.Caller = a.Caller.Narrow(a.Tools...)
 		r.emit = func(event Event) {
-			if !r.abandoned && !yield(event, nil) {
+			if r.abandoned {
+				return
+			}
+			more := yield(event, nil)
+			if !more {
 				r.abandoned = true
 				cancel()
 			}
 		}
+
 		if prompt != "" {
 			conversation.abandonCalls()
 			conversation.add(Message{Role: User, Text: prompt})
 		}
-		if err := r.loop(ctx); err != nil && !r.abandoned {
+		err := r.loop(ctx)
+		if err != nil && !r.abandoned {
 			yield(Event{}, err)
 		}
 	}
@@ -118,11 +125,12 @@ func (a Agent) Answer(ctx context.Context, prompt string) (string, error) {
 	return conversation.Answer(), nil
 }
 
+// A run is the state of one call of [Agent.Run].
 type run struct {
 	Agent
 	history   *Conversation
 	emit      func(Event)
-	abandoned bool           // the host has left its loop
+	abandoned bool           // the caller has stopped ranging over the events
 	failures  map[string]int // by tool and arguments
 	stuck     error          // set once a call has failed too often
 }
@@ -131,16 +139,25 @@ func (r *run) loop(ctx context.Context) error {
 	if len(r.history.Messages) == 0 {
 		return errors.New("the prompt is empty")
 	}
+	maxSteps := cmp.Or(r.MaxSteps, defaultSteps)
 	for {
-		if err := cmp.Or(r.answerCalls(ctx), ctx.Err(), r.stuck); err != nil {
+		if err := r.answerCalls(ctx); err != nil {
 			return err
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if r.stuck != nil {
+			return r.stuck
 		}
 		if r.history.last().Role == Assistant {
 			return nil
 		}
+
 		turn := r.history.latestTurn().Turn + 1
-		if most := cmp.Or(r.MaxSteps, defaultSteps); turn > most {
-			return fmt.Errorf("%w: the model has had %d turns, which is the limit, and has not finished", ErrStopped, most)
+		if turn > maxSteps {
+			const format = "%w: the model has had %d turns, which is the limit, and has not finished"
+			return fmt.Errorf(format, ErrStopped, maxSteps)
 		}
 		if err := r.takeTurn(ctx, turn); err != nil {
 			return err
@@ -161,20 +178,21 @@ func (r *run) takeTurn(ctx context.Context, turn int) error {
 	if err != nil {
 		return err
 	}
+
 	if reply.Rewritten != nil {
 		r.history.Messages = reply.Rewritten
 	}
-	message := settled(reply, turn)
+	message := normalized(reply, turn)
 	r.history.add(message)
 	r.emit(Event{Kind: UsageEvent, Usage: reply.Usage})
+
 	switch {
 	case len(message.Calls) > 0:
 		return nil
 	case reply.Cut:
 		return fmt.Errorf("%w: the model reached its token limit before it finished the answer", ErrStopped)
-	case holdsCall(message.Text, req.Tools):
-		return fmt.Errorf("%w: the model wrote a tool call as plain text, which is never run. Use a model that is trained to call tools; "+
-			"start vLLM with --enable-auto-tool-choice and the model's --tool-call-parser, and llama.cpp with --jinja", ErrStopped)
+	case isCallAsText(message.Text, req.Tools):
+		return errCallAsText
 	case message.Text == "":
 		r.emit(Event{Kind: NoticeEvent, Text: "The model ended its turn without a word."})
 	}

@@ -3,57 +3,49 @@ package agent
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
-	"strings"
 	"time"
-
-	"github.com/miniclaw/miniclaw"
 )
 
 const (
-	mostRetries = 4
-	firstWait   = time.Second // doubles with each retry
-	longestWait = time.Minute
+	maxRetries = 4
+	firstWait  = time.Second // doubles with each retry
+	maxWait    = time.Minute
 )
 
-// ask is the one retry layer. A failed try leaves nothing behind, so no tool
-// runs twice because of it.
+// ask gets one reply from the model, and is the only place that retries. A
+// failed try leaves nothing behind, so no tool runs twice because of it.
 func (r *run) ask(ctx context.Context, req Request) (Reply, error) {
 	var rewritten []Message
-	for retries := 0; ; {
+	retries := 0
+	for {
 		reply, err := r.Model.Reply(ctx, req, r.emit)
 		if err == nil {
 			reply.Rewritten = rewritten
 			return reply, nil
 		}
-		failure, ok := errors.AsType[*ModelError](err)
-		if !ok || ctx.Err() != nil {
-			return Reply{}, cmp.Or(ctx.Err(), err)
+		if ctx.Err() != nil {
+			return Reply{}, ctx.Err()
 		}
+		failure, ok := errors.AsType[*ModelError](err)
+		if !ok {
+			return Reply{}, err
+		}
+
 		switch failure.Remedy {
 		case Retry:
 			retries++
-			if err := r.wait(ctx, failure, retries); err != nil {
-				return Reply{}, err
-			}
+			err = r.wait(ctx, failure, retries)
 		case Shorten:
-			if rewritten = shortened(req.Messages); rewritten == nil {
-				return Reply{}, fmt.Errorf("%w; nothing older is left to drop, so send less, offer fewer tools or use a model with a larger context", err)
-			}
-			r.emit(Event{Kind: NoticeEvent, Text: fmt.Sprintf("The conversation is too long for the model, so %d earlier messages were dropped.", len(req.Messages)-len(rewritten))})
+			rewritten, err = r.shorten(req.Messages, err)
 			req.Messages = rewritten
 		case DropReasoning:
-			if !slices.ContainsFunc(req.Messages, func(m Message) bool { return m.Native.Parts != nil }) {
-				return Reply{}, err
-			}
-			r.emit(Event{Kind: NoticeEvent, Text: "The model no longer accepts its earlier reasoning, so that was dropped."})
-			rewritten = withoutNative(req.Messages)
+			rewritten, err = r.dropReasoning(req.Messages, err)
 			req.Messages = rewritten
-		default:
+		}
+		if err != nil {
 			return Reply{}, err
 		}
 	}
@@ -61,14 +53,17 @@ func (r *run) ask(ctx context.Context, req Request) (Reply, error) {
 
 // wait pauses before a retry, or says why there will be none.
 func (r *run) wait(ctx context.Context, failure *ModelError, retry int) error {
-	pause := cmp.Or(failure.Wait, firstWait<<(retry-1)+rand.N(firstWait/4))
-	switch {
-	case pause > longestWait:
+	backoff := firstWait<<(retry-1) + rand.N(firstWait/4)
+	pause := cmp.Or(failure.Wait, backoff)
+	if pause > maxWait {
 		return fmt.Errorf("%w; the provider asks for a wait of %s, so try again then", failure, pause.Round(time.Second))
-	case retry > mostRetries:
-		return fmt.Errorf("%w; gave up after %d retries", failure, mostRetries)
 	}
-	r.emit(Event{Kind: RetryEvent, Text: fmt.Sprintf("%v; retry %d of %d in %s", failure, retry, mostRetries, pause.Round(100*time.Millisecond))})
+	if retry > maxRetries {
+		return fmt.Errorf("%w; gave up after %d retries", failure, maxRetries)
+	}
+
+	text := fmt.Sprintf("%v; retry %d of %d in %s", failure, retry, maxRetries, pause.Round(100*time.Millisecond))
+	r.emit(Event{Kind: RetryEvent, Text: text})
 	select {
 	case <-time.After(pause):
 		return nil
@@ -77,59 +72,24 @@ func (r *run) wait(ctx context.Context, failure *ModelError, retry int) error {
 	}
 }
 
-// settled returns a reply's message as every provider will take it back: each
-// call has a name, an id of its own and an object for arguments.
-func settled(reply Reply, turn int) Message {
-	message := reply.Message
-	message.Role, message.Turn, message.Calls = Assistant, turn, slices.Clone(message.Calls)
-	taken := map[string]bool{"": true}
-	for i := range message.Calls {
-		call := &message.Calls[i]
-		for n := i; taken[call.ID]; n++ {
-			call.ID = fmt.Sprintf("call%02d%03d", turn%100, n) // Mistral takes only nine letters and digits
-		}
-		taken[call.ID] = true
-		call.Name = cmp.Or(call.Name, "unnamed")
-		if call.Args = strings.TrimSpace(call.Args); call.Args == "" || call.Args == "null" {
-			call.Args = "{}"
-		}
-		if call.Args[0] != '{' || !json.Valid([]byte(call.Args)) {
-			call.Fault = fmt.Sprintf("its arguments are not one whole JSON object: %.200s", call.Args)
-			call.Args = "{}"
-		}
-		if reply.Cut {
-			call.Fault = "the reply was cut off by the token limit; make fewer or smaller calls"
-		}
+// shorten returns a shorter history or, if there is none, the model's refusal with advice.
+func (r *run) shorten(messages []Message, refusal error) ([]Message, error) {
+	kept := shortened(messages)
+	if kept == nil {
+		const advice = "send less, offer fewer tools or use a model with a larger context"
+		return nil, fmt.Errorf("%w; nothing older is left to drop, so %s", refusal, advice)
 	}
-	return message
+	const notice = "The conversation is too long for the model, so %d earlier messages were dropped."
+	r.emit(Event{Kind: NoticeEvent, Text: fmt.Sprintf(notice, len(messages)-len(kept))})
+	return kept, nil
 }
 
-// holdsCall reports whether text is a tool call that the server failed to parse,
-// and not an answer that speaks of one.
-func holdsCall(text string, tools []miniclaw.Tool) bool {
-	for _, mark := range []string{"<tool_call>", "<function=", "[TOOL_CALLS]", "<|tool_call", "<｜tool▁call", "<|python_tag|>"} {
-		if before, after, found := strings.Cut(text, mark); found && strings.Count(before, "`")%2 == 0 {
-			return slices.ContainsFunc(tools, func(t miniclaw.Tool) bool { return strings.Contains(after, t.Name) })
-		}
+// dropReasoning returns the history without its signed reasoning or, if it has none, the model's refusal.
+func (r *run) dropReasoning(messages []Message, refusal error) ([]Message, error) {
+	plain := withoutReasoning(messages)
+	if plain == nil {
+		return nil, refusal
 	}
-	// A code block after some words is an example; one that comes first is not.
-	text = strings.TrimLeft(strings.TrimPrefix(strings.TrimSpace(text), "```json"), "`")
-	fenced, rest := false, text
-	for line := range strings.Lines(text) {
-		if !fenced && beginsWithCall(rest, tools) {
-			return true
-		}
-		fenced, rest = fenced != strings.HasPrefix(strings.TrimSpace(line), "```"), rest[len(line):]
-	}
-	return false
-}
-
-func beginsWithCall(text string, tools []miniclaw.Tool) bool {
-	var call struct {
-		Name                  string
-		Arguments, Parameters json.RawMessage
-	}
-	text = strings.TrimLeft(text, "[ ")
-	return strings.HasPrefix(text, "{") && json.NewDecoder(strings.NewReader(text)).Decode(&call) == nil && (call.Arguments != nil || call.Parameters != nil) &&
-		slices.ContainsFunc(tools, func(t miniclaw.Tool) bool { return t.Name == call.Name })
+	r.emit(Event{Kind: NoticeEvent, Text: "The model no longer accepts its earlier reasoning, so that was dropped."})
+	return plain, nil
 }

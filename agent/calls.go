@@ -10,47 +10,62 @@ import (
 	"github.com/miniclaw/miniclaw"
 )
 
-const mostAtOnce = 16
+const maxParallelCalls = 16
 
 // answerCalls gives each open call of the latest turn its result, in order.
 func (r *run) answerCalls(ctx context.Context) error {
 	turn := r.history.latestTurn()
-	for first := r.history.answered(); first < len(turn.Calls); first = r.history.answered() {
-		end := first + 1
-		for !r.Serial && end < min(len(turn.Calls), first+mostAtOnce) && r.reads(ctx, turn.Calls[end-1]) && r.reads(ctx, turn.Calls[end]) {
-			end++
+	for {
+		first := r.history.answered()
+		if first >= len(turn.Calls) {
+			return nil
 		}
-		if err := r.answerTogether(ctx, Place{turn.Turn, first}, turn.Calls[first:end]); err != nil {
+		batch := r.nextBatch(ctx, turn.Calls[first:])
+		if err := r.answerBatch(ctx, Place{turn.Turn, first}, batch); err != nil {
 			return err
 		}
 	}
-	return nil
 }
 
-func (r *run) reads(ctx context.Context, call Call) bool {
+// nextBatch returns the leading calls that may run at once: neighbouring reads, or else a single call.
+func (r *run) nextBatch(ctx context.Context, calls []Call) []Call {
+	if r.Serial || len(calls) == 1 || !r.isRead(ctx, calls[0]) {
+		return calls[:1]
+	}
+	end := 1
+	for end < min(len(calls), maxParallelCalls) && r.isRead(ctx, calls[end]) {
+		end++
+	}
+	return calls[:end]
+}
+
+func (r *run) isRead(ctx context.Context, call Call) bool {
 	tool, err := r.Registry.Get(ctx, r.Caller, call.Name)
 	return err != nil || tool.Effect == miniclaw.Read // an unknown tool changes nothing either
 }
 
-// answerTogether runs calls at once: the first on this goroutine.
-func (r *run) answerTogether(ctx context.Context, first Place, calls []Call) error {
+// answerBatch runs calls at once, the first of them on this goroutine.
+func (r *run) answerBatch(ctx context.Context, first Place, calls []Call) error {
 	for _, call := range calls {
 		r.emit(Event{Kind: CallEvent, Call: call})
 	}
-	results, errs := make([]miniclaw.Result, len(calls)), make([]error, len(calls))
-	do := func(i int) { results[i], errs[i] = r.call(ctx, Place{first.Turn, first.Position + i}, calls[i]) }
+
+	results := make([]miniclaw.Result, len(calls))
+	errs := make([]error, len(calls))
+	answer := func(i int) { results[i], errs[i] = r.call(ctx, Place{first.Turn, first.Position + i}, calls[i]) }
 	var others sync.WaitGroup
 	for i := 1; i < len(calls); i++ {
-		others.Go(func() { do(i) })
+		others.Go(func() { answer(i) })
 	}
-	do(0)
+	answer(0)
 	others.Wait()
+
 	for i, call := range calls {
 		if errs[i] != nil {
 			return errs[i]
 		}
 		r.history.addResult(call, results[i])
-		r.count(call, results[i])
+		r.countFailures(call, results[i])
 		r.emit(Event{Kind: ResultEvent, Call: call, Result: results[i]})
 	}
 	return nil
@@ -69,15 +84,19 @@ func (r *run) call(ctx context.Context, at Place, call Call) (miniclaw.Result, e
 	return r.Registry.Call(ctx, req), nil
 }
 
-// count notices a model that keeps making a call that keeps failing.
-func (r *run) count(call Call, result miniclaw.Result) {
-	key := bytes.NewBufferString(call.Name + " " + call.Fault)
-	_ = json.Compact(key, []byte(call.Args)) // settled has checked it
+// countFailures notices a model that keeps making a call that keeps failing.
+func (r *run) countFailures(call Call, result miniclaw.Result) {
+	var args bytes.Buffer
+	_ = json.Compact(&args, []byte(call.Args)) // normalized has checked them
+	key := call.Name + " " + call.Fault + args.String()
 	if result.Outcome == miniclaw.OK {
-		delete(r.failures, key.String())
+		delete(r.failures, key)
 		return
 	}
-	if r.failures[key.String()]++; r.failures[key.String()] == mostFailures {
-		r.stuck = fmt.Errorf("%w: the same call of %s failed %d times: %.300s", ErrStopped, call.Name, mostFailures, result.Text)
+
+	r.failures[key]++
+	if r.failures[key] == maxFailures {
+		const format = "%w: the same call of %s failed %d times: %.300s"
+		r.stuck = fmt.Errorf(format, ErrStopped, call.Name, maxFailures, result.Text)
 	}
 }

@@ -34,7 +34,8 @@ func (c *Conversation) last() Message {
 }
 
 // answered counts the results that the history ends with.
-func (c *Conversation) answered() (count int) {
+func (c *Conversation) answered() int {
+	count := 0
 	for count < len(c.Messages) && c.Messages[len(c.Messages)-1-count].Role == Tool {
 		count++
 	}
@@ -52,47 +53,65 @@ func (c *Conversation) latestTurn() Message {
 // abandonCalls answers the calls that a crash left open. A change starts only
 // when the calls before it have their results, so none but the first can have begun.
 func (c *Conversation) abandonCalls() {
-	calls, first := c.latestTurn().Calls, c.answered()
+	calls := c.latestTurn().Calls
+	first := c.answered()
 	for i := first; i < len(calls); i++ {
 		result := notRun(calls[i])
 		if i == first && calls[i].Fault == "" {
-			result = miniclaw.Result{Outcome: miniclaw.Interrupted, Text: calls[i].Name + " was interrupted and may have run; check before repeating it"}
+			result = mayHaveRun(calls[i])
 		}
 		c.addResult(calls[i], result)
 	}
 }
 
 func notRun(call Call) miniclaw.Result {
-	return miniclaw.Result{Outcome: miniclaw.Refused, Text: call.Name + " was not run: the turn was interrupted before it"}
+	text := call.Name + " was not run: the turn was interrupted before it"
+	return miniclaw.Result{Outcome: miniclaw.Refused, Text: text}
+}
+
+func mayHaveRun(call Call) miniclaw.Result {
+	text := call.Name + " was interrupted and may have run; check before repeating it"
+	return miniclaw.Result{Outcome: miniclaw.Interrupted, Text: text}
 }
 
 // shortened drops the older half of the earlier exchanges or, if there are
 // none, of the turns since the user's message. It returns nil if neither is left.
 func shortened(messages []Message) []Message {
-	var exchanges, turns []int
+	var exchanges, turns []int // where each begins
 	for i, message := range messages {
 		switch message.Role {
 		case User:
-			exchanges, turns = append(exchanges, i), nil
+			exchanges = append(exchanges, i)
+			turns = nil
 		case Assistant:
 			turns = append(turns, i)
 		}
 	}
+
+	var kept []Message
 	switch {
 	case len(exchanges) > 1:
-		return withoutNative(messages[exchanges[len(exchanges)/2]:])
+		kept = slices.Clone(messages[exchanges[len(exchanges)/2]:])
 	case len(turns) > 1:
-		return withoutNative(slices.Concat(messages[:turns[0]], messages[turns[len(turns)/2]:]))
+		kept = slices.Concat(messages[:turns[0]], messages[turns[len(turns)/2]:])
 	}
-	return nil
+
+	// Signed thinking holds only after the very messages that it was written after.
+	for i := range kept {
+		kept[i].Native.Parts = nil
+	}
+	return kept
 }
 
-// withoutNative drops signed reasoning, which holds only after the very
-// messages that it was written after.
-func withoutNative(messages []Message) []Message {
+// withoutReasoning drops all signed reasoning. It returns nil if there is none.
+func withoutReasoning(messages []Message) []Message {
+	signed := func(m Message) bool { return m.Native.Parts != nil || m.Native.Details != nil }
+	if !slices.ContainsFunc(messages, signed) {
+		return nil
+	}
 	messages = slices.Clone(messages)
 	for i := range messages {
-		messages[i].Native.Parts = nil
+		messages[i].Native = Native{Model: messages[i].Native.Model}
 	}
 	return messages
 }

@@ -78,7 +78,11 @@ type Message struct {
 // reasoning among them. Only the model that wrote them is sent them again.
 type Native struct {
 	Model string            `json:"model"`
-	Parts []json.RawMessage `json:"parts,omitempty"`
+	Parts []json.RawMessage `json:"parts,omitempty"` // dropped when the history is shortened
+
+	// Details is a gateway's reasoning_details. It outlasts a shortened history,
+	// because Gemini refuses a call that comes back without its signature.
+	Details json.RawMessage `json:"details,omitempty"`
 }
 
 // A Call is a model's wish to run a tool.

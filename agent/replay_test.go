@@ -51,30 +51,37 @@ func (r *recording) Read(p []byte) (int, error) {
 	return r.rest.Read(p[:min(len(p), 1+r.sizes.IntN(r.maxChunk))])
 }
 
-// replay has a model read a stream, and returns also the body that the model sent.
-func replay(
-	t *testing.T, format string, stream []byte, maxChunk int, history ...agent.Message,
-) (reply agent.Reply, sent string, err error) {
+// A replayed holds what came of a model reading a stream.
+type replayed struct {
+	agent.Reply
+	err      error
+	streamed string // the text events, joined
+	sent     string // the request's body
+}
+
+func replay(t *testing.T, format string, stream []byte, maxChunk int, history ...agent.Message) replayed {
+	name := "m"
+	if len(history) > 0 {
+		name = history[0].Native.Model
+	}
 	transport := newRecording(stream, maxChunk)
-	model := formats[format](openai.Options{Model: "m", BaseURL: "http://127.0.0.1", Transport: transport})
+	model := formats[format](openai.Options{Model: name, BaseURL: "http://127.0.0.1", Transport: transport})
 	req := agent.Request{Messages: append(history, agent.Message{Role: agent.User, Text: "hi"})}
 
-	streamed := ""
-	reply, err = model.Reply(t.Context(), req, func(event agent.Event) {
+	var r replayed
+	r.Reply, r.err = model.Reply(t.Context(), req, func(event agent.Event) {
 		if event.Kind == agent.TextEvent {
-			streamed += event.Text
+			r.streamed += event.Text
 		}
 	})
-	if err == nil && streamed != reply.Message.Text {
-		t.Errorf("streamed %q, but replied %q", streamed, reply.Message.Text)
-	}
-	return reply, string(transport.body), err
+	r.sent = string(transport.body)
+	return r
 }
 
 // replayEveryWay replays a stream with each kind of line end and in chunks of many sizes, which must not matter.
-func replayEveryWay(t *testing.T, format string, stream []byte) (agent.Reply, error) {
+func replayEveryWay(t *testing.T, format string, stream []byte) replayed {
 	t.Helper()
-	want, _, wantErr := replay(t, format, stream, len(stream))
+	want := replay(t, format, stream, 1<<20)
 	variants := [][]byte{
 		slices.Concat(stream, []byte("\n\n")),
 		bytes.ReplaceAll(stream, []byte("\n"), []byte("\r\n")),
@@ -82,13 +89,12 @@ func replayEveryWay(t *testing.T, format string, stream []byte) (agent.Reply, er
 	}
 	for i, variant := range variants {
 		for _, maxChunk := range []int{1, 7, 300} {
-			got, _, err := replay(t, format, variant, maxChunk)
-			if !reflect.DeepEqual(got, want) || !reflect.DeepEqual(err, wantErr) {
-				t.Fatalf("variant %d in chunks of %d: got %+v, %v; want %+v, %v", i, maxChunk, got, err, want, wantErr)
+			if got := replay(t, format, variant, maxChunk); !reflect.DeepEqual(got, want) {
+				t.Fatalf("variant %d in chunks of %d: got %+v, want %+v", i, maxChunk, got, want)
 			}
 		}
 	}
-	return want, wantErr
+	return want
 }
 
 // A reading is what a stream holds, in the shape of the files that say what to expect.
@@ -118,7 +124,7 @@ func checkFollowUp(t *testing.T, format string, reply agent.Reply, holds, lacks 
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, sent, _ := replay(t, format, nil, 1, decode[agent.Message](t, stored))
+	sent := replay(t, format, nil, 1, decode[agent.Message](t, stored)).sent
 	for _, part := range holds {
 		if !strings.Contains(sent, part) {
 			t.Errorf("%s is not in the next request: %s", part, sent)
@@ -144,6 +150,7 @@ func TestStreams(t *testing.T) {
 	type expectation struct {
 		reading
 		Reasoning string
+		Streamed  string // if it is not the text
 		Cut       bool
 		Error     string
 		Holds     []string `json:"follow_up_holds"`
@@ -157,13 +164,17 @@ func TestStreams(t *testing.T) {
 		for pair := range slices.Chunk(archive.Files, 2) {
 			t.Run(format+"/"+pair[0].Name, func(t *testing.T) {
 				want := decode[expectation](t, pair[1].Data)
-				reply, err := replayEveryWay(t, format, pair[0].Data)
+				r := replayEveryWay(t, format, pair[0].Data)
+				reply, err := r.Reply, r.err
 				if (err != nil) != (want.Error != "") || err != nil && !strings.Contains(err.Error(), want.Error) {
 					t.Fatalf("got the error %v, want %q", err, want.Error)
 				}
 				got := readingOf(t, reply)
 				if !got.equal(want.reading) || reply.Message.Reasoning != want.Reasoning || reply.Cut != want.Cut {
 					t.Errorf("got %+v, want %+v", reply, want)
+				}
+				if err == nil && r.streamed != cmp.Or(want.Streamed, want.Text) {
+					t.Errorf("streamed %q", r.streamed)
 				}
 				checkFollowUp(t, format, reply, want.Holds, want.Lacks)
 			})
@@ -192,7 +203,8 @@ func TestRecordedStreams(t *testing.T) {
 	}
 	for name, want := range decode[map[string]expectation](t, recorded(t, "expected.json")) {
 		t.Run(name, func(t *testing.T) {
-			reply, err := replayEveryWay(t, want.Format, recorded(t, name+".sse"))
+			r := replayEveryWay(t, want.Format, recorded(t, name+".sse"))
+			reply, err := r.Reply, r.err
 			got := expectation{want.Format, reply.Message.Text, []struct{ Name, Arguments any }{}, err != nil}
 			for _, call := range readingOf(t, reply).Calls {
 				got.Calls = append(got.Calls, struct{ Name, Arguments any }{call[1], call[2]})
@@ -200,6 +212,32 @@ func TestRecordedStreams(t *testing.T) {
 			if !reflect.DeepEqual(got, want) {
 				t.Errorf("got %+v, %v; want %+v", got, err, want)
 			}
+		})
+	}
+}
+
+func TestMoreRecordedStreams(t *testing.T) {
+	type expectation struct {
+		Format, Model string
+		Expect        struct {
+			reading
+			Error bool
+		}
+		Holds []string `json:"follow_up_holds"`
+	}
+	for name, want := range decode[map[string]expectation](t, recorded(t, "more/expected.json")) {
+		t.Run(name, func(t *testing.T) {
+			format := strings.Replace(want.Format, "messages", "anthropic", 1)
+			r := replayEveryWay(t, format, recorded(t, "more/"+name))
+			reply, err := r.Reply, r.err
+			if (err != nil) != want.Expect.Error {
+				t.Fatalf("got the error %v", err)
+			}
+			if got := readingOf(t, reply); err == nil && !got.equal(want.Expect.reading) {
+				t.Errorf("got %+v, want %+v", got, want.Expect.reading)
+			}
+			reply.Message.Native.Model = want.Model
+			checkFollowUp(t, format, reply, want.Holds, nil)
 		})
 	}
 }

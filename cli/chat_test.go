@@ -212,7 +212,7 @@ func TestChatChoosesByTheEnvironment(t *testing.T) {
 	u := newChatUser(t, "openai", "", modelTurn{Text: "a"}, modelTurn{Text: "b"})
 	u.write(".miniclaw/miniclaw.yaml", "")
 	u.run(1, "chat", "hi")
-	u.holds(u.stderr, "deepseek/deepseek-v4-flash", "DEEPSEEK_API_KEY")
+	u.holds(u.stderr, "deepseek/deepseek-flash", "DEEPSEEK_API_KEY")
 	for _, relay := range []struct{ key, url, path string }{{"OPENAI_API_KEY", "OPENAI_BASE_URL", "/chat/completions"}, {"ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL", "/v1/messages"}} {
 		u.env = []string{relay.key + "=dummy", relay.url + "=" + u.model.URL}
 		u.run(0, "chat", "hi")

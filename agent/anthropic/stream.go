@@ -4,17 +4,15 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"iter"
 	"net/http"
 	"slices"
-
-	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
 
 	"github.com/miniclaw/miniclaw/agent"
 	"github.com/miniclaw/miniclaw/agent/internal/wire"
 )
 
-// The reply is put together here because the SDK's accumulator turns arguments
-// that were cut off into {}, which would then run.
+// An event is one event of a Messages stream. Its type says which fields are set.
 type event struct {
 	Type    string
 	Index   int
@@ -35,92 +33,116 @@ type usage struct {
 	Output       int `json:"output_tokens"`
 }
 
-type openBlock struct {
+func (u usage) tokens() agent.Usage {
+	return agent.Usage{Input: u.Input + u.CacheRead + u.CacheWritten, Cached: u.CacheRead, Output: u.Output}
+}
+
+// A partialBlock is a block of the reply whose pieces are still coming.
+type partialBlock struct {
 	Type, ID, Name string
 	Signature      string
 	Input          json.RawMessage
 
 	index int
-	start json.RawMessage
-	body  []byte // its text, thinking or arguments
+	start json.RawMessage // the block as it was announced
+	body  []byte          // its text, thinking or arguments
 }
 
-func readMessage(res *http.Response, model string, stream func(agent.Event)) (agent.Reply, error) {
-	decoder := ssestream.NewDecoder(res)
-	defer decoder.Close()
-	draft := wire.Draft{Stream: stream}
-	var blocks []*openBlock
-	var used usage
-	var stop string
-	for decoder.Next() {
-		data := bytes.TrimSpace(decoder.Event().Data)
-		if len(data) == 0 {
-			continue
+// A reader puts a reply together from its events.
+type reader struct {
+	draft  wire.Draft
+	blocks []*partialBlock
+	used   usage
+}
+
+func readMessage(events iter.Seq2[[]byte, error], model string, stream func(agent.Event)) (agent.Reply, error) {
+	r := reader{draft: wire.Draft{Stream: stream, Native: agent.Native{Model: model}}}
+	for data, err := range events {
+		if err != nil {
+			return agent.Reply{}, err
 		}
-		e := event{Usage: &used} // later counts overwrite earlier ones, field by field
-		e.Message.Usage = &used
+
+		// Counts are decoded in place, so that later ones replace earlier ones field by field.
+		e := event{Usage: &r.used}
+		e.Message.Usage = &r.used
 		if err := json.Unmarshal(data, &e); err != nil {
 			return agent.Reply{}, wire.Dropped(err)
 		}
+
 		switch e.Type {
 		case "content_block_start":
-			b := &openBlock{index: e.Index, start: e.Block}
-			if err := json.Unmarshal(e.Block, b); err != nil {
+			if err := r.startBlock(e); err != nil {
 				return agent.Reply{}, wire.Dropped(err)
 			}
-			blocks = append(blocks, b)
 		case "content_block_delta":
-			if i := slices.IndexFunc(blocks, func(b *openBlock) bool { return b.index == e.Index }); i >= 0 {
-				blocks[i].body = append(blocks[i].body, e.Delta.Text+e.Delta.Thinking+e.Delta.PartialJSON...)
-				blocks[i].Signature += e.Delta.Signature
-			}
-			draft.Think(e.Delta.Thinking)
-			draft.Say(e.Delta.Text)
+			r.extendBlock(e)
 		case "message_delta":
-			stop = cmp.Or(e.Delta.StopReason, stop)
+			r.draft.Stop(e.Delta.StopReason)
 		case "error", "":
 			return agent.Reply{}, wire.Failure(http.StatusOK, data)
 		case "message_stop":
-			if stop == "refusal" {
-				return agent.Reply{}, wire.Filtered()
-			}
-			calls, parts := finished(blocks)
-			return agent.Reply{
-				Message: draft.Message(calls, agent.Native{Model: model, Parts: parts}),
-				Cut:     stop == "max_tokens" || stop == "model_context_window_exceeded",
-				Usage:   agent.Usage{Input: used.Input + used.CacheRead + used.CacheWritten, Cached: used.CacheRead, Output: used.Output},
-			}, nil
+			return r.finish()
 		}
 	}
-	return agent.Reply{}, wire.Dropped(decoder.Err())
+	return agent.Reply{}, wire.Dropped(nil)
 }
 
-// finished returns the calls and, if there was thinking, the blocks to replay.
-func finished(blocks []*openBlock) (calls []agent.Call, parts []json.RawMessage) {
-	thought := false
-	keep := func(fields map[string]string) {
-		part, _ := json.Marshal(fields) // strings always encode
-		parts = append(parts, part)
-	}
-	for _, b := range blocks {
-		switch b.Type {
-		case "text":
-			if len(bytes.TrimSpace(b.body)) > 0 {
-				keep(map[string]string{"type": b.Type, "text": string(b.body)})
-			}
-		case "thinking":
-			thought = true
-			keep(map[string]string{"type": b.Type, "thinking": string(b.body), "signature": b.Signature})
-		case "redacted_thinking":
-			thought = true
-			parts = append(parts, b.start)
-		case "tool_use":
-			calls = append(calls, agent.Call{ID: b.ID, Name: b.Name, Args: cmp.Or(string(b.body), string(b.Input))})
-			keep(map[string]string{"type": b.Type})
+func (r *reader) startBlock(e event) error {
+	b := &partialBlock{index: e.Index, start: e.Block}
+	r.blocks = append(r.blocks, b)
+	return json.Unmarshal(e.Block, b)
+}
+
+func (r *reader) extendBlock(e event) {
+	for _, b := range r.blocks {
+		if b.index == e.Index {
+			b.body = append(b.body, e.Delta.Text+e.Delta.Thinking+e.Delta.PartialJSON...)
+			b.Signature += e.Delta.Signature
+			break
 		}
 	}
-	if !thought {
-		return calls, nil
+	r.draft.Think(e.Delta.Thinking)
+	r.draft.Say(e.Delta.Text)
+}
+
+func (r *reader) finish() (agent.Reply, error) {
+	// Only thinking has to go back as it came, so without any the blocks are not kept.
+	keepBlocks := slices.ContainsFunc(r.blocks, (*partialBlock).isThinking)
+	for _, b := range r.blocks {
+		if b.Type == "tool_use" {
+			args := cmp.Or(string(b.body), string(b.Input))
+			r.draft.Calls = append(r.draft.Calls, agent.Call{ID: b.ID, Name: b.Name, Args: args})
+		}
+		if part := b.nativePart(); keepBlocks && part != nil {
+			r.draft.Native.Parts = append(r.draft.Native.Parts, part)
+		}
 	}
-	return calls, parts
+	r.draft.Usage = r.used.tokens()
+	return r.draft.Finish()
+}
+
+func (b *partialBlock) isThinking() bool {
+	return b.Type == "thinking" || b.Type == "redacted_thinking"
+}
+
+// nativePart returns the block as it is to be replayed, or nil if it is not.
+func (b *partialBlock) nativePart() json.RawMessage {
+	fields := map[string]string{"type": b.Type}
+	switch b.Type {
+	case "redacted_thinking":
+		return b.start
+	case "thinking":
+		fields["thinking"] = string(b.body)
+		fields["signature"] = b.Signature
+	case "text":
+		if len(bytes.TrimSpace(b.body)) == 0 {
+			return nil // a blank text block is refused
+		}
+		fields["text"] = string(b.body)
+	case "tool_use": // only its place is kept; the call is in the message
+	default:
+		return nil
+	}
+	part, _ := json.Marshal(fields) // strings always encode
+	return part
 }

@@ -1,17 +1,11 @@
 package openai
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"maps"
-	"net/http"
-	"slices"
 	"strings"
-
-	"github.com/google/jsonschema-go/jsonschema"
-	sdk "github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
+	"sync/atomic"
 
 	"github.com/miniclaw/miniclaw/agent"
 	"github.com/miniclaw/miniclaw/agent/internal/wire"
@@ -19,99 +13,52 @@ import (
 
 // Chat returns a model that speaks Chat Completions.
 func Chat(options Options) agent.Model {
-	return &chat{name: options.Model, service: sdk.NewChatCompletionService(options.forSDK()...)}
+	return &chat{name: options.Model, client: options.client()}
 }
 
 type chat struct {
-	name    string
-	service sdk.ChatCompletionService
+	name   string
+	client wire.Client
+
+	// toolsNeedNoReasoning is set once the model is known to take tools only with its reasoning off.
+	toolsNeedNoReasoning atomic.Bool
 }
+
+const useResponses = "use the Responses API, which the provider openai-responses does"
 
 func (c *chat) Reply(ctx context.Context, req agent.Request, stream func(agent.Event)) (agent.Reply, error) {
-	params := sdk.ChatCompletionNewParams{
-		Model:         c.name,
-		Messages:      c.messages(req),
-		StreamOptions: sdk.ChatCompletionStreamOptionsParam{IncludeUsage: sdk.Bool(true)},
+	body := newChatRequest(c.name, req)
+	send := func() (agent.Reply, error) {
+		return readChat(c.client.Post(ctx, "chat/completions", body), c.name, stream)
 	}
-	params.SetExtraFields(map[string]any{"stream": true})
-	for _, tool := range req.Tools {
-		function := sdk.FunctionDefinitionParam{Name: tool.Name, Description: sdk.String(tool.Description)}
-		schema := tool.InputSchema.CloneSchemas()
-		dropLargeBounds(schema)
-		function.SetExtraFields(map[string]any{"parameters": schema})
-		params.Tools = append(params.Tools, sdk.ChatCompletionFunctionTool(function))
+	if len(body.Tools) == 0 {
+		return send()
 	}
-	var res *http.Response
-	if _, err := c.service.New(ctx, params, option.WithResponseBodyInto(&res)); err != nil {
-		return agent.Reply{}, err
+	if c.toolsNeedNoReasoning.Load() {
+		body.ReasoningEffort = "none"
+		return send()
 	}
-	return readChat(res, c.name, stream)
+
+	reply, err := send()
+	if !refusesToolsWithReasoning(err) {
+		return reply, err
+	}
+
+	// Only the refusal tells such a model from one that would refuse "none".
+	body.ReasoningEffort = "none"
+	reply, err = send()
+	if err != nil {
+		return agent.Reply{}, fmt.Errorf("%w; to give %s tools, %s", err, c.name, useResponses)
+	}
+	if c.toolsNeedNoReasoning.CompareAndSwap(false, true) {
+		const notice = "Over Chat Completions, %s takes tools only with its reasoning off. To have both, %s."
+		stream(agent.Event{Kind: agent.NoticeEvent, Text: fmt.Sprintf(notice, c.name, useResponses)})
+	}
+	return reply, nil
 }
 
-// dropLargeBounds spares llama.cpp, which spells a bound out in its grammar and
-// gives up on all tools if one is large. The gate still enforces it.
-func dropLargeBounds(schema *jsonschema.Schema) {
-	if schema == nil {
-		return
-	}
-	for _, bound := range []**int{&schema.MaxLength, &schema.MaxItems} {
-		if *bound != nil && **bound >= 1000 {
-			*bound = nil
-		}
-	}
-	for _, part := range slices.Concat(slices.Collect(maps.Values(schema.Properties)), schema.AnyOf, schema.OneOf, schema.AllOf) {
-		dropLargeBounds(part)
-	}
-	dropLargeBounds(schema.Items)
-}
-
-func (c *chat) messages(req agent.Request) (messages []sdk.ChatCompletionMessageParamUnion) {
-	if req.System != "" {
-		messages = append(messages, sdk.SystemMessage(req.System))
-	}
-	echo := c.wantsReasoning(req.Messages)
-	for _, message := range req.Messages {
-		switch {
-		case message.Role == agent.User:
-			messages = append(messages, sdk.UserMessage(message.Text))
-		case message.Role == agent.Tool:
-			text := message.Text
-			if count := len(message.Images); count > 0 {
-				text += fmt.Sprintf("\n[%d images were left out: this model's API takes none in a result]", count)
-			}
-			messages = append(messages, sdk.ToolMessage(text, message.CallID))
-		case !wire.Silent(message):
-			messages = append(messages, c.assistantMessage(message, echo))
-		}
-	}
-	return messages
-}
-
-// wantsReasoning reports whether reasoning_content has to come back. DeepSeek
-// and Kimi insist on it, while some services that never send it refuse it.
-func (c *chat) wantsReasoning(history []agent.Message) bool {
-	name := strings.ToLower(c.name)
-	return strings.HasPrefix(name, "deepseek") || strings.HasPrefix(name, "kimi") ||
-		slices.ContainsFunc(history, func(m agent.Message) bool { return m.Native.Model == c.name && m.Native.Parts != nil })
-}
-
-func (c *chat) assistantMessage(message agent.Message, echo bool) sdk.ChatCompletionMessageParamUnion {
-	var param sdk.ChatCompletionAssistantMessageParam
-	if message.Text != "" {
-		param.Content.OfString = sdk.String(message.Text)
-	}
-	if echo {
-		param.SetExtraFields(map[string]any{"reasoning_content": cmp.Or(message.Reasoning, " ")}) // Kimi takes "" for none
-	}
-	for _, call := range message.Calls {
-		function := &sdk.ChatCompletionMessageFunctionToolCallParam{
-			ID:       call.ID,
-			Function: sdk.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Name, Arguments: call.Args},
-		}
-		if call.Extra != nil && message.Native.Model == c.name {
-			function.SetExtraFields(map[string]any{"extra_content": call.Extra})
-		}
-		param.ToolCalls = append(param.ToolCalls, sdk.ChatCompletionMessageToolCallUnionParam{OfFunction: function})
-	}
-	return sdk.ChatCompletionMessageParamUnion{OfAssistant: &param}
+// refusesToolsWithReasoning recognises OpenAI's "Function tools with reasoning_effort are not supported".
+func refusesToolsWithReasoning(err error) bool {
+	failure, ok := errors.AsType[*agent.ModelError](err)
+	return ok && strings.Contains(failure.Message, "reasoning_effort") && strings.Contains(failure.Message, "tools")
 }

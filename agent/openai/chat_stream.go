@@ -1,39 +1,61 @@
 package openai
 
 import (
-	"cmp"
 	"encoding/json"
+	"iter"
 	"net/http"
-	"slices"
 
 	"github.com/miniclaw/miniclaw/agent"
 	"github.com/miniclaw/miniclaw/agent/internal/wire"
+	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
 )
 
-// A chunk has what the compatible services send. The SDK's type and its
-// accumulator know only what OpenAI does.
+// A chunk is one event of a Chat Completions stream, with the fields that compatible services add.
 type chunk struct {
 	Error   any
-	Choices []struct {
-		FinishReason string `json:"finish_reason"`
-		Delta        struct {
-			Content          content
-			Refusal          string
-			Reasoning        string
-			ReasoningContent *string    `json:"reasoning_content"`
-			ToolCalls        []fragment `json:"tool_calls"`
-		}
-	}
-	Usage *struct {
-		Input   int `json:"prompt_tokens"`
-		Output  int `json:"completion_tokens"`
-		Details struct {
-			Cached int `json:"cached_tokens"`
-		} `json:"prompt_tokens_details"`
+	Choices []choice
+	Usage   *chatUsage
+}
+
+type choice struct {
+	FinishReason       string `json:"finish_reason"`
+	NativeFinishReason string `json:"native_finish_reason"` // from the provider behind OpenRouter
+	Delta              struct {
+		Content          content
+		Refusal          string
+		Reasoning        string
+		ReasoningContent *string          `json:"reasoning_content"`
+		ReasoningDetails []map[string]any `json:"reasoning_details"`
+		ToolCalls        []fragment       `json:"tool_calls"`
 	}
 }
 
-// content is a string or, from Mistral, a list of text and thinking parts.
+// reason returns why the reply ended, or "" if it goes on.
+func (c choice) reason() string {
+	switch {
+	case c.FinishReason == "null": // from Qwen, until the end
+		return ""
+	case c.FinishReason == "content_filter" && c.NativeFinishReason != "":
+		return c.FinishReason + ": " + c.NativeFinishReason
+	}
+	return c.FinishReason
+}
+
+type chatUsage struct {
+	Input        int `json:"prompt_tokens"`
+	Output       int `json:"completion_tokens"`
+	Total        int `json:"total_tokens"`
+	InputDetails struct {
+		Cached int `json:"cached_tokens"`
+	} `json:"prompt_tokens_details"`
+}
+
+func (u chatUsage) tokens() agent.Usage {
+	// xAI counts reasoning in the total, but not in the completion.
+	return agent.Usage{Input: u.Input, Cached: u.InputDetails.Cached, Output: max(u.Output, u.Total-u.Input)}
+}
+
+// content is a string, or a list of text parts. Mistral puts thinking parts in the list too.
 type content struct{ text, thinking string }
 
 func (c *content) UnmarshalJSON(data []byte) error {
@@ -44,122 +66,85 @@ func (c *content) UnmarshalJSON(data []byte) error {
 		Text     string
 		Thinking content
 	}
-	err := json.Unmarshal(data, &parts)
+	if err := json.Unmarshal(data, &parts); err != nil {
+		return err
+	}
 	for _, part := range parts {
 		c.text += part.Text
 		c.thinking += part.Thinking.text
 	}
-	return err
+	return nil
 }
 
-// A fragment is a piece of a call.
-type fragment struct {
-	Index    *int
-	ID       string
-	Extra    json.RawMessage `json:"extra_content"`
-	Function struct {
-		Name      string
-		Arguments arguments
-	}
+// A chatReader puts a reply together from its chunks.
+type chatReader struct {
+	draft    wire.Draft
+	calls    partialCalls
+	details  reasoningDetails
+	finished bool // a finish reason or [DONE] has come
 }
 
-// arguments are a string of JSON text or, from some local servers, the object itself.
-type arguments string
-
-func (a *arguments) UnmarshalJSON(data []byte) error {
-	if data[0] == '{' {
-		*a = arguments(data)
-		return nil
-	}
-	return json.Unmarshal(data, (*string)(a))
-}
-
-type openCall struct {
-	agent.Call
-	index *int
-	args  []byte
-}
-
-// isAt reports whether f is addressed to c. Neither ids nor indexes can be
-// trusted alone: each may be absent, repeated or the same for all calls.
-func (c *openCall) isAt(f fragment) bool {
-	return (f.Index == nil || c.index == nil || *f.Index == *c.index) && (f.ID == "" || c.ID == "" || f.ID == c.ID)
-}
-
-// endsBefore reports whether f, though addressed to c, begins another call.
-func (c *openCall) endsBefore(f fragment) bool {
-	name := f.Function.Name
-	return name != "" && (name != cmp.Or(c.Name, name) || f.Function.Arguments != "" && c.whole())
-}
-
-func (c *openCall) whole() bool {
-	return len(c.args) > 0 && c.args[len(c.args)-1] == '}' && json.Valid(c.args)
-}
-
-func addFragment(calls []*openCall, f fragment) []*openCall {
-	var call *openCall
-	for _, earlier := range slices.Backward(calls) {
-		if earlier.isAt(f) {
-			call = earlier
-			break
+func readChat(events iter.Seq2[[]byte, error], model string, stream func(agent.Event)) (agent.Reply, error) {
+	r := chatReader{draft: wire.Draft{Stream: stream, Native: agent.Native{Model: model}}}
+	for data, err := range events {
+		if err != nil {
+			return agent.Reply{}, err
 		}
-	}
-	if call == nil || call.endsBefore(f) {
-		call = &openCall{index: f.Index}
-		calls = append(calls, call)
-	}
-	call.ID, call.Name = cmp.Or(call.ID, f.ID), cmp.Or(call.Name, f.Function.Name)
-	call.args = append(call.args, f.Function.Arguments...)
-	if f.Extra != nil && string(f.Extra) != "null" {
-		call.Extra = f.Extra
-	}
-	return calls
-}
-
-func readChat(res *http.Response, model string, stream func(agent.Event)) (reply agent.Reply, _ error) {
-	draft, native := wire.Draft{Stream: stream}, agent.Native{Model: model}
-	var open []*openCall
-	var finish string
-	for data, err := range events(res) {
 		if string(data) == "[DONE]" {
-			finish = cmp.Or(finish, "stop")
+			r.finished = true
 			break
 		}
-		var c chunk
-		if err = cmp.Or(err, json.Unmarshal(data, &c)); err != nil {
-			return reply, wire.Dropped(err)
-		}
-		if c.Error != nil {
-			return reply, wire.Failure(http.StatusOK, data)
-		}
-		if c.Usage != nil {
-			reply.Usage = agent.Usage{Input: c.Usage.Input, Cached: c.Usage.Details.Cached, Output: c.Usage.Output}
-		}
-		for _, choice := range c.Choices {
-			delta := choice.Delta
-			if delta.ReasoningContent != nil {
-				// The part only records which field the service uses.
-				delta.Reasoning, native.Parts = *delta.ReasoningContent, []json.RawMessage{[]byte(`"reasoning_content"`)}
-			}
-			draft.Think(delta.Reasoning + delta.Content.thinking)
-			draft.Say(delta.Content.text + delta.Refusal)
-			for _, f := range delta.ToolCalls {
-				open = addFragment(open, f)
-			}
-			finish = cmp.Or(choice.FinishReason, finish)
+		if err := r.readChunk(data); err != nil {
+			return agent.Reply{}, err
 		}
 	}
-	switch finish {
-	case "", "error", "network_error", "insufficient_system_resource":
-		return reply, wire.Dropped(nil)
-	case "content_filter", "sensitive":
-		return reply, wire.Filtered()
+	if !r.finished {
+		return agent.Reply{}, wire.Dropped(nil)
 	}
-	var calls []agent.Call
-	for _, call := range open {
-		call.Args = string(call.args)
-		calls = append(calls, call.Call)
+
+	details, err := r.details.encode()
+	if err != nil {
+		return agent.Reply{}, err
 	}
-	reply.Message, reply.Cut = draft.Message(calls, native), finish == "length" || finish == "model_length"
-	return reply, nil
+	r.draft.Native.Details = details
+	r.draft.Calls = r.calls.assemble()
+	return r.draft.Finish()
+}
+
+func (r *chatReader) readChunk(data []byte) error {
+	var c chunk
+	if err := exactjson.Unmarshal(data, &c); err != nil {
+		return wire.Dropped(err)
+	}
+	if c.Error != nil {
+		return wire.Failure(http.StatusOK, data)
+	}
+	if c.Usage != nil {
+		r.draft.Usage = c.Usage.tokens()
+	}
+	for _, choice := range c.Choices {
+		r.readChoice(choice)
+	}
+	return nil
+}
+
+func (r *chatReader) readChoice(c choice) {
+	delta := c.Delta
+	if delta.ReasoningContent != nil {
+		delta.Reasoning = *delta.ReasoningContent
+		r.draft.Native.Parts = []json.RawMessage{[]byte(reasoningMarker)}
+	}
+	r.draft.Think(delta.Reasoning + delta.Content.thinking)
+	r.draft.Say(delta.Content.text + delta.Refusal)
+
+	for _, piece := range delta.ReasoningDetails {
+		r.details.add(piece)
+	}
+	for _, piece := range delta.ToolCalls {
+		r.calls.add(piece)
+	}
+	if reason := c.reason(); reason != "" {
+		r.draft.Stop(reason)
+		r.finished = true
+	}
 }

@@ -1,7 +1,7 @@
 // Eval asks a real model to do everyday jobs through `miniclaw chat`, and grades
 // each by the store, the files and the calls that result.
 //
-//	go run ./eval -model deepseek/deepseek-v4-flash -env DEEPSEEK_API_KEY
+//	go run ./eval -model deepseek/deepseek-flash -env DEEPSEEK_API_KEY
 //	go run ./eval -model llamacpp -base-url http://127.0.0.1:8080/v1 -half tuning
 //
 // Descriptions and errors may be improved on the tuning half. Only the test

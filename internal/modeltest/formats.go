@@ -124,8 +124,12 @@ func responses(req *Request, turn Turn) (content, finish []object, err error) {
 		item("function_call_arguments", call.Args, object{"type": "function_call", "call_id": call.ID, "name": call.Name, "arguments": call.Args})
 	}
 	usage := object{"input_tokens": inputTokens, "output_tokens": outputTokens, "input_tokens_details": object{"cached_tokens": cachedTokens}}
-	end := map[bool]string{false: "response.completed", true: "response.incomplete"}[turn.Cut]
-	return content, []object{{"type": end, "response": object{"usage": usage}}}, l.close()
+	end := object{"type": "response.completed", "response": object{"usage": usage}}
+	if turn.Cut {
+		response := object{"usage": usage, "incomplete_details": object{"reason": "max_output_tokens"}}
+		end = object{"type": "response.incomplete", "response": response}
+	}
+	return content, []object{end}, l.close()
 }
 
 // messages signs thinking together with the messages before it, as Anthropic does.

@@ -11,6 +11,32 @@ import (
 	"strings"
 
 	"github.com/miniclaw/miniclaw/agent"
+	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
+)
+
+// Providers agree on no error codes, so their words decide what can be done.
+var (
+	quotaPhrases = []string{"insufficient_quota", "exceeded_current_quota", "insufficient balance", "余额不足"}
+
+	overflowPhrases = []string{
+		"context_length", "context length", "context_window", "context window", "context size",
+		"prompt is too long",                         // Anthropic
+		"input is too long", "too many input tokens", // Bedrock
+		"input token count",                 // Gemini
+		"prompt token count",                // GitHub Copilot
+		"reduce the length of the messages", // Groq
+		"exceeded model token limit",        // Kimi
+		"range of input length",             // Qwen
+		"maximum prompt length",             // xAI
+
+		"prompt too long", "prompt exceeds max length", "more than max tokens allowed", "prompt 超长", // z.ai
+	}
+
+	// The service could not parse or validate a call that the model wrote. Another try may well be right.
+	badCallPhrases = []string{"tool_use_failed", "malformed_function_call"}
+
+	// These mark a passing fault inside a stream, where there is no status to go by.
+	transientPhrases = []string{"overloaded", "rate_limit", "server_error", "api_error", "timeout", "unavailable"}
 )
 
 // Dropped is the failure of a stream that broke, or ended before its finish
@@ -23,54 +49,80 @@ func Dropped(cause error) error {
 	return &agent.ModelError{Message: message, Remedy: agent.Retry}
 }
 
-// Filtered is the failure of a reply that the provider withheld.
-func Filtered() error {
-	return &agent.ModelError{Message: "the provider's content filter stopped the reply"}
-}
-
-// A report is any provider's error: flat, or under "error" as an object or a string.
-type report struct {
-	Error   json.RawMessage
-	Message string
-	Code    json.RawMessage
-}
-
-func readReport(body []byte) (r report) {
-	body = bytes.Trim(body, "[] \r\n") // Gemini sends a list of one
-	_ = json.Unmarshal(body, &r)       // what is not understood is shown as it came
-	if json.Unmarshal(r.Error, &r.Message) != nil && r.Error != nil {
-		return readReport(r.Error)
-	}
-	return r
-}
-
-// holdsError reports whether body is a provider's error.
-func holdsError(body []byte) bool { return readReport(body).Message != "" }
-
-// Failure reads an error that came with an HTTP status, or inside a stream with
-// status 200. Providers agree on no codes, so their words decide too.
+// Failure reads an error that came with an HTTP status, or inside a stream with status 200.
 func Failure(status int, body []byte) *agent.ModelError {
 	r := readReport(body)
 	if code, err := strconv.Atoi(string(r.Code)); err == nil && status == http.StatusOK {
 		status = code
 	}
-	text := strings.ToLower(string(body))
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+
+	message := cmp.Or(r.Message, string(body))
+	if upstream := r.upstream(); upstream != "" {
+		message += ": " + upstream
 	}
-	failure := &agent.ModelError{Message: fmt.Sprintf("%.500s", strings.Join(strings.Fields(cmp.Or(r.Message, string(body))), " "))}
+	message = strings.Join(strings.Fields(message), " ")
+
+	// The body has the codes, and the message has the words without their JSON escapes.
+	words := strings.ToLower(message + " " + string(body))
+	return &agent.ModelError{Message: fmt.Sprintf("%.500s", message), Remedy: remedyFor(status, words)}
+}
+
+func remedyFor(status int, words string) agent.Remedy {
 	switch {
-	case says("insufficient_quota", "exceeded_current_quota", "insufficient balance", "余额不足"):
-	case status == http.StatusTooManyRequests:
-		failure.Remedy = agent.Retry
-	case status == http.StatusRequestEntityTooLarge, says("context_length", "context length", "context window", "context size", "prompt is too long",
-		"exceeded model token limit", "range of input length", "input token count", "prompt exceeds max length"):
-		failure.Remedy = agent.Shorten
-	case status == http.StatusBadRequest && (says("thinking") && says("signature", "modified", "prefix") || says("invalid_encrypted_content")):
-		failure.Remedy = agent.DropReasoning
-	case status == http.StatusRequestTimeout, status >= 500 && status != http.StatusNotImplemented,
-		status == http.StatusOK && says("overloaded", "rate_limit", "server_error", "api_error", "timeout", "unavailable"):
-		failure.Remedy = agent.Retry
+	case containsAny(words, quotaPhrases...):
+		return agent.GiveUp
+	case status == http.StatusTooManyRequests, containsAny(words, badCallPhrases...):
+		return agent.Retry
+	case status == http.StatusRequestEntityTooLarge, containsAny(words, overflowPhrases...):
+		return agent.Shorten
+	case status == http.StatusBadRequest && refusesReasoning(words):
+		return agent.DropReasoning
+	case status == http.StatusRequestTimeout, status >= 500 && status != http.StatusNotImplemented:
+		return agent.Retry
+	case status == http.StatusOK && containsAny(words, transientPhrases...):
+		return agent.Retry
 	}
-	return failure
+	return agent.GiveUp
+}
+
+func refusesReasoning(words string) bool {
+	if strings.Contains(words, "invalid_encrypted_content") {
+		return true
+	}
+	return strings.Contains(words, "thinking") && containsAny(words, "signature", "modified", "prefix")
+}
+
+func containsAny(text string, phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+}
+
+// A report is any provider's error: flat, or under "error" as an object or a string.
+type report struct {
+	Error    json.RawMessage
+	Message  string
+	Code     json.RawMessage
+	Metadata struct{ Raw any }
+}
+
+func readReport(body []byte) report {
+	body = bytes.Trim(body, "[] \r\n") // Gemini sends a list of one
+	var r report
+	_ = json.Unmarshal(body, &r) // what is not understood is shown as it came
+	if r.Error == nil {
+		return r
+	}
+	if err := json.Unmarshal(r.Error, &r.Message); err != nil {
+		return readReport(r.Error)
+	}
+	return r
+}
+
+// upstream returns what the provider behind OpenRouter said. OpenRouter's own
+// message is then only "Provider returned error".
+func (r report) upstream() string {
+	if r.Metadata.Raw == nil {
+		return ""
+	}
+	raw := exactjson.Text(r.Metadata.Raw)
+	return cmp.Or(readReport([]byte(raw)).Message, raw)
 }
