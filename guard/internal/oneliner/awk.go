@@ -2,8 +2,10 @@ package oneliner
 
 import "strings"
 
+// isAwkWord reports whether name is a keyword, or stands for a regular expression.
 func isAwkWord(name string) bool {
-	return oneOf(name, "print", "printf", "getline", "if", "else", "while", "for", "in", "return", "BEGIN", "END", "/")
+	return oneOf(name, "print", "printf", "getline", "if", "else", "while", "for", "in", "return",
+		"BEGIN", "END", "/")
 }
 
 // joinsAwkValue reports whether a value follows, which awk joins to the last one.
@@ -17,10 +19,12 @@ func (r *reader) redirect(values []value) {
 	last := values[len(values)-1]
 	switch {
 	case r.is("|") && !strings.HasPrefix(r.code, "|"):
-		if r.advance(); r.token.value == "getline" {
+		r.advance()
+		if r.token.value == "getline" {
 			r.do("sh", "-c", last.text)
 		} else {
-			r.actions = append(r.actions, Action{Argv: []string{"sh", "-c", r.expression().text}, Stdin: last.text})
+			command := r.expression().text
+			r.actions = append(r.actions, Action{Argv: []string{"sh", "-c", command}, Stdin: last.text})
 		}
 	case r.is("<") && (last.name == "getline" || len(values) > 1 && values[len(values)-2].name == "getline"):
 		r.advance()

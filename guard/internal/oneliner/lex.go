@@ -26,13 +26,22 @@ type lexer struct {
 	token    token
 }
 
+// is reports whether the token is one of the symbols.
 func (l *lexer) is(symbols string) bool {
 	return l.token.kind == symbol && strings.Contains(symbols, l.token.value)
 }
 
+// emit makes the next n bytes of code into a token with that kind and value.
+func (l *lexer) emit(kind kind, value string, n int) {
+	l.token = token{kind: kind, value: value}
+	l.code = l.code[n:]
+}
+
+// advance reads the next token.
 func (l *lexer) advance() {
 	l.skipBlanks()
-	afterValue := l.token.kind == text || l.is(")]") || l.token.kind == name && !oneOf(l.token.value, "if", "unless", "split", "return")
+	afterValue := l.token.kind == text || l.is(")]") ||
+		l.token.kind == name && !oneOf(l.token.value, "if", "unless", "split", "return")
 	switch {
 	case l.code == "":
 		l.token = token{}
@@ -48,11 +57,11 @@ func (l *lexer) advance() {
 	case isNameByte(l.code[0]):
 		l.word()
 	case strings.HasPrefix(l.code, "::"), strings.HasPrefix(l.code, "->"):
-		l.token, l.code = token{kind: symbol, value: "."}, l.code[2:]
+		l.emit(symbol, ".", 2)
 	case l.code[0] == '.' && (l.language == Perl || l.language == PHP):
-		l.token, l.code = token{kind: symbol, value: "+"}, l.code[1:]
+		l.emit(symbol, "+", 1) // their way to join strings
 	default:
-		l.token, l.code = token{kind: symbol, value: l.code[:1]}, l.code[1:]
+		l.emit(symbol, l.code[:1], 1)
 	}
 }
 
@@ -62,7 +71,8 @@ func (l *lexer) skipBlanks() {
 		switch {
 		case l.language == Node && strings.HasPrefix(l.code, "/*"):
 			_, l.code, _ = strings.Cut(l.code, "*/")
-		case l.language == Node && strings.HasPrefix(l.code, "//"), l.language != Node && strings.HasPrefix(l.code, "#"):
+		case l.language == Node && strings.HasPrefix(l.code, "//"),
+			l.language != Node && strings.HasPrefix(l.code, "#"):
 			line, _, _ := strings.Cut(l.code, "\n")
 			l.code = l.code[len(line):]
 		default:
@@ -75,13 +85,16 @@ func isNameByte(c byte) bool {
 	return c == '_' || c == '$' || c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z' || c >= 0x80
 }
 
+// word reads a name, or a string or substitution that begins with letters.
 func (l *lexer) word() {
 	n := 0
 	for n < len(l.code) && isNameByte(l.code[n]) {
 		n++
 	}
-	word, next := l.code[:n], l.code[n:min(n+1, len(l.code))]
-	l.token, l.code = token{kind: name, value: word}, l.code[n:]
+	word := l.code[:n]
+	l.emit(name, word, n)
+
+	next := l.code[:min(1, len(l.code))]
 	switch {
 	case l.language == Python && oneOf(next, "'", `"`) && len(word) <= 2 && strings.Trim(word, "rbfRBF") == "":
 		l.quoted(word)
@@ -97,6 +110,7 @@ func (l *lexer) word() {
 	}
 }
 
+// quoted reads a string. Prefix holds the letters before a Python string.
 func (l *lexer) quoted(prefix string) {
 	quote := l.code[:1]
 	if triple := strings.Repeat(quote, 3); l.language == Python && strings.HasPrefix(l.code, triple) {
@@ -111,7 +125,8 @@ func (l *lexer) quoted(prefix string) {
 		l.token.fills = quote == "`"
 	case Awk:
 	default:
-		if l.token.fills = quote != "'"; quote == "`" {
+		l.token.fills = quote != "'"
+		if quote == "`" {
 			l.token.kind = command
 		}
 	}

@@ -12,7 +12,7 @@ type finder struct {
 	*Walker
 	frame frame
 	roots []string
-	args  []string // not yet read
+	args  queue
 }
 
 var everything = []string{Tree[1:]}
@@ -20,30 +20,27 @@ var everything = []string{Tree[1:]}
 // find follows -delete as the rm that it amounts to, and -exec as its command.
 func (w *Walker) find(c Command, f frame) string {
 	w.visit(c, f)
-	d := finder{Walker: w, frame: f, args: c.Args}
-	for len(d.args) > 0 && In(d.args[0], "-H -L -P -E -x") {
-		d.next()
+
+	search := finder{Walker: w, frame: f, args: c.Args}
+	for len(search.args) > 0 && In(search.args[0], "-H -L -P -E -x") {
+		search.args.pop()
 	}
-	for len(d.args) > 0 && !strings.HasPrefix(d.args[0], "-") && !In(d.args[0], "( !") {
-		d.roots = append(d.roots, d.next())
+	for len(search.args) > 0 && !strings.HasPrefix(search.args[0], "-") && !In(search.args[0], "( !") {
+		search.roots = append(search.roots, search.args.pop())
 	}
-	if len(d.roots) == 0 {
-		d.roots = []string{"."}
+	if len(search.roots) == 0 {
+		search.roots = []string{"."}
 	}
-	return strings.Join(d.paths(d.expression(everything)), "\n")
+
+	found := search.expression(everything)
+	return strings.Join(search.paths(found), "\n")
 }
 
-func (d *finder) next() (arg string) {
-	if len(d.args) > 0 {
-		arg, d.args = d.args[0], d.args[1:]
-	}
-	return arg
-}
-
-func (d *finder) paths(names []string) (paths []string) {
-	for _, root := range d.roots {
+// paths returns each of names below each starting point.
+func (search *finder) paths(names []string) (paths []string) {
+	for _, root := range search.roots {
 		for _, name := range names {
-			if !d.spend(len(root) + len(name)) {
+			if !search.spend(len(root) + len(name)) {
 				return nil
 			}
 			paths = append(paths, root+"/"+name)
@@ -53,32 +50,38 @@ func (d *finder) paths(names []string) (paths []string) {
 }
 
 // expression reads up to a closing parenthesis, and returns what passes of given.
-func (d *finder) expression(given []string) (passed []string) {
-	defer d.leave()
-	d.enter()
-	names, negated, pruned := given, false, false
-	for len(d.args) > 0 && d.spend(len(names)) {
+func (search *finder) expression(given []string) (passed []string) {
+	defer search.leave()
+	search.enter()
+
+	names := given   // what has passed the tests of this alternative
+	negated := false // the next test follows a "!"
+	pruned := false  // this alternative only skips folders
+	for len(search.args) > 0 && search.spend(len(names)) {
 		narrowed := names
-		switch arg := d.next(); arg {
+		switch search.args.pop() {
 		case "!", "-not":
 			negated = !negated
 			continue
 		case ")":
 			return append(passed, names...)
 		case "(":
-			narrowed = d.expression(names)
+			narrowed = search.expression(names)
 		case "-o", "-or", ",":
 			if !pruned {
 				passed = append(passed, names...)
 			}
-			narrowed, pruned = given, false
+			narrowed = given
+			pruned = false
 		case "-prune":
 			pruned = true
 		case "-name", "-iname", "-path", "-ipath", "-wholename":
-			if pattern := Plain(d.next()); strings.Trim(pattern, "*./") != "" {
+			pattern := Plain(search.args.pop())
+			if strings.Trim(pattern, "*./") != "" {
 				narrowed = []string{Unknown + "/" + Glob(pattern)}
 			}
-		case "-mtime", "-atime", "-ctime", "-mmin", "-amin", "-cmin", "-newer", "-anewer", "-cnewer", "-newermt", "-newerat", "-newerct":
+		case "-mtime", "-atime", "-ctime", "-mmin", "-amin", "-cmin", "-newer", "-anewer", "-cnewer",
+			"-newermt", "-newerat", "-newerct":
 			negated = false // "not newer" is an age too
 			fallthrough
 		case "-regex", "-iregex", "-lname", "-inum", "-samefile", "-empty", "-xtype":
@@ -86,14 +89,14 @@ func (d *finder) expression(given []string) (passed []string) {
 				narrowed = []string{Unknown}
 			}
 		case "-delete":
-			d.run(append([]string{"rm", "--"}, d.paths(names)...), d.frame)
+			search.run(append([]string{"rm", "--"}, search.paths(names)...), search.frame)
 		case "-exec", "-execdir", "-ok", "-okdir":
 			var template []string
-			for len(d.args) > 0 && !In(d.args[0], "; +") {
-				template = append(template, d.next())
+			for len(search.args) > 0 && !In(search.args[0], "; +") {
+				template = append(template, search.args.pop())
 			}
 			if len(template) > 0 {
-				d.forEach(template, "{}", d.paths(names), d.frame)
+				search.forEach(template, "{}", search.paths(names), search.frame)
 			}
 		}
 		if !negated {
@@ -107,10 +110,11 @@ func (d *finder) expression(given []string) (passed []string) {
 // fd follows the command after -x. Without a pattern or a filter, fd finds everything.
 func (w *Walker) fd(c Command, f frame) string {
 	var template []string
-	if i := slices.IndexFunc(c.Args, func(arg string) bool { return In(arg, "-x -X --exec --exec-batch") }); i >= 0 {
+	if i := IndexIn(c.Args, "-x -X --exec --exec-batch"); i >= 0 {
 		c.Args, template = c.Args[:i], c.Args[i+1:]
 	}
 	w.visit(c, f)
+
 	o := ParseOptions(c.Args, "-e --extension -t --type -E --exclude -d --max-depth --changed-before --changed-within")
 	found := Unknown
 	if (o.Operand(0) == "" || o.Operand(0) == ".") && !o.Has("-e --extension --changed-before --changed-within") {

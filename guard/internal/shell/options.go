@@ -25,48 +25,67 @@ func LeadingOptions(args []string, valued string) Options {
 	return parseOptions(args, valued, true)
 }
 
-func parseOptions(args []string, valued string, leading bool) Options {
+func parseOptions(args queue, valued string, leading bool) Options {
 	var o Options
-	for i := 0; i < len(args); i++ {
-		arg := args[i]
-		next := func() string {
-			if i+1 == len(args) {
-				return ""
-			}
-			i++
-			return args[i]
+	for len(args) > 0 {
+		if leading && !isFlag(args[0]) {
+			o.Operands = args
+			return o
 		}
+
+		arg := args.pop()
 		switch {
 		case arg == "--":
-			o.Operands = append(o.Operands, args[i+1:]...)
+			o.Operands = append(o.Operands, args...)
 			return o
-		case len(arg) < 2 || arg[0] != '-':
-			if leading {
-				o.Operands = args[i:]
-				return o
-			}
+		case !isFlag(arg):
 			o.Operands = append(o.Operands, arg)
 		case arg[1] == '-' || In(arg, valued):
 			name, value, joined := strings.Cut(arg, "=")
 			if !joined && In(name, valued) {
-				value = next()
+				value = args.pop()
 			}
 			o.Flags = append(o.Flags, Flag{name, value})
 		default:
-			const longestCluster = 32
-			for j := 1; j < min(len(arg), longestCluster) && arg[j] != '='; j++ {
-				flag := Flag{Name: "-" + arg[j:j+1]}
-				if In(flag.Name, valued) {
-					if flag.Value = arg[j+1:]; flag.Value == "" {
-						flag.Value = next()
-					}
-					j = len(arg)
-				}
-				o.Flags = append(o.Flags, flag)
-			}
+			o.addCluster(arg, valued, &args)
 		}
 	}
 	return o
+}
+
+// addCluster adds each letter of -abc as a flag. A letter that takes a value
+// takes the rest of the cluster, or else the next argument.
+func (o *Options) addCluster(cluster, valued string, args *queue) {
+	const maxCluster = 32
+	for i := 1; i < min(len(cluster), maxCluster) && cluster[i] != '='; i++ {
+		name := "-" + cluster[i:i+1]
+		if !In(name, valued) {
+			o.Flags = append(o.Flags, Flag{Name: name})
+			continue
+		}
+
+		value := cluster[i+1:]
+		if value == "" {
+			value = args.pop()
+		}
+		o.Flags = append(o.Flags, Flag{name, value})
+		return
+	}
+}
+
+func isFlag(arg string) bool { return len(arg) > 1 && arg[0] == '-' }
+
+// A queue holds the arguments that are not yet read.
+type queue []string
+
+// pop removes and returns the first argument, or "" if there is none.
+func (q *queue) pop() string {
+	if len(*q) == 0 {
+		return ""
+	}
+	first := (*q)[0]
+	*q = (*q)[1:]
+	return first
 }
 
 // Has reports whether any of the listed flags is given.

@@ -1,5 +1,6 @@
 // Package shell works out which programs a command line would run, and with
 // what, without running anything. It knows nothing of what is dangerous.
+// Begin with [Walker], which hands each [Command] that it finds to a function.
 //
 // Words are plain strings. Where only a running shell could know the text, a
 // word holds one of the markers below, so "$dir/.env" keeps its known end.
@@ -8,7 +9,6 @@ package shell
 import (
 	"errors"
 	"fmt"
-	"path"
 	"strings"
 )
 
@@ -30,7 +30,7 @@ const (
 	MaxSource = 256 << 10 // bytes
 	maxDepth  = 100       // levels of nesting
 	maxSteps  = 200_000   // statements and words, counted each time that they are met
-	maxText   = 16 << 20
+	maxText   = 16 << 20  // bytes of expanded text
 )
 
 // ErrLimit marks input that is too large or too deeply nested to follow.
@@ -68,10 +68,13 @@ type Walker struct {
 	Dir, Home string // with forward slashes
 	Visit     func(Command) error
 
-	err                error
-	depth, steps, text int
-	files              map[string]string // downloads and process substitutions, by path
-	calling            map[string]bool   // functions under way
+	err   error
+	depth int // levels entered
+	steps int // spent so far, towards maxSteps
+	text  int // bytes spent so far, towards maxText
+
+	files   map[string]string // downloads and process substitutions, by path
+	calling map[string]bool   // functions under way
 }
 
 // POSIX follows a command line in the syntax of Bash or Zsh.
@@ -88,17 +91,20 @@ func (w *Walker) Windows(source string) error {
 
 // Argv follows a program that is started without a shell.
 func (w *Walker) Argv(argv []string) error {
-	s := w.start()
-	s.source = strings.Join(argv, " ")
-	w.run(argv, s)
+	f := w.start()
+	f.source = strings.Join(argv, " ")
+	w.run(argv, f)
 	return w.err
 }
 
+// start returns the frame in which a command line begins.
 func (w *Walker) start() frame {
-	w.files, w.calling = map[string]string{}, map[string]bool{}
+	w.files = map[string]string{}
+	w.calling = map[string]bool{}
 	return frame{scope: w.newScope(w.Dir), stdin: Unknown}
 }
 
+// fail keeps the first error, which ends the walk. It ignores nil.
 func (w *Walker) fail(err error) {
 	if w.err == nil {
 		w.err = err
@@ -117,69 +123,11 @@ func (w *Walker) spend(size int) bool {
 
 // enter goes one level deeper and reports whether to go on. Pair it with leave.
 func (w *Walker) enter() bool {
-	if w.depth++; w.depth > maxDepth {
+	w.depth++
+	if w.depth > maxDepth {
 		w.fail(errTooDeep)
 	}
 	return w.spend(0)
 }
 
 func (w *Walker) leave() { w.depth-- }
-
-// Known reports whether all of a word's text is known.
-func Known(word string) bool {
-	return !strings.Contains(word, Unknown) && !strings.Contains(word, Download)
-}
-
-// IsGlob reports whether the shell would match word against file names.
-func IsGlob(word string) bool { return strings.Contains(word, Wild) }
-
-// Glob marks the wildcards in a pattern, as if it had not been quoted.
-func Glob(pattern string) string {
-	if !strings.ContainsAny(pattern, "*?]") {
-		return pattern
-	}
-	pattern = Plain(pattern)
-	for _, c := range [...]string{"*", "?", "["} {
-		pattern = strings.ReplaceAll(pattern, c, Wild+c)
-	}
-	return pattern
-}
-
-// Plain undoes [Glob].
-func Plain(word string) string { return strings.ReplaceAll(word, Wild, "") }
-
-// Resolve returns the clean path, with forward slashes, that word names in dir.
-func Resolve(dir, word string) string {
-	word = strings.ReplaceAll(word, `\`, "/")
-	if len(dir) > 1 && dir[1] == ':' && len(word) > 2 && word[0] == '/' && word[2] == '/' {
-		word = word[1:2] + ":" + word[2:] // Git Bash writes C:/ as /c/
-	}
-	if IsAbs(word) || strings.HasPrefix(word, Unknown) {
-		return path.Clean(word)
-	}
-	return path.Join(dir, word)
-}
-
-// IsAbs reports whether a path is absolute on Unix or on Windows.
-func IsAbs(file string) bool {
-	return strings.HasPrefix(file, "/") || len(file) > 2 && file[1] == ':' && (file[2] == '/' || file[2] == '\\')
-}
-
-// ProgramName returns the name by which a [Command] knows a program.
-func ProgramName(word string) string {
-	name := strings.ToLower(word[strings.LastIndexAny(word, `/\`)+1:])
-	for _, ext := range [...]string{".exe", ".cmd", ".bat", ".com"} {
-		name = strings.TrimSuffix(name, ext)
-	}
-	return name
-}
-
-// In reports whether word is in a list of words separated by spaces.
-func In(word, list string) bool {
-	for item := range strings.FieldsSeq(list) {
-		if item == word {
-			return true
-		}
-	}
-	return false
-}

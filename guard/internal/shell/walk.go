@@ -2,58 +2,11 @@ package shell
 
 import (
 	"errors"
-	"maps"
-	"runtime"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
-
-// A scope is the state of one shell process.
-type scope struct {
-	dir    string
-	vars   map[string][]string // a scalar has one element; "@" holds the arguments
-	funcs  map[string]function
-	remote bool
-}
-
-type function struct {
-	body *syntax.Stmt
-	text string
-}
-
-// A frame is a scope with what belongs to the statement at hand.
-type frame struct {
-	*scope
-	stdin  string
-	text   string // the script being walked
-	source string // the part of it to blame
-}
-
-// between returns the script's text from the start of one node to the end of another.
-func (f frame) between(first, last syntax.Node) string {
-	end := min(last.End().Offset(), uint(len(f.text)))
-	return f.text[min(first.Pos().Offset(), end):end]
-}
-
-func (w *Walker) newScope(dir string) *scope {
-	return &scope{dir: dir, vars: map[string][]string{"HOME": {w.Home}, "TMPDIR": {"/tmp"}}, funcs: map[string]function{}}
-}
-
-// subshell returns a frame whose changes do not reach f.
-func (w *Walker) subshell(f frame) frame {
-	w.spend(16 * (len(f.vars) + len(f.funcs)))
-	f.scope = &scope{dir: f.dir, vars: maps.Clone(f.vars), funcs: maps.Clone(f.funcs), remote: f.remote}
-	return f
-}
-
-// elsewhere returns a frame on another machine or in a container.
-func (w *Walker) elsewhere(f frame) frame {
-	f.scope = w.newScope(Unknown)
-	f.remote = true
-	return f
-}
 
 // script follows shell source. Like everything that follows code here, it
 // returns what the code would print.
@@ -64,14 +17,9 @@ func (w *Walker) script(source string, f frame) string {
 	if !w.spend(len(source)) {
 		return Unknown
 	}
+
 	f.text = strings.ReplaceAll(Plain(source), "\r\n", "\n")
-	file, err := parse(f.text, syntax.LangBash)
-	if err != nil && !errors.Is(err, ErrLimit) {
-		// Agents run the user's own shell, which on macOS is Zsh.
-		if zsh, zshErr := parse(f.text, syntax.LangZsh); zshErr == nil {
-			file, err = zsh, nil
-		}
-	}
+	file, err := parse(f.text)
 	if err != nil {
 		// Text that is partly unknown may well parse once it is filled in.
 		if Known(source) || w.depth == 0 || errors.Is(err, ErrLimit) {
@@ -79,27 +27,11 @@ func (w *Walker) script(source string, f frame) string {
 		}
 		return Unknown
 	}
+
 	if Known(source) {
 		f.source = "" // the script's own statements say more than what started it
 	}
 	return w.stmts(file.Stmts, f)
-}
-
-func parse(source string, lang syntax.LangVariant) (*syntax.File, error) {
-	return syntax.NewParser(syntax.Variant(lang)).Parse(shallowReader{strings.NewReader(source)}, "")
-}
-
-// A shallowReader fails once its caller's stack is deep. The parser recurses
-// without limit, and a stack overflow cannot be recovered from.
-type shallowReader struct{ source *strings.Reader }
-
-func (r shallowReader) Read(p []byte) (int, error) {
-	const maxFrames = 40 * maxDepth
-	var pc [1]uintptr
-	if runtime.Callers(maxFrames, pc[:]) > 0 {
-		return 0, errTooDeep
-	}
-	return r.source.Read(p)
 }
 
 func (w *Walker) stmts(list []*syntax.Stmt, f frame) string {
@@ -118,6 +50,7 @@ func (w *Walker) stmt(stmt *syntax.Stmt, f frame) string {
 	if f.source == "" && !isList(stmt) {
 		f.source = f.between(stmt, stmt)
 	}
+
 	redirected := w.redirect(stmt.Redirs, &f)
 	var out string
 	if call, ok := stmt.Cmd.(*syntax.CallExpr); ok {
@@ -133,6 +66,7 @@ func (w *Walker) stmt(stmt *syntax.Stmt, f frame) string {
 		out = Unknown // $(<file)
 	}
 	w.spend(len(out))
+
 	for i, write := range redirected.Writes {
 		if write.Text != Unknown { // the standard output, not another stream
 			redirected.Writes[i].Text = out
@@ -146,6 +80,7 @@ func (w *Walker) stmt(stmt *syntax.Stmt, f frame) string {
 	return out
 }
 
+// isList reports whether stmt only joins two others with &&, || or |.
 func isList(stmt *syntax.Stmt) bool {
 	_, ok := stmt.Cmd.(*syntax.BinaryCmd)
 	return ok && len(stmt.Redirs) == 0
@@ -182,6 +117,7 @@ func (w *Walker) redirect(redirs []*syntax.Redirect, f *frame) Command {
 	return c
 }
 
+// call follows a simple command: assignments, then a function or a program.
 func (w *Walker) call(assigns []*syntax.Assign, argv []string, f frame) string {
 	if len(argv) > 0 && len(assigns) > 0 {
 		f = w.subshell(f)
@@ -192,15 +128,22 @@ func (w *Walker) call(assigns []*syntax.Assign, argv []string, f frame) string {
 	if len(argv) == 0 {
 		return ""
 	}
+
 	fn, ok := f.funcs[argv[0]]
 	if !ok || w.calling[argv[0]] {
 		return w.run(argv, f)
 	}
-	outer := f.vars["@"]
-	f.vars["@"], w.calling[argv[0]] = argv[1:], true
-	f.text, f.source = fn.text, ""
+
+	outerArgs := f.vars["@"]
+	f.vars["@"] = argv[1:]
+	f.text = fn.text
+	f.source = ""
+
+	w.calling[argv[0]] = true
 	out := w.stmt(fn.body, f)
-	f.vars["@"], w.calling[argv[0]] = outer, false
+	w.calling[argv[0]] = false
+
+	f.vars["@"] = outerArgs
 	return out
 }
 
@@ -209,6 +152,7 @@ func (w *Walker) assign(a *syntax.Assign, f frame) {
 		w.literal(a.Value, f)
 		return
 	}
+
 	name := a.Name.Value
 	var values []string
 	switch {
@@ -267,7 +211,8 @@ func (w *Walker) compound(cmd syntax.Command, f frame) string {
 			w.assign(assign, f)
 		}
 	case *syntax.TestClause:
-		w.visit(Command{Name: "test", Args: w.nested(cmd, f)}, f)
+		words := w.nested(cmd, f)
+		w.visit(Command{Name: "test", Args: words}, f)
 	default:
 		w.nested(cmd, f)
 		return Unknown
@@ -277,17 +222,18 @@ func (w *Walker) compound(cmd syntax.Command, f frame) string {
 
 // list follows a && b | c. Long lists lean left, so it does not recurse that way.
 func (w *Walker) list(last *syntax.BinaryCmd, f frame) string {
-	links := []*syntax.BinaryCmd{last}
-	for isList(last.X) {
-		last = last.X.Cmd.(*syntax.BinaryCmd)
-		links = append(links, last)
+	links := []*syntax.BinaryCmd{last} // from the last to the first
+	first := last
+	for isList(first.X) {
+		first = first.X.Cmd.(*syntax.BinaryCmd)
+		links = append(links, first)
 	}
-	piped := func(link *syntax.BinaryCmd) bool { return link.Op == syntax.Pipe || link.Op == syntax.PipeAll }
-	first := f
-	if piped(last) {
-		first = w.subshell(f)
+
+	start := f
+	if piped(first) {
+		start = w.subshell(f)
 	}
-	out := w.stmt(last.X, first)
+	out := w.stmt(first.X, start)
 	for _, link := range slices.Backward(links) {
 		if !piped(link) {
 			out += w.stmt(link.Y, f)
@@ -296,18 +242,22 @@ func (w *Walker) list(last *syntax.BinaryCmd, f frame) string {
 		}
 		next := w.subshell(f)
 		next.stdin = out
-		next.source = f.between(last.X, link.Y) // "sh" or "psql" alone would explain nothing
+		next.source = f.between(first.X, link.Y) // "sh" or "psql" alone would explain nothing
 		out = w.stmt(link.Y, next)
 	}
 	return out
 }
 
+func piped(link *syntax.BinaryCmd) bool { return link.Op == syntax.Pipe || link.Op == syntax.PipeAll }
+
+// loop follows the body of a for loop once for each item.
 func (w *Walker) loop(loop *syntax.ForClause, f frame) string {
 	iter, ok := loop.Loop.(*syntax.WordIter)
 	if !ok {
 		w.nested(loop.Loop, f)
 		return w.stmts(loop.Do, f)
 	}
+
 	items := w.lookup("@", f)
 	if iter.InPos.IsValid() {
 		items = w.fields(iter.Items, f)
@@ -315,6 +265,7 @@ func (w *Walker) loop(loop *syntax.ForClause, f frame) string {
 	if len(items) == 0 {
 		items = []string{Unknown}
 	}
+
 	var out strings.Builder
 	for _, item := range items {
 		f.vars[iter.Name.Value] = []string{item}
@@ -339,28 +290,13 @@ func (w *Walker) nested(node syntax.Node, f frame) (words []string) {
 	return words
 }
 
+// visit completes c from its frame, and hands it to the Visit function.
 func (w *Walker) visit(c Command, f frame) {
-	c.Stdin, c.Dir, c.Remote, c.Source = f.stdin, f.dir, f.remote, f.source
+	c.Stdin = f.stdin
+	c.Dir = f.dir
+	c.Remote = f.remote
+	c.Source = f.source
 	if w.spend(len(c.Stdin)/16 + len(c.Dir)*(1+len(c.Args))) {
 		w.fail(w.Visit(c))
 	}
-}
-
-// save notes a file that now holds a download. Other text in files is data.
-func (w *Walker) save(file, text string, f frame) {
-	if file = Resolve(f.dir, file); strings.HasPrefix(text, Download) {
-		w.files[file] = Download
-	} else {
-		delete(w.files, file)
-	}
-}
-
-func (w *Walker) contents(file string, f frame) string {
-	if In(file, "- /dev/stdin /dev/fd/0") {
-		return f.stdin
-	}
-	if text, ok := w.files[Resolve(f.dir, file)]; ok {
-		return text
-	}
-	return Unknown
 }

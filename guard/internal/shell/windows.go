@@ -12,6 +12,7 @@ type splitter struct {
 	text string // not yet read
 }
 
+// windows follows PowerShell or cmd source, and returns what it would print.
 func (w *Walker) windows(source string, f frame) string {
 	if len(source) > MaxSource {
 		w.fail(errTooLong)
@@ -28,8 +29,10 @@ func (w *Walker) windows(source string, f frame) string {
 func (s *splitter) commands(f frame) (out string) {
 	defer s.leave()
 	s.enter()
+
 	var words []string
-	start, stdin := s.text, f.stdin
+	start := s.text // where the pipeline at hand began
+	stdin := f.stdin
 	for s.spend(0) {
 		s.text = strings.TrimLeft(s.text, " \t\r,")
 		if s.text != "" && !strings.ContainsAny(s.text[:1], ";\n|&)}") {
@@ -38,11 +41,13 @@ func (s *splitter) commands(f frame) (out string) {
 		}
 		if len(words) > 0 {
 			f.source = start[:len(start)-len(s.text)]
-			out, words = s.command(words, f), nil
+			out = s.command(words, f)
+			words = nil
 		}
 		if s.text == "" {
 			break
 		}
+
 		end := s.text[0]
 		s.text = s.text[1:]
 		switch {
@@ -51,81 +56,112 @@ func (s *splitter) commands(f frame) (out string) {
 		case end == '|' && !strings.HasPrefix(s.text, "|"):
 			f.stdin = out
 		default:
-			start, f.stdin = s.text, stdin
+			start = s.text
+			f.stdin = stdin
 		}
 	}
 	return out
 }
 
+// enclosed reads from opener, with which the text begins, to closer, and returns what lies between.
+func (s *splitter) enclosed(opener, closer string) string {
+	inside, rest, _ := strings.Cut(s.text[len(opener):], closer)
+	s.text = rest
+	return inside
+}
+
+// take reads n bytes.
+func (s *splitter) take(n int) string {
+	taken := s.text[:n]
+	s.text = s.text[n:]
+	return taken
+}
+
 // word reads one word, or none if a comment or a line break comes next.
 func (s *splitter) word(f frame) []string {
-	upTo := func(open, end string) (inside string) {
-		inside, s.text, _ = strings.Cut(s.text[len(open):], end)
-		return inside
-	}
 	switch {
 	case s.text[0] == '#':
-		s.text = s.text[len(strings.SplitN(s.text, "\n", 2)[0]):]
+		line, _, _ := strings.Cut(s.text, "\n")
+		s.take(len(line))
 		return nil
 	case strings.HasPrefix(s.text, "<#"):
-		upTo("<#", "#>")
+		s.enclosed("<#", "#>")
 		return nil
 	case strings.HasPrefix(s.text, "`\n"), strings.HasPrefix(s.text, "`\r"):
-		upTo("`", "\n")
+		s.enclosed("`", "\n")
 		return nil
-	case strings.HasPrefix(s.text, "@'"), strings.HasPrefix(s.text, `@"`):
-		return []string{upTo("@'", "\n"+s.text[1:2]+"@")}
+	case strings.HasPrefix(s.text, "@'"), strings.HasPrefix(s.text, `@"`): // a here-string
+		return []string{s.enclosed(s.text[:2], "\n"+s.text[1:2]+"@")}
 	case s.text[0] == '>' || s.text[0] == '<' || s.text[0] == '=':
-		operator := s.text[:len(s.text)-len(strings.TrimLeft(s.text, s.text[:1]))]
-		s.text = s.text[len(operator):]
-		return []string{operator}
+		afterOperator := strings.TrimLeft(s.text, s.text[:1])
+		return []string{s.take(len(s.text) - len(afterOperator))}
 	}
+	return s.joinedWord(f)
+}
+
+// wordEnds are the characters that end a word outside quotes and brackets.
+const wordEnds = " \t\r\n,;|&)}<>"
+
+// joinedWord reads a word that is made of bare, quoted and bracketed pieces. A
+// call such as iex(…) gives two words, as if it were written with a space.
+func (s *splitter) joinedWord(f frame) []string {
 	var word strings.Builder
-	for s.text != "" && !strings.ContainsAny(s.text[:1], " \t\r\n,;|&)}<>") && s.spend(0) {
-		switch c := s.text[0]; c {
+	for s.text != "" && !strings.ContainsAny(s.text[:1], wordEnds) && s.spend(0) {
+		switch s.text[0] {
 		case '\'':
-			word.WriteString(upTo("'", "'"))
+			word.WriteString(s.enclosed("'", "'"))
 		case '"':
-			end := 1
-			for ; end < len(s.text) && s.text[end] != '"'; end++ {
-				if s.text[end] == '`' {
-					end++
-				}
-			}
-			word.WriteString(s.variables(s.text[1:min(end, len(s.text))], f))
-			s.text = s.text[min(end+1, len(s.text)):]
+			word.WriteString(s.variables(s.doubleQuoted(), f))
 		case '(', '{':
-			s.text = s.text[1:]
-			before, inside := strings.ToLower(word.String()), strings.TrimSpace(s.commands(f))
-			switch {
-			case strings.HasSuffix(before, ".downloadstring"):
-				return []string{Download}
-			case strings.Contains(before, "::readall"):
-				return []string{"cat", inside}
-			case before != "" && before != Unknown && before != "@": // iex(…), if(…)
-				return []string{word.String(), inside}
+			s.take(1)
+			inside := strings.TrimSpace(s.commands(f))
+			if call := asCall(word.String(), inside); call != nil {
+				return call
 			}
 			word.Reset()
 			word.WriteString(inside)
 		default:
-			end := strings.IndexAny(s.text, " \t\r\n,;|&)}<>'\"({")
+			end := strings.IndexAny(s.text, wordEnds+`'"({`)
 			if end < 0 {
 				end = len(s.text)
 			}
-			bare := s.text[:end]
-			if name, _, ok := strings.Cut(s.text[:min(len(s.text), end+2)], "="); ok && c == '$' && word.Len() == 0 {
-				s.text = s.text[len(name):]
-				return []string{strings.TrimSpace(name)} // the variable being set
+			name, _, assigns := strings.Cut(s.text[:min(len(s.text), end+len(" ="))], "=")
+			if assigns && s.text[0] == '$' && word.Len() == 0 {
+				return []string{strings.TrimSpace(s.take(len(name)))} // the variable being set
 			}
-			s.text = s.text[end:]
-			word.WriteString(s.variables(bare, f))
+			word.WriteString(s.variables(s.take(end), f))
 		}
 	}
-	text := word.String()
-	if text == "~" || strings.HasPrefix(text, "~/") || strings.HasPrefix(text, `~\`) {
-		text = s.Home + text[1:]
+
+	// On Windows it is the program that expands wildcards, quoted or not.
+	return []string{Glob(ExpandHome(word.String(), s.Home))}
+}
+
+// doubleQuoted reads a string in which a backtick escapes, and returns it without its quotes.
+func (s *splitter) doubleQuoted() string {
+	end := 1
+	for ; end < len(s.text) && s.text[end] != '"'; end++ {
+		if s.text[end] == '`' {
+			end++
+		}
 	}
-	return []string{Glob(text)} // on Windows it is the program that expands wildcards, quoted or not
+	inside := s.text[1:min(end, len(s.text))]
+	s.take(min(end+1, len(s.text)))
+	return inside
+}
+
+// asCall returns the words for name(argument), or nil if the brackets only group.
+func asCall(name, argument string) []string {
+	lower := strings.ToLower(name)
+	switch {
+	case strings.HasSuffix(lower, ".downloadstring"):
+		return []string{Download}
+	case strings.Contains(lower, "::readall"):
+		return []string{"cat", argument}
+	case name == "" || name == Unknown || name == "@":
+		return nil
+	}
+	return []string{name, argument}
 }
 
 // variables fills in $name, $env:NAME and %NAME%.
@@ -136,71 +172,73 @@ func (s *splitter) variables(text string, f frame) string {
 		if i < 0 {
 			return out.String() + text
 		}
-		sigil, rest := text[i], text[i+1:]
-		after := strings.TrimLeftFunc(rest, func(r rune) bool {
-			return r == '_' || r == ':' || r >= '0' && r <= '9' || r|0x20 >= 'a' && r|0x20 <= 'z'
-		})
-		name := strings.TrimPrefix(strings.ToLower(rest[:len(rest)-len(after)]), "env:")
-		value := Unknown
-		switch {
-		case sigil == '%' && !strings.HasPrefix(after, "%"):
-			value, after = "%", rest
-		case name == "home" || name == "userprofile":
-			value = s.Home
-		case name == "temp" || name == "tmp":
-			value = "/tmp"
-		case name == "pwd" || name == "cd":
-			value = f.dir
-		case name == "true" || name == "false" || name == "null":
-			value = name
-		case f.vars["$"+name] != nil:
-			value = f.vars["$"+name][0]
-		}
+
+		value, rest := s.variable(text[i:], f)
 		if !s.spend(len(value)) {
 			return ""
 		}
 		out.WriteString(text[:i] + value)
-		if text = after; sigil == '%' && value != "%" {
-			text = strings.TrimPrefix(after, "%")
-		}
+		text = rest
 	}
 }
 
+// variable returns the value of the variable with which text begins, and the text after it.
+func (s *splitter) variable(text string, f frame) (value, rest string) {
+	rest = strings.TrimLeftFunc(text[1:], func(r rune) bool {
+		return r == '_' || r == ':' || r >= '0' && r <= '9' || r|0x20 >= 'a' && r|0x20 <= 'z'
+	})
+	name := strings.TrimPrefix(strings.ToLower(text[1:len(text)-len(rest)]), "env:")
+	if text[0] == '%' {
+		if !strings.HasPrefix(rest, "%") {
+			return "%", text[1:] // a plain percent sign
+		}
+		rest = rest[1:]
+	}
+
+	switch name {
+	case "home", "userprofile":
+		return s.Home, rest
+	case "temp", "tmp":
+		return "/tmp", rest
+	case "pwd", "cd":
+		return f.dir, rest
+	case "true", "false", "null":
+		return name, rest
+	}
+	if values := f.vars["$"+name]; values != nil {
+		return values[0], rest
+	}
+	return Unknown, rest
+}
+
+// command follows an assignment or a command, and returns what it would print.
 func (s *splitter) command(words []string, f frame) (out string) {
 	if len(words) > 2 && words[1] == "=" {
 		value := s.command(slices.DeleteFunc(words[2:], func(word string) bool { return word == "=" }), f)
 		f.vars[strings.ToLower(words[0])] = []string{strings.TrimSpace(value)}
 		return ""
 	}
-	var argv []string
-	var redirected Command
-	for i := 0; i < len(words); i++ {
-		switch op := words[i]; {
-		case op == "<" && i+1 < len(words):
-			i++
-			redirected.Reads = append(redirected.Reads, words[i])
-		case In(op, "> >>") && i+1 < len(words):
-			i++
-			redirected.Writes = append(redirected.Writes, Write{File: words[i], Text: Unknown, Append: op == ">>"})
-		default:
-			argv = append(argv, op)
-		}
-	}
+
+	argv, redirected := cutRedirections(words)
 	s.visit(redirected, f)
 	if len(argv) == 0 {
 		return ""
 	}
+
 	if In(ProgramName(argv[0]), "iex invoke-expression") {
 		code := strings.Join(argv[1:], " ")
 		if code == "" {
-			code, f.stdin = f.stdin, Unknown
+			code = f.stdin
+			f.stdin = Unknown
 		}
 		if strings.Contains(code, Download) {
 			return s.run([]string{Download}, f)
 		}
 		return s.windows(code, f)
 	}
-	if translated := counterpart(argv, f.stdin); len(translated) > 1 || translated[0] != argv[0] || argv[0] == "ls" {
+
+	translated := counterpart(argv, f.stdin)
+	if len(translated) > 1 || translated[0] != argv[0] || argv[0] == "ls" {
 		return s.run(translated, f)
 	}
 	if !strings.Contains(argv[0], Download) {
@@ -209,81 +247,18 @@ func (s *splitter) command(words []string, f frame) (out string) {
 	return argv[0] // a lone word may be a string, which prints itself
 }
 
-// counterpart returns the POSIX command that does what a cmdlet or a cmd
-// built-in does. Other programs are returned as they are.
-func counterpart(argv []string, stdin string) []string {
-	var operands, patterns, targets []string
-	var recurse, force, dry bool
-	for args := argv[1:]; len(args) > 0; args = args[1:] {
-		flag, _, _ := strings.Cut(strings.ToLower(args[0]), ":")
-		is := func(name string) bool { return len(flag) > 1 && strings.HasPrefix(name, flag) }
+// cutRedirections separates a command's arguments from the files that it is redirected to and from.
+func cutRedirections(words queue) (argv []string, redirected Command) {
+	for len(words) > 0 {
+		word := words.pop()
 		switch {
-		case is("-recurse") || flag == "/s":
-			recurse = true
-		case is("-force") || flag == "/q" || flag == "/f":
-			force = true
-		case flag == "-rf" || flag == "-fr":
-			recurse, force = true, true
-		case is("-whatif"):
-			dry = true
-		case len(args) > 1 && In(flag, "-pattern -filter -include"):
-			patterns, args = append(patterns, args[1]), args[1:]
-		case len(args) > 1 && In(flag, "-destination -outfile"):
-			targets, args = append(targets, args[1]), args[1:]
-		case len(args) > 1 && In(flag, "-value -encoding -erroraction -ea -exclude -itemtype -totalcount -tail"):
-			args = args[1:]
-		case !strings.HasPrefix(flag, "-") && (len(flag) != 2 || flag[0] != '/'):
-			operands = append(operands, args[0])
+		case word == "<" && len(words) > 0:
+			redirected.Reads = append(redirected.Reads, words.pop())
+		case In(word, "> >>") && len(words) > 0:
+			redirected.Writes = append(redirected.Writes, Write{File: words.pop(), Text: Unknown, Append: word == ">>"})
+		default:
+			argv = append(argv, word)
 		}
 	}
-	with := func(command ...string) []string { return slices.Concat(command, operands, targets) }
-	switch ProgramName(argv[0]) {
-	case "remove-item", "ri", "rm", "del", "erase", "rd", "rmdir":
-		if len(operands) == 0 {
-			operands = strings.Split(stdin, "\n")
-		}
-		switch {
-		case dry || len(patterns) > 0:
-			return with("ls")
-		case recurse && force:
-			return with("rm", "-rf")
-		case recurse:
-			return with("rm", "-r")
-		}
-		return with("rm")
-	case "get-content", "gc", "type":
-		return with("cat")
-	case "select-string", "sls", "findstr":
-		return with(append([]string{"grep", "--"}, patterns...)...)
-	case "copy-item", "cpi", "copy", "xcopy":
-		return with("cp")
-	case "move-item", "mi", "move", "rename-item", "ren":
-		return with("mv")
-	case "set-content", "add-content", "ac", "out-file", "clear-content", "tee-object":
-		operands = operands[:min(1, len(operands))]
-		return with("tee")
-	case "get-childitem", "gci", "dir", "ls":
-		if len(patterns) > 0 {
-			return append([]string{"ls"}, patterns...)
-		}
-		return with("ls")
-	case "test-path", "get-item", "gi", "get-acl", "icacls", "attrib", "resolve-path", "new-item", "if", "elseif", "while":
-		return with("test")
-	case "join-path":
-		return []string{"echo", strings.Join(operands, "/")}
-	case "write-host", "write-output", "write-error", "write-warning", "rem":
-		return with("echo")
-	case "set-location", "sl", "chdir", "cd", "push-location":
-		return with("cd")
-	case "invoke-webrequest", "iwr", "invoke-restmethod", "irm":
-		if len(targets) > 0 {
-			return []string{"curl", "-o", targets[0]}
-		}
-		return with("curl")
-	case "format-volume", "clear-disk", "format":
-		return with("mkfs")
-	case "invoke-sqlcmd":
-		return with("sqlcmd")
-	}
-	return argv
+	return argv, redirected
 }

@@ -18,6 +18,7 @@ func (w *Walker) fields(words []*syntax.Word, f frame) []string {
 		if word == nil {
 			continue
 		}
+
 		split := *word // SplitBraces replaces the parts, and a loop meets them again
 		if braces := countBraces(word); braces > maxDepth {
 			w.fail(errTooDeep)
@@ -76,6 +77,7 @@ func (w *Walker) alternatives(parts []syntax.WordPart, f frame) []string {
 		default:
 			choices = []string{w.part(part, f)}
 		}
+
 		var longer []string
 		for _, text := range texts {
 			for _, choice := range choices {
@@ -105,6 +107,7 @@ func (w *Walker) literal(word *syntax.Word, f frame) string {
 	return strings.ReplaceAll(w.tilde(word, w.join(word.Parts, "", f)), fieldBreak, " ")
 }
 
+// heredoc returns the text of a here-document, expanded unless its delimiter is quoted.
 func (w *Walker) heredoc(r *syntax.Redirect, f frame) string {
 	if r.Hdoc == nil {
 		return ""
@@ -115,6 +118,7 @@ func (w *Walker) heredoc(r *syntax.Redirect, f frame) string {
 	return strings.ReplaceAll(w.join(r.Hdoc.Parts, "$`\\", f), fieldBreak, " ")
 }
 
+// tilde expands an unquoted ~ or ~user at the start of text, which came from word.
 func (w *Walker) tilde(word *syntax.Word, text string) string {
 	if !strings.HasPrefix(text, "~") {
 		return text
@@ -160,6 +164,7 @@ func unescape(text, escapable string, bare func(string) string) string {
 	}
 }
 
+// part expands one part of a word, and follows any commands in it.
 func (w *Walker) part(part syntax.WordPart, f frame) (text string) {
 	defer w.leave()
 	if !w.enter() {
@@ -167,7 +172,8 @@ func (w *Walker) part(part syntax.WordPart, f frame) (text string) {
 	}
 	switch part := part.(type) {
 	case *syntax.SglQuoted:
-		if text = part.Value; part.Dollar {
+		text = part.Value
+		if part.Dollar {
 			text = cEscapes(text)
 		}
 	case *syntax.DblQuoted:
@@ -198,7 +204,7 @@ func cEscapes(text string) string {
 	for text != "" {
 		r, _, rest, err := strconv.UnquoteChar(text, '\'')
 		if err != nil {
-			r, rest = rune(text[0]), text[1:]
+			r, rest = rune(text[0]), text[1:] // no escape, so it stands for itself
 		}
 		out.WriteRune(r)
 		text = rest
@@ -206,6 +212,7 @@ func cEscapes(text string) string {
 	return out.String()
 }
 
+// lookup returns the elements of a variable.
 func (w *Walker) lookup(name string, f frame) []string {
 	if name == "*" {
 		name = "@"
@@ -222,11 +229,13 @@ func (w *Walker) lookup(name string, f frame) []string {
 	return []string{Unknown}
 }
 
+// parameter expands $name and the plain forms of ${name…}.
 func (w *Walker) parameter(p *syntax.ParamExp, f frame) string {
 	if p.Param == nil || p.Excl || p.Length || p.Slice != nil || p.Flags != nil || len(p.Modifiers) > 0 {
 		w.nested(p, f)
 		return Unknown
 	}
+
 	values := w.lookup(p.Param.Value, f)
 	value := strings.Join(values, fieldBreak)
 	if p.Index != nil {
@@ -245,6 +254,7 @@ func (w *Walker) parameter(p *syntax.ParamExp, f frame) string {
 	if p.Exp == nil {
 		return value
 	}
+
 	operand := w.literal(p.Exp.Word, f)
 	switch p.Exp.Op {
 	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AssignUnset, syntax.AssignUnsetOrNull:
