@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -10,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/miniclaw/miniclaw/guard/internal/shell"
+	"github.com/miniclaw/miniclaw/internal/lib/pattern"
 )
 
 // Tools that are not judged by the names of their arguments.
@@ -17,68 +17,6 @@ const (
 	searchTools  = "Grep grep_search search_file_content"
 	listingTools = "Glob glob LS List list_directory list_files find_large_files" // show only names
 )
-
-// A role is what an argument's name says of its value. Any other value is data.
-type role int
-
-const (
-	dataRole      role = iota
-	commandRole        // a command line, or a program and its arguments
-	fileRole           // a path
-	maybeFileRole      // a path, in some tools
-	sqlRole            // SQL, in some tools
-)
-
-// roleOf takes a name in any style: file_path, filePath, FilePath.
-func roleOf[Text string | []byte](key Text) role {
-	var buffer [32]byte
-	name := buffer[:0]
-	for i := max(0, len(key)-len(buffer)); i < len(key); i++ {
-		if c := key[i]; c != '_' && c != '-' {
-			name = append(name, c|0x20)
-		}
-	}
-	switch string(name) {
-	case "command", "commands", "cmd", "commandline", "shellcommand", "argv":
-		return commandRole
-	case "sql", "query", "statement":
-		return sqlRole
-	case "xpath", "jsonpath", "profile":
-		return dataRole
-	case "from", "to", "source", "destination", "src", "dest", "target", "uri", "include":
-		return maybeFileRole
-	}
-	for _, suffix := range [...]string{"path", "paths", "file", "files", "filename"} {
-		if len(name) >= len(suffix) && string(name[len(name)-len(suffix):]) == suffix {
-			return fileRole
-		}
-	}
-	return dataRole
-}
-
-// onlyData reports, without decoding them, that no key in args has a role.
-func onlyData(args []byte) bool {
-	for {
-		start := bytes.IndexByte(args, '"') + 1
-		if start == 0 {
-			return true
-		}
-		end := start
-		for ; end < len(args) && args[end] != '"'; end++ {
-			if args[end] == '\\' {
-				end++
-			}
-		}
-		if end >= len(args) {
-			return false
-		}
-		text := args[start:end]
-		if args = bytes.TrimLeft(args[end+1:], " \t\r\n"); len(args) > 0 && args[0] == ':' &&
-			(roleOf(text) != dataRole || bytes.IndexByte(text, '\\') >= 0) {
-			return false
-		}
-	}
-}
 
 // Call judges a tool call by the commands and paths among its arguments, a
 // JSON object. All other arguments are data, and cost next to nothing.
@@ -105,7 +43,7 @@ func (g *Guard) call(tool string, args []byte, windows bool) *Denial {
 		c := toolCall{judge: j, tool: tool, windows: windows}
 		dir := g.dir
 		if given := text(input, "cwd", "workdir", "working_directory", "dir_path"); given != "" {
-			dir = shell.Resolve(dir, c.expand(given))
+			dir = shell.Resolve(dir, shell.ExpandHome(given, c.user))
 		}
 		j.Command = shell.Command{Name: tool, Dir: dir, Stdin: shell.Unknown, Source: tool}
 		switch {
@@ -147,21 +85,14 @@ func texts(value any) (all []string) {
 
 // named reports whether the tool's own name, after its server's, holds one of words.
 func (c toolCall) named(words string) bool {
-	return holdsAny(c.tool[max(0, strings.LastIndex(c.tool, "__")):], words)
-}
-
-func holdsAny(name, words string) bool {
-	name = strings.ToLower(name)
-	return slices.ContainsFunc(strings.Fields(words), func(word string) bool { return strings.Contains(name, word) })
-}
-
-func (c toolCall) expand(file string) string {
-	if file == "~" || strings.HasPrefix(file, "~/") || strings.HasPrefix(file, `~\`) {
-		return c.user + file[1:]
+	name := c.tool
+	if server, ok := pattern.Server(name); ok {
+		name = strings.TrimPrefix(name, pattern.ServerPrefix(server))
 	}
-	return file
+	return containsAny(strings.ToLower(name), words)
 }
 
+// arguments judges the commands, paths and SQL in value, at any depth.
 func (c toolCall) arguments(value any) error {
 	if list, ok := value.([]any); ok {
 		for _, item := range list {
@@ -170,6 +101,7 @@ func (c toolCall) arguments(value any) error {
 			}
 		}
 	}
+
 	input, _ := value.(map[string]any)
 	for _, key := range slices.Sorted(maps.Keys(input)) {
 		switch role := roleOf(key); role {
@@ -182,10 +114,7 @@ func (c toolCall) arguments(value any) error {
 				c.file(key, name, role == fileRole, input)
 			}
 		case sqlRole:
-			if sql := text(input, key); (key == "sql" || holdsAny(c.tool, "sql postgres database db_")) && wipesSQL(sql) {
-				c.Source = c.tool + " " + sql
-				c.deny(databaseWipe)
-			}
+			c.sql(key, text(input, key))
 		}
 		if err := c.arguments(input[key]); err != nil {
 			return err
@@ -194,13 +123,25 @@ func (c toolCall) arguments(value any) error {
 	return c.verdict()
 }
 
+// sql judges an argument that is SQL if its name or the tool's says so.
+func (c toolCall) sql(key, sql string) {
+	isSQL := key == "sql" || containsAny(strings.ToLower(c.tool), "sql postgres database db_")
+	if isSQL && wipesSQL(sql) {
+		c.Source = c.tool + " " + sql
+		c.deny(databaseWipe)
+	}
+}
+
+// commands judges an argument that holds command lines, or a program and its arguments.
 func (c toolCall) commands(key string, input map[string]any) error {
 	call := c.Command
 	defer func() { c.Command = call }()
+
 	words := texts(input[key])
 	_, isList := input[key].([]any)
 	if args := texts(input["args"]); len(args) > 0 || isList && key != "commands" {
-		if err := c.walker(call.Dir).Argv(append(words, args...)); err != nil || isList {
+		err := c.walker(call.Dir).Argv(append(words, args...))
+		if err != nil || isList {
 			return err
 		}
 	}
@@ -216,21 +157,24 @@ func (c toolCall) commands(key string, input map[string]any) error {
 	return nil
 }
 
+// file judges an argument that holds a path, by what the tool's name says that it does.
 func (c toolCall) file(key, name string, sure bool, input map[string]any) {
 	c.Source = c.tool + " " + name
-	name = c.expand(name)
+	name = shell.ExpandHome(name, c.user)
 	if key == "include" {
 		name = shell.Glob(name)
 	}
-	removes := c.named("delete remove") || c.named("move rename") && shell.In(key, "from source src path old_path")
+
+	movesAway := c.named("move rename") && shell.In(key, "from source src path old_path")
 	switch {
-	case removes:
+	case movesAway || c.named("delete remove"):
 		c.checkChange(shell.Write{File: name})
 		if input["recursive"] == true && !c.disposable(c.resolve(name)) {
 			c.deny(rmRecursive)
 		}
 	case c.named("write edit replace create save append patch move rename copy insert"):
-		c.checkChange(shell.Write{File: name, Text: c.edited(name, input), Append: input["mode"] == "append" || c.named("append")})
+		appends := input["mode"] == "append" || c.named("append")
+		c.checkChange(shell.Write{File: name, Text: c.edited(name, input), Append: appends})
 	case c.named("list info stat exists"):
 		return
 	}
@@ -239,18 +183,25 @@ func (c toolCall) file(key, name string, sure bool, input map[string]any) {
 
 // search judges the agents' own search tools, which run ripgrep on hidden files too.
 func (c toolCall) search(input map[string]any) {
-	target := c.expand(text(input, "path", "file_path"))
+	target := shell.ExpandHome(text(input, "path", "file_path"), c.user)
 	mode := text(input, "output_mode")
+	isGrep := c.tool == "Grep"
+	// Claude Code's Grep lists names by default. Cursor's, which has file_path, prints lines.
+	listsNames := isGrep && mode != "content" && (mode != "" || input["file_path"] == nil)
 	s := search{
-		patterns: texts(input["pattern"]), paths: []string{target}, recursive: true, skipsIgnored: input["no_ignore"] != true,
-		ignoreCase: input["-i"] == true || c.tool != "Grep" && input["case_sensitive"] != true,
-		literal:    input["fixed_strings"] == true,
-		namesOnly:  mode != "content" && c.tool == "Grep" && (mode != "" || input["file_path"] == nil) || input["names_only"] == true,
+		patterns:     texts(input["pattern"]),
+		paths:        []string{target},
+		recursive:    true,
+		skipsIgnored: input["no_ignore"] != true,
+		ignoreCase:   input["-i"] == true || !isGrep && input["case_sensitive"] != true,
+		literal:      input["fixed_strings"] == true,
+		namesOnly:    listsNames || input["names_only"] == true,
 	}
-	globs := text(input, "glob", "include_pattern", "include")
-	s.addGlobs(strings.Fields(globs))
+	globs := strings.Fields(text(input, "glob", "include_pattern", "include"))
+	s.addGlobs(globs)
 	s.addTypes(texts(input["type"]))
-	c.Source = strings.Join(strings.Fields(strings.Join([]string{c.tool, text(input, "pattern"), target, globs}, " ")), " ")
+
+	c.Source = strings.Join(slices.Concat([]string{c.tool}, s.patterns, strings.Fields(target), globs), " ")
 	c.checkFile(c.resolve(target), true)
 	c.checkSearch(s)
 }

@@ -36,13 +36,16 @@ func (j *judge) changes() []shell.Write {
 			writes = append(writes, shell.Write{File: file, Text: text})
 		}
 	}
+
 	switch j.Name {
 	case "":
 		return j.Writes
 	case "rm", "unlink", "shred", "trash", "trash-put", "rimraf", "truncate":
 		add("", shell.ParseOptions(j.Args, "-s -n").Operands...)
 	case "chmod":
-		if o := shell.ParseOptions(j.Args, ""); !strings.Contains(o.Operand(0), "+") && !shell.In(o.Operand(0), "600 644 700 755") {
+		o := shell.ParseOptions(j.Args, "")
+		mode := o.Operand(0)
+		if !strings.Contains(mode, "+") && !shell.In(mode, "600 644 700 755") {
 			add("", o.Operands...)
 		}
 	case "tee", "sponge":
@@ -55,7 +58,8 @@ func (j *judge) changes() []shell.Write {
 		if len(o.Operands) < 2 {
 			break
 		}
-		sources, target := o.Operands[:len(o.Operands)-1], o.Operands[len(o.Operands)-1]
+		last := len(o.Operands) - 1
+		sources, target := o.Operands[:last], o.Operands[last]
 		if j.Name == "mv" {
 			add("", sources...)
 		}
@@ -81,9 +85,8 @@ func (j *judge) changes() []shell.Write {
 			}
 		}
 	default: // formatters
-		if slices.ContainsFunc(j.Args, func(arg string) bool {
-			return shell.In(arg, "--write --in-place --fix") || arg == "-w" && shell.In(j.Name, "gofmt goimports shfmt prettier")
-		}) {
+		shortFlag := slices.Contains(j.Args, "-w") && shell.In(j.Name, "gofmt goimports shfmt prettier")
+		if shortFlag || shell.AnyIn(j.Args, "--write --in-place --fix") {
 			add(shell.Unknown, shell.ParseOptions(j.Args, "").Operands...)
 		}
 	}

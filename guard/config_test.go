@@ -38,18 +38,20 @@ rules:
 func TestBrokenConfigDeniesByLine(t *testing.T) {
 	const own, projects = ".miniclaw/guard.yaml", "shop/.miniclaw/guard.yaml"
 	for _, c := range []struct{ file, text, want string }{
-		{own, "\n\ndisabled: [git]", `guard.yaml:3: unknown field "disabled"`},
-		{own, "disable:\n  - git\n  - gti", `guard.yaml:3: no rule or pack is called "gti"`},
-		{own, "disable: [unparsable]", "guard.yaml:1: no rule"},
-		{own, "\ndisable: [git", "guard.yaml:2: "},
-		{own, "rules:\n  - {id: a, path: b}\n  - {id: c}", "guard.yaml:3: rule c needs"},
-		{own, "rules:\n  - {id: a, path: '[b'}", "guard.yaml:2: "},
-		{own, `rules: [{id: a, path: "D:\backups"}]`, "'single quotes'"},
-		{own, "rules: []\n---\nrules: [{id: a, path: b}]", "guard.yaml:2: remove"},
+		{own, "\n\ndisabled: [git]", `guard.yaml:3:1: unknown key "disabled"`},
+		{own, "disable:\n  - git\n  - gti", `guard.yaml:3:5: disable.1: no rule or pack is called "gti"`},
+		{own, "disable: [unparsable]", "no rule or pack"},
+		{own, "\ndisable: [git", "guard.yaml:2:"},
+		{own, "rules:\n  - {id: a, path: b}\n  - {id: c}", "guard.yaml:3:5: rules.1: rule c needs"},
+		{own, "rules:\n  - {id: a, path: '[b'}", "guard.yaml:2:"},
+		{own, `rules: [{id: a, path: "old\backups"}]`, "'single quotes'"},
+		{own, "rules: []\n---\nrules: [{id: a, path: b}]", "remove the ---"},
+		{own, "```yaml\ndisable: [git]\n```", "guard.yaml:1:"},
+		{own, "rules:\n\u00a0\u00a0- {id: a, path: b}", "no-break space"},
 		{own, "# \xb1\xb8\xb7\xdd", "not UTF-8"},
-		{own, "disable: " + strings.Repeat("[", 60_000), "guard.yaml:1: "},
-		{own, strings.Repeat("#", maxConfig+1), "larger than"},
-		{projects, "\ndisable: [git]", "guard.yaml:2: a project's file may only add rules"},
+		{own, "disable: " + strings.Repeat("[", 60_000), "guard.yaml:1:"},
+		{own, strings.Repeat("#", maxConfig+1), "is over 64 KiB"},
+		{projects, "\ndisable: [git]", "guard.yaml:2:1: disable: a project's file may only add rules"},
 		{projects, "allow_delete: [src]", "may only add rules"},
 	} {
 		got := Load(onDisk(t, map[string]string{c.file: c.text})).Command("ls")

@@ -7,14 +7,16 @@ import (
 	"github.com/miniclaw/miniclaw/guard/internal/shell"
 )
 
+// checkDatabase applies the database pack.
 func (j *judge) checkDatabase() {
 	var wipes bool
 	switch j.Name {
-	case "psql", "pgcli", "mysql", "mariadb", "mycli", "mysqlsh", "sqlite", "sqlite3", "litecli", "duckdb", "sqlcmd", "sqlplus",
-		"usql", "clickhouse", "clickhouse-client", "cockroach", "cqlsh", "snowsql", "bq", "turso":
+	case "psql", "pgcli", "mysql", "mariadb", "mycli", "mysqlsh", "sqlite", "sqlite3", "litecli", "duckdb",
+		"sqlcmd", "sqlplus", "usql", "clickhouse", "clickhouse-client", "cockroach", "cqlsh", "snowsql", "bq", "turso":
 		o := shell.ParseOptions(j.Args, "-c -e -q -Q -cmd --command --execute --query")
 		// A statement that starts with a comment looks like a flag, so the arguments count whole too.
-		for _, sql := range slices.Concat(j.Args, o.Values("-c -e -q -Q --command --execute --query"), []string{j.Stdin}) {
+		given := o.Values("-c -e -q -Q --command --execute --query")
+		for _, sql := range slices.Concat(j.Args, given, []string{j.Stdin}) {
 			if shell.In(j.Name, "mysql mariadb mycli mysqlsh") { // where a backslash escapes
 				sql = strings.NewReplacer(`\\`, "", `\'`, "", `\"`, "").Replace(sql)
 			}
@@ -78,7 +80,8 @@ func withoutStrings(sql string) string {
 			skip(1, "\n", ";")
 		default:
 			out.WriteByte(c)
-			sql, lineStart = sql[1:], c == '\n' || lineStart && (c == ' ' || c == '\t')
+			sql = sql[1:]
+			lineStart = c == '\n' || lineStart && (c == ' ' || c == '\t')
 		}
 	}
 	return out.String()

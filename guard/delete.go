@@ -15,6 +15,7 @@ const disposableNames = `build builds dist out target obj coverage htmlcov node_
 	.next .nuxt .output .turbo .svelte-kit .astro .angular .vite .expo .docusaurus .nyc_output .gradle .build .dart_tool
 	.terraform .stack-work dist-newstyle deriveddata pods cmakefiles storybook-static test-results playwright-report`
 
+// checkDelete applies the delete pack.
 func (j *judge) checkDelete() {
 	if !shell.In(j.Name, "rm grm unlink shred rimraf del-cli") {
 		return
@@ -61,7 +62,7 @@ func (j *judge) disposable(file string) bool {
 	if within(j.project, file) {
 		return false
 	}
-	for _, temp := range [...]string{"/tmp", "/var/tmp", "/private/tmp", "/var/folders", "/private/var/folders", "/dev/shm"} {
+	for temp := range strings.FieldsSeq("/tmp /var/tmp /private/tmp /var/folders /private/var/folders /dev/shm") {
 		// A project or a home that is kept in a temporary folder is still someone's work.
 		keeps := func(dir string) bool { return len(dir) > len(temp) && within(file, dir) }
 		if within(file, temp) && !keeps(j.project) && !keeps(j.user) {
@@ -69,8 +70,8 @@ func (j *judge) disposable(file string) bool {
 		}
 	}
 	for name := range strings.SplitSeq(strings.ToLower(shell.Plain(j.ownPart(file))), "/") {
-		if shell.In(name, disposableNames) || strings.HasPrefix(name, "cmake-build-") || strings.HasSuffix(name, ".egg-info") ||
-			strings.HasPrefix(name, ".") && strings.HasSuffix(name, "cache") {
+		if shell.In(name, disposableNames) || strings.HasPrefix(name, "cmake-build-") ||
+			strings.HasSuffix(name, ".egg-info") || strings.HasPrefix(name, ".") && strings.HasSuffix(name, "cache") {
 			return true
 		}
 	}

@@ -8,39 +8,43 @@ import (
 	"github.com/miniclaw/miniclaw/guard/internal/shell"
 )
 
+// checkDisk applies the disk pack.
 func (j *judge) checkDisk() {
 	for _, write := range j.changes() {
 		if isDisk(j.resolve(write.File)) {
 			j.deny(diskWrite)
 		}
 	}
-	name, _, _ := strings.Cut(j.Name, ".")
-	if !shell.In(name, "mkfs mke2fs mkswap mkdosfs mkntfs newfs blkdiscard wipefs sgdisk parted diskutil") || j.asksForHelp() {
-		return
-	}
-	o := shell.ParseOptions(j.Args, "")
-	erases := !o.Has("-V -h --version") || slices.ContainsFunc(o.Operands, isDisk)
-	switch name {
-	case "wipefs":
-		erases = o.Has("-a --all -o") && !o.Has("-n --no-act")
-	case "sgdisk":
-		erases = o.Has("-Z -z -o --zap --zap-all --clear")
-	case "parted":
-		erases = slices.ContainsFunc(o.Operands, func(word string) bool { return shell.In(word, "mklabel mktable rm") })
-	case "diskutil":
-		erases = shell.In(strings.ToLower(o.Operand(0)), "erasedisk erasevolume zerodisk randomdisk secureerase partitiondisk reformat")
-	}
-	if erases && len(j.Args) > 0 && !slices.ContainsFunc(o.Operands, func(file string) bool { return path.Ext(file) == ".img" }) {
+	if len(j.Args) > 0 && !j.asksForHelp() && formatsDisk(j.Name, j.Args) {
 		j.deny(diskFormat)
 	}
 }
 
-func isDisk(file string) bool {
-	device, ok := strings.CutPrefix(file, "/dev/")
-	for prefix := range strings.FieldsSeq("sd hd vd xvd nvme mmcblk disk rdisk md dm- mapper/ loop nbd ada da root vg") {
-		if ok && strings.HasPrefix(device, prefix) {
-			return true
-		}
+// formatsDisk reports whether a program erases a file system that is not in an image file.
+func formatsDisk(program string, args []string) bool {
+	o := shell.ParseOptions(args, "")
+	if slices.ContainsFunc(o.Operands, func(file string) bool { return path.Ext(file) == ".img" }) {
+		return false
+	}
+
+	name, _, _ := strings.Cut(program, ".") // mkfs.ext4
+	switch name {
+	case "mkfs", "mke2fs", "mkswap", "mkdosfs", "mkntfs", "newfs", "blkdiscard":
+		return !o.Has("-V -h --version") || slices.ContainsFunc(o.Operands, isDisk)
+	case "wipefs":
+		return o.Has("-a --all -o") && !o.Has("-n --no-act")
+	case "sgdisk":
+		return o.Has("-Z -z -o --zap --zap-all --clear")
+	case "parted":
+		return shell.AnyIn(o.Operands, "mklabel mktable rm")
+	case "diskutil":
+		verb := strings.ToLower(o.Operand(0))
+		return shell.In(verb, "erasedisk erasevolume zerodisk randomdisk secureerase partitiondisk reformat")
 	}
 	return false
+}
+
+func isDisk(file string) bool {
+	device, ok := strings.CutPrefix(file, "/dev/")
+	return ok && startsWithAny(device, "sd hd vd xvd nvme mmcblk disk rdisk md dm- mapper/ loop nbd ada da root vg")
 }

@@ -14,7 +14,8 @@ func (c toolCall) edited(name string, input map[string]any) string {
 	if content, ok := input["content"].(string); ok {
 		return content
 	}
-	c.mentions = true // if the result cannot be told, the hook may be gone
+
+	c.mentionsHooks = true // if the result cannot be told, the hook may be gone
 	edits, ok := input["edits"].([]any)
 	if !ok {
 		edits = []any{input}
@@ -23,12 +24,15 @@ func (c toolCall) edited(name string, input map[string]any) string {
 	settings = strings.ReplaceAll(settings, "\r\n", "\n")
 	for _, item := range edits {
 		edit, _ := item.(map[string]any)
-		old, replacement := text(edit, "old_string", "old", "oldText", "old_str"), text(edit, "new_string", "new", "newText", "new_str")
+		old := text(edit, "old_string", "old", "oldText", "old_str")
+		replacement := text(edit, "new_string", "new", "newText", "new_str")
 		times := 1
 		if edit["replace_all"] == true || edit["allow_multiple"] == true {
 			times = strings.Count(settings, old)
 		}
-		if !strings.Contains(settings, old) || old == "" && settings != "" || len(settings)+times*len(replacement) > shell.MaxSource {
+
+		applies := strings.Contains(settings, old) && (old != "" || settings == "")
+		if !applies || len(settings)+times*len(replacement) > shell.MaxSource {
 			return shell.Unknown
 		}
 		settings = strings.Replace(settings, old, replacement, times)
@@ -47,7 +51,8 @@ func (c toolCall) patch(patch string) {
 		}
 		c.Source = c.tool + " " + header
 		write := shell.Write{File: name}
-		if moved := i+1 < len(sections) && strings.HasPrefix(sections[i+1], "Move to"); !moved && action != "Delete File" {
+		moved := i+1 < len(sections) && strings.HasPrefix(sections[i+1], "Move to")
+		if !moved && action != "Delete File" {
 			write.Text = c.patched(name, body, action == "Update File")
 		}
 		c.checkChange(write)

@@ -14,12 +14,14 @@ func gitCommand(args []string) (global shell.Options, sub string, rest []string)
 	return global, global.Operand(0), global.From(1)
 }
 
+// checkGit applies the git pack.
 func (j *judge) checkGit() {
 	if j.Name != "git" {
 		return
 	}
 	global, sub, args := gitCommand(j.Args)
-	switch o := shell.ParseOptions(args, ""); sub {
+	o := shell.ParseOptions(args, "")
+	switch sub {
 	case "push":
 		j.checkPush(shell.ParseOptions(args, "-o --push-option --repo --receive-pack --exec"))
 	case "reset":
@@ -27,7 +29,8 @@ func (j *judge) checkGit() {
 			j.deny(gitResetHard)
 		}
 	case "clean":
-		if o = shell.ParseOptions(args, "-e --exclude"); o.Means("-f --force") && !o.Means("-n --dry-run") {
+		o = shell.ParseOptions(args, "-e --exclude")
+		if o.Means("-f --force") && !o.Means("-n --dry-run") {
 			j.deny(gitClean)
 		}
 	case "checkout":
@@ -64,7 +67,9 @@ func (j *judge) checkGit() {
 
 func (j *judge) checkPush(o shell.Options) {
 	refspec := func(prefix string) bool {
-		return slices.ContainsFunc(o.Operands, func(ref string) bool { return len(ref) > 1 && strings.HasPrefix(ref, prefix) })
+		return slices.ContainsFunc(o.Operands, func(ref string) bool {
+			return len(ref) > 1 && strings.HasPrefix(ref, prefix)
+		})
 	}
 	if o.Means("-n --dry-run") {
 		return
@@ -93,14 +98,15 @@ func (j *judge) checkoutDiscards(dir string, args []string) bool {
 	}
 	// One name may be a branch or a path. Git prefers the branch.
 	name := o.Operands[0]
-	if strings.HasPrefix(name, ".") || strings.HasPrefix(name, ":") || strings.HasSuffix(name, "/") || strings.Contains(name, "*") {
+	if startsWithAny(name, ". :") || strings.HasSuffix(name, "/") || strings.Contains(name, "*") {
 		return true
 	}
 	if file := shell.Resolve(dir, name); j.local(file) && exists(dir) {
 		return exists(file) && !j.isBranch(projectOf(dir), name)
 	}
-	return shell.In(path.Ext(name), ".c .cpp .cs .css .go .h .html .java .js .json .jsx .kt .lock .md .mod .php .py .rb .rs .sh "+
-		".sql .sum .swift .toml .ts .tsx .txt .vue .xml .yaml .yml") && !strings.HasPrefix(name, "dependabot/")
+	const extensions = `.c .cpp .cs .css .go .h .html .java .js .json .jsx .kt .lock .md .mod .php .py .rb .rs .sh
+		.sql .sum .swift .toml .ts .tsx .txt .vue .xml .yaml .yml`
+	return shell.In(path.Ext(name), extensions) && !strings.HasPrefix(name, "dependabot/")
 }
 
 func (j *judge) isBranch(repository, name string) bool {
@@ -111,32 +117,4 @@ func (j *judge) isBranch(repository, name string) bool {
 		}
 	}
 	return false
-}
-
-// gitFiles returns the arguments of git that name files whose contents it would use.
-func gitFiles(args []string) []string {
-	_, sub, rest := gitCommand(args)
-	o := shell.ParseOptions(rest, "-m --message -S -G --grep --author -e --exclude --format --pretty")
-	switch sub {
-	case "check-ignore", "check-attr", "ls-files", "ls-tree", "status", "reset", "restore", "update-index", "rev-list",
-		"branch", "switch", "config", "push", "pull", "fetch", "clean", "filter-repo", "lfs":
-		return nil
-	case "rm":
-		if o.Has("--cached") {
-			return nil
-		}
-	case "log":
-		if !o.Has("-p -u --patch") {
-			return nil
-		}
-	case "diff", "show":
-		if o.Has("--stat --name-only --name-status --numstat --quiet") {
-			return nil
-		}
-	case "grep":
-		return parseSearch("grep", rest).files()
-	}
-	return slices.DeleteFunc(o.Operands, func(spec string) bool {
-		return strings.HasPrefix(spec, ":!") || strings.HasPrefix(spec, ":^") || strings.HasPrefix(spec, ":(exclude")
-	})
 }

@@ -12,10 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
-	"strings"
-	"unicode"
 
 	"github.com/miniclaw/miniclaw/guard/internal/shell"
 	"github.com/miniclaw/miniclaw/internal/lib/home"
@@ -41,21 +38,37 @@ type Guard struct {
 // .miniclaw/guard.yaml in the project. If either is broken, the guard denies
 // every command and path, and says why.
 func Load(dir string) *Guard {
-	var dirErr error
-	if !shell.IsAbs(dir) {
-		dir, dirErr = filepath.Abs(dir)
+	g := &Guard{secrets: secretfile.New()}
+	g.err = g.locate(dir)
+	if g.err == nil {
+		g.err = g.loadConfig()
 	}
-	own, homeErr := home.Dir()
+	return g
+}
+
+// locate finds the folders that the rules speak of.
+func (g *Guard) locate(dir string) error {
 	user, err := os.UserHomeDir()
 	if err != nil {
 		user = "/~" // so that ~/.ssh is still recognised
 	}
-	g := &Guard{dir: shell.Resolve("", dir), user: filepath.ToSlash(user), home: filepath.ToSlash(own), secrets: secretfile.New()}
-	g.project = projectOf(g.dir)
-	if g.err = errors.Join(dirErr, homeErr); g.err == nil {
-		g.err = g.loadConfig()
+	g.user = filepath.ToSlash(user)
+
+	own, err := home.Dir()
+	if err != nil {
+		return err
 	}
-	return g
+	g.home = filepath.ToSlash(own)
+
+	if !shell.IsAbs(dir) {
+		dir, err = filepath.Abs(dir)
+		if err != nil {
+			return err
+		}
+	}
+	g.dir = shell.Resolve("", dir)
+	g.project = projectOf(g.dir)
+	return nil
 }
 
 // Err returns what is wrong with the rule files, if anything.
@@ -86,7 +99,9 @@ func (g *Guard) judge(run func(*judge) error) (denial *Denial) {
 	if g.err != nil {
 		return failure(brokenRules, g.err)
 	}
-	switch err := run(&judge{Guard: g, tested: map[string]bool{}}); {
+
+	err := run(&judge{Guard: g, tested: map[string]bool{}})
+	switch {
 	case err == nil:
 		return nil
 	case errors.As(err, &denial):
@@ -96,59 +111,4 @@ func (g *Guard) judge(run func(*judge) error) (denial *Denial) {
 	default:
 		return failure(unparsable, err)
 	}
-}
-
-// A Denial says why something is not allowed.
-type Denial struct {
-	Rule    string `json:"rule"`
-	Part    string `json:"part"` // the part of the input that caused it
-	Reason  string `json:"reason"`
-	Instead string `json:"instead,omitempty"`
-	Program string `json:"program,omitempty"` // or tool
-}
-
-// Error returns the message for the agent.
-func (d *Denial) Error() string {
-	message := fmt.Sprintf("miniclaw guard denied: %s\nRule %s: %s", d.Part, d.Rule, d.Reason)
-	if d.Instead != "" {
-		message += "\nInstead: " + d.Instead
-	}
-	return message
-}
-
-func failure(r rule, cause error) *Denial {
-	return &Denial{Rule: r.id, Part: printable(cause.Error()), Reason: r.reason, Instead: r.instead}
-}
-
-// printable returns text as one short line that is safe to show in a terminal.
-func printable(text string) string {
-	const longest = 300
-	var line []rune
-	for _, r := range strings.TrimSpace(shell.Plain(text)) {
-		switch {
-		case len(line) == longest:
-			return string(line) + "…"
-		case unicode.IsSpace(r):
-			r = ' '
-		case !unicode.IsPrint(r):
-			r = '…'
-		}
-		line = append(line, r)
-	}
-	return string(line)
-}
-
-// projectOf returns the nearest folder at or above dir that holds .git, or else dir.
-func projectOf(dir string) string {
-	for above := dir; len(above) > len("C:"); above = path.Dir(above) {
-		if exists(above + "/.git") {
-			return above
-		}
-	}
-	return dir
-}
-
-func exists(file string) bool {
-	_, err := os.Lstat(file)
-	return err == nil
 }

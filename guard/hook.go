@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -11,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/miniclaw/miniclaw/guard/internal/shell"
+	"github.com/miniclaw/miniclaw/internal/lib/textio"
 )
 
 const maxEvent = 32 << 20
@@ -58,21 +58,20 @@ func Hook(stdin io.Reader, stdout, stderr io.Writer) (status int) {
 
 func readEvent(stdin io.Reader) (event, error) {
 	var e event
-	raw, err := io.ReadAll(io.LimitReader(stdin, maxEvent+1))
+	raw, err := io.ReadAll(io.LimitReader(textio.NewReader(stdin), maxEvent+1)) // PowerShell pipes a byte order mark
 	if err != nil {
 		return e, err
 	}
 	if len(raw) > maxEvent {
 		return e, fmt.Errorf("the event is larger than %d MB", maxEvent>>20)
 	}
-	raw = bytes.TrimPrefix(raw, []byte("\ufeff")) // PowerShell puts one on what it pipes
 	if err := json.Unmarshal(raw, &e); err != nil {
 		return event{}, fmt.Errorf("expected a hook event in JSON on standard input: %w", err)
 	}
 	if len(e.Roots) > 0 {
 		e.Dir = cmp.Or(e.Dir, e.Roots[0])
 	}
-	if len(e.Dir) > longestPath {
+	if len(e.Dir) > maxPath {
 		return event{}, errors.New("the event's cwd is no path")
 	}
 	switch e.Name { // Cursor's narrower events hold their arguments at the top
@@ -81,8 +80,8 @@ func readEvent(stdin io.Reader) (event, error) {
 	case "beforeReadFile":
 		e.Tool, e.Input = "Read", raw
 	}
-	var quoted string
-	if len(e.Input) > 0 && e.Input[0] == '"' && json.Unmarshal(e.Input, &quoted) == nil { // and MCP arguments come as a string
+	var quoted string // Cursor sends MCP arguments as a string
+	if err := json.Unmarshal(e.Input, &quoted); err == nil && quoted != "" {
 		e.Input = []byte(quoted)
 	}
 	if e.Tool == "" || e.Input == nil {

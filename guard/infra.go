@@ -44,6 +44,7 @@ var cloudCommands = [...]cloudCommand{
 	{"rclone", "purge", "", &infraBucket},
 }
 
+// checkInfra applies the infra pack.
 func (j *judge) checkInfra() {
 	if shell.In(j.Name, "kubectl oc") {
 		j.checkKubectl()
@@ -55,7 +56,7 @@ func (j *judge) checkInfra() {
 		o := shell.ParseOptions(j.Args, shell.DockerFlags+" --region -var -var-file -target -out")
 		words := " " + strings.Join(o.Operands, " ") + " "
 		// Terraform's long flags have one dash, so they are looked for whole.
-		flagged := c.flags == "" || o.Has(c.flags) || slices.ContainsFunc(j.Args, func(arg string) bool { return shell.In(arg, c.flags) })
+		flagged := c.flags == "" || o.Has(c.flags) || shell.AnyIn(j.Args, c.flags)
 		harmless := o.Has("--dryrun --dry-run --preview-only") || slices.Contains(j.Args, "-h") ||
 			slices.Contains(o.Operands, "help") || shell.In(o.Operand(0), "plan show output workspace state logs")
 		if strings.Contains(words, " "+c.words+" ") && flagged && !harmless {
@@ -65,7 +66,8 @@ func (j *judge) checkInfra() {
 }
 
 func (j *judge) checkKubectl() {
-	o := shell.ParseOptions(j.Args, shell.KubectlFlags+" -f --filename -l --selector -o --output --grace-period --timeout")
+	const valued = shell.KubectlFlags + " -f --filename -l --selector -o --output --grace-period --timeout"
+	o := shell.ParseOptions(j.Args, valued)
 	if o.Operand(0) != "delete" || o.Has("-h") || o.Has("--dry-run") && o.Values("--dry-run")[0] != "none" {
 		return
 	}

@@ -29,10 +29,12 @@ type LogEntry struct {
 
 // Log appends a denial to the log in miniclaw's home. [Hook] does so by itself.
 func (g *Guard) Log(d *Denial) error {
-	line, err := json.Marshal(LogEntry{Time: time.Now().UTC(), Rule: d.Rule, Program: d.Program, Folder: printable(g.dir)})
+	entry := LogEntry{Time: time.Now().UTC(), Rule: d.Rule, Program: d.Program, Folder: printable(g.dir)}
+	line, err := json.Marshal(entry)
 	if err != nil {
 		return err
 	}
+
 	if err := os.MkdirAll(g.home, 0o700); err != nil {
 		return err
 	}
@@ -40,6 +42,7 @@ func (g *Guard) Log(d *Denial) error {
 	if info, err := os.Stat(file); err == nil && info.Size() >= maxLog {
 		_ = os.Rename(file, filepath.Join(g.home, oldLogName)) // another hook may just have done it
 	}
+
 	f, err := os.OpenFile(file, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
@@ -62,7 +65,7 @@ func ReadLog() ([]LogEntry, error) {
 		}
 		for line := range bytes.Lines(lines) {
 			var entry LogEntry
-			if json.Unmarshal(line, &entry) == nil {
+			if err := json.Unmarshal(line, &entry); err == nil {
 				entries = append(entries, entry)
 			}
 		}

@@ -20,16 +20,22 @@ type search struct {
 	skipsHidden, skipsIgnored                     bool
 }
 
+// parseSearch reads the arguments of grep, rg, ag or ack.
 func parseSearch(program string, args []string) search {
 	grep := strings.HasSuffix(program, "grep")
 	valued := "-e -f -m -A -B -C --regexp --file --max-count --after-context --before-context --context"
 	if grep {
 		valued += " -d -D --include --exclude --exclude-dir --directories"
 	} else {
-		valued += " -g -G -t -T -r -j -M -d -E --glob --iglob --type --type-not --replace --max-depth --color --sort --ignore"
+		valued += " -g -G -t -T -r -j -M -d -E --glob --iglob --type --type-not --replace --max-depth" +
+			" --color --sort --ignore"
 	}
 	o := shell.ParseOptions(args, valued)
 	unrestricted := len(o.Values("-u --unrestricted"))
+	recurses := o.Has("-r -R --recursive --dereference-recursive") ||
+		slices.Contains(o.Values("-d --directories"), "recurse")
+	listsNames := o.Has("-l -c -q --files-with-matches --files-without-match --count --quiet")
+
 	s := search{
 		patterns: o.Values("-e --regexp"), paths: o.Operands, patternFiles: o.Values("-f --file"),
 		include: o.Values("--include"), exclude: o.Values("--exclude --ignore"),
@@ -38,8 +44,8 @@ func parseSearch(program string, args []string) search {
 		ignoreCase:   o.Has("-i -S --ignore-case --smart-case"),
 		wholeWord:    o.Has("-w --word-regexp"),
 		invert:       o.Has("-v --invert-match"),
-		recursive:    !grep || o.Has("-r -R --recursive --dereference-recursive") || slices.Contains(o.Values("-d --directories"), "recurse"),
-		namesOnly:    o.Has("-l -c -q --files-with-matches --files-without-match --count --quiet") || grep && o.Has("-L"),
+		recursive:    !grep || recurses,
+		namesOnly:    listsNames || grep && o.Has("-L"),
 		skipsHidden:  !grep && program != "ack" && !o.Has("--hidden -.") && unrestricted < 2,
 		skipsIgnored: !grep && program != "ack" && !o.Has("--no-ignore --no-ignore-vcs") && unrestricted == 0,
 	}
@@ -102,6 +108,7 @@ func (j *judge) checkSearch(s search) {
 	}
 }
 
+// searchFolder tries a search on the secret files that lie directly in folder.
 func (j *judge) searchFolder(s search, folder string) {
 	if info, err := os.Stat(folder); err != nil || !info.IsDir() || j.read > maxRead {
 		return
@@ -109,7 +116,8 @@ func (j *judge) searchFolder(s search, folder string) {
 	entries, _ := os.ReadDir(folder) // what cannot be listed cannot be searched
 	j.read += 32 * len(entries)
 	for _, entry := range entries {
-		name, file := entry.Name(), path.Join(folder, entry.Name())
+		name := entry.Name()
+		file := path.Join(folder, name)
 		if !j.secrets.Secret(file) || matchesName(s.exclude, name) {
 			continue
 		}
@@ -127,7 +135,9 @@ func (j *judge) searchFolder(s search, folder string) {
 }
 
 func matchesName(globs []string, name string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool { return match(strings.TrimPrefix(shell.Plain(glob), "**/"), name) })
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		return match(strings.TrimPrefix(shell.Plain(glob), "**/"), name)
+	})
 }
 
 // ignored reports whether the .gitignore files of its repository leave file out.
@@ -157,37 +167,56 @@ func (j *judge) ignored(file string) bool {
 
 // prints reports whether the search would print a line of text.
 func (s search) prints(text string) bool {
+	expression, known := s.expression()
+	if !known {
+		return false
+	}
+
+	const maxWork = 1 << 28
+	re, err := regexp.Compile(expression)
+	if err != nil || len(expression)*len(text) > maxWork {
+		return text != "" // a pattern that Go cannot try, such as one with a look-behind, might match
+	}
+	for line := range strings.Lines(text) {
+		if re.MatchString(strings.TrimSuffix(line, "\n")) != s.invert {
+			return true
+		}
+	}
+	return false
+}
+
+// expression returns the search's patterns as one of Go's regular expressions, if they are all known.
+func (s search) expression() (expression string, known bool) {
 	var alternatives []string
 	for _, pattern := range s.patterns {
 		if !shell.Known(pattern) {
-			return false
+			return "", false
 		}
-		switch pattern = shell.Plain(pattern); {
+		pattern = shell.Plain(pattern)
+		switch {
 		case s.literal:
 			pattern = regexp.QuoteMeta(pattern)
 		case s.basic:
-			pattern = strings.NewReplacer(`\\`, `\\`, `\|`, `|`, `\(`, `(`, `\)`, `)`, `\{`, `{`, `\}`, `}`, `\+`, `+`, `\?`, `?`, `\<`, `\b`, `\>`, `\b`,
-				`|`, `\|`, `(`, `\(`, `)`, `\)`, `{`, `\{`, `}`, `\}`, `+`, `\+`, `?`, `\?`).Replace(pattern)
+			pattern = fromBasicSyntax(pattern)
 		}
 		alternatives = append(alternatives, pattern)
 	}
-	if len(alternatives) == 0 {
-		return false
-	}
-	expression := "(?:" + strings.Join(alternatives, "|") + ")"
+
+	expression = "(?:" + strings.Join(alternatives, "|") + ")"
 	if s.wholeWord {
 		expression = `\b` + expression + `\b`
 	}
 	if s.ignoreCase {
 		expression = "(?i)" + expression
 	}
-	re, err := regexp.Compile(expression)
-	tooCostly := len(expression)*len(text) > 1<<28
-	for line := range strings.Lines(text) {
-		// A pattern that Go cannot compile, such as one with a look-behind, might match.
-		if err != nil || tooCostly || re.MatchString(strings.TrimSuffix(line, "\n")) != s.invert {
-			return true
-		}
+	return expression, len(alternatives) > 0
+}
+
+// fromBasicSyntax translates a pattern of plain grep, in which | ( ) { } + ? are operators only after a backslash.
+func fromBasicSyntax(pattern string) string {
+	pairs := []string{`\\`, `\\`, `\<`, `\b`, `\>`, `\b`}
+	for operator := range strings.FieldsSeq("| ( ) { } + ?") {
+		pairs = append(pairs, `\`+operator, operator, operator, `\`+operator)
 	}
-	return false
+	return strings.NewReplacer(pairs...).Replace(pattern)
 }

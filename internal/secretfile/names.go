@@ -17,6 +17,7 @@ func secretName(name string) bool {
 	case "go.env", "process.env", "import.meta.env":
 		return false
 	}
+
 	ext := path.Ext(name)
 	if rest, ok := strings.CutPrefix(name, ".env"); ok && (rest == "" || strings.ContainsAny(rest[:1], ".-_~")) {
 		return !template(rest) && !sourceCode(ext)
@@ -28,6 +29,7 @@ func secretName(name string) bool {
 			}
 		}
 	}
+
 	stem := strings.TrimSuffix(name, ext)
 	switch ext {
 	case ".env", ".p12", ".pfx", ".p8", ".ppk", ".jks", ".keystore":
@@ -40,7 +42,8 @@ func secretName(name string) bool {
 
 // secretInFolder reports whether a file is secret because of where it lies.
 func secretInFolder(dir, name string) bool {
-	switch _, folder := split(dir); folder {
+	_, folder := split(dir)
+	switch folder {
 	case ".ssh":
 		for _, open := range [...]string{"config", "known_hosts", "authorized_keys", "allowed_signers"} {
 			if strings.HasPrefix(name, open) {
@@ -80,7 +83,8 @@ func agentSettings(file string) bool {
 	case ".claude.json", ".mcp.json", "claude_desktop_config.json", "managed-settings.json":
 		return true
 	}
-	switch _, folder := split(dir); folder {
+	_, folder := split(dir)
+	switch folder {
 	case ".claude", ".codex", ".gemini", ".cursor", ".copilot":
 		return path.Ext(name) == ".json" || path.Ext(name) == ".toml"
 	case ".vscode":
@@ -94,6 +98,7 @@ func agentSettings(file string) bool {
 	return false
 }
 
+// template reports whether a word of name marks it as a model without real values.
 func template(name string) bool {
 	for word := range words(name) {
 		switch word {
@@ -125,6 +130,7 @@ func public(stem, ext string) bool {
 	return certificate && ext == ".pem" && !strings.Contains(stem, "key")
 }
 
+// sourceCode reports whether files with that extension are code or docs, as .env.d.ts is.
 func sourceCode(ext string) bool {
 	switch ext {
 	case ".ts", ".go", ".py", ".rs", ".c", ".h", ".md":

@@ -12,7 +12,7 @@ import (
 // with forward slashes, cleaned, and without Windows aliases. It is for
 // comparing paths, never for opening them.
 func Normalize(file string) string {
-	if plain(file) {
+	if isPlain(file) {
 		return path.Clean(strings.ToLower(file))
 	}
 	// Through upper case, because file systems fold "ſ" to "s" too.
@@ -32,8 +32,8 @@ func Normalize(file string) string {
 	return path.Clean(strings.Join(parts, "/"))
 }
 
-// plain reports whether file is ASCII and can hold no alias.
-func plain(file string) bool {
+// isPlain reports whether file is ASCII and can hold no alias.
+func isPlain(file string) bool {
 	for i := range len(file) {
 		switch c := file[i]; {
 		case c >= utf8.RuneSelf, c == '\\', c == ':', c == '~':
@@ -53,7 +53,8 @@ func longName(part string) string {
 	}
 	ext := path.Ext(rest)
 	switch stem + ext {
-	case "ssh", "aws", "git", "netrc", "pgpass", "npmrc", "pypirc", "kube", "docker", "claude", "codex", "gemini", "cursor":
+	case "ssh", "aws", "git", "netrc", "pgpass", "npmrc", "pypirc", "kube", "docker",
+		"claude", "codex", "gemini", "cursor":
 		return "." + stem
 	case "git-cr":
 		return ".git-credentials"
@@ -82,6 +83,7 @@ func longName(part string) string {
 	return part
 }
 
+// split is like path.Split, but leaves no slash on the folder.
 func split(file string) (dir, name string) {
 	i := strings.LastIndexByte(file, '/')
 	return file[:max(i, 0)], file[i+1:]
@@ -92,6 +94,7 @@ func hasFolder(file, folder string) bool {
 	return strings.Contains("/"+file+"/", "/"+folder+"/")
 }
 
+// words returns the parts of a file name between dots, dashes and underscores.
 func words(name string) iter.Seq[string] {
 	return strings.FieldsFuncSeq(name, func(r rune) bool { return r == '.' || r == '-' || r == '_' })
 }

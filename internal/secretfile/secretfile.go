@@ -1,5 +1,5 @@
 // Package secretfile is the one list of files that no agent may read, and of
-// those that miniclaw's tools may not write.
+// those that miniclaw's tools may not write. Begin with [New].
 //
 // A path is judged by its text alone: in any letter case, with either slash,
 // and under its Windows aliases. Callers that can meet symbolic links judge
@@ -72,7 +72,8 @@ func (l List) Secret(path string) bool {
 // so that copying or archiving it whole gives them away.
 func (l List) SecretFolder(path string) bool {
 	path = Normalize(path)
-	switch _, name := split(path); name {
+	_, name := split(path)
+	switch name {
 	case ".ssh", ".aws", ".gnupg":
 		return true
 	}

@@ -19,14 +19,17 @@ func check(t *testing.T, judge func(string) bool, want bool, paths string) {
 func TestSecret(t *testing.T) {
 	check(t, List{}.Secret, true, `.env|a/.env.local|.env.production.local|.env-prod|.env~|prod.env|.ENV|
 		C:\shop\.env.|.env |.env::$DATA|.env. .|c:.env|\\?\C:\a\.Env|ENV~1|ENV~1.LOC|AWS~1\CREDEN~1|a/../.env|.env/.|
-		~/.ssh/id_rsa|id_ed25519_sk|id_rsa.bak|.ssh/deploy|.ſſh/deploy|.ssh./deploy|tls.key|ca.key|privkey.pem|ca-key.pem|
+		~/.ssh/id_rsa|id_ed25519_sk|id_rsa.bak|.ssh/deploy|.ſſh/deploy|.ssh./deploy|tls.key|ca.key|
+		privkey.pem|ca-key.pem|
 		aws-prod.pem|a.p12|/etc/ssh/ssh_host_rsa_key|.netrc|_netrc|.pgpass|.git-credentials|.aws/credentials|~/.npmrc|
 		.aws//credentials|.kube/config|.docker/config.json|/etc/shadow|.miniclaw/token|/u/.miniclaw/miniclaw.db-wal|
 		/u/.miniclaw/secrets.json|/u/.miniclaw/backups/1/a.txt|/u/.miniclaw/outputs/../token`)
 	check(t, List{}.Secret, false, `|.|/|.env.example|.env.local.sample|.env.dist|example.env|.ENV.Template|ENV~1.EXA|
 		.env.d.ts|.envrc|.environment|.env/bin/activate|env.ts|process.env|id_rsa.pub|.ssh/config|.ssh/known_hosts|
-		.ssh/work.pub|.key|public.key|cert.pem|rsapub.pem|ca2cert.pem|fullchain.pem|ca-bundle.pem|credentials|src/credentials.go|.aws/config|
-		shop/.npmrc|token|secrets.json|backups/a|.miniclaw/outputs/token|x.miniclaw/token|.miniclaw/miniclaw.yaml|题解/最短路.cpp`)
+		.ssh/work.pub|.key|public.key|cert.pem|rsapub.pem|ca2cert.pem|fullchain.pem|ca-bundle.pem|
+		credentials|src/credentials.go|.aws/config|
+		shop/.npmrc|token|secrets.json|backups/a|.miniclaw/outputs/token|x.miniclaw/token|.miniclaw/miniclaw.yaml|
+		题解/最短路.cpp`)
 }
 
 func TestProtected(t *testing.T) {

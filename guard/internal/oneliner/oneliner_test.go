@@ -8,7 +8,8 @@ import (
 
 // Short code, however garbled, is read to its end within the limits.
 func TestGarbledCodeIsRead(t *testing.T) {
-	pieces := strings.Fields("system getline print open sprintf x $1 ( ) [ ] { } | < = , . + / % \" ' ` \\ #{ \"a\" s/ qx(")
+	pieces := strings.Fields("system getline print open sprintf x $1 ( ) [ ] { } | " +
+		"< = , . + / % \" ' ` \\ #{ \"a\" s/ qx(")
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 5000 {
 		var code strings.Builder

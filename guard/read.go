@@ -1,0 +1,42 @@
+package guard
+
+import (
+	"io"
+	"os"
+)
+
+// maxRead is how many bytes one judgement may read from the disk.
+const maxRead = 32 << 20
+
+// readFile returns the text of a regular file, and counts it towards maxRead.
+func (j *judge) readFile(file string) (string, bool) {
+	const costOfOpening = 4096
+	if j.read > maxRead || !j.local(file) {
+		return "", false
+	}
+	data, err := readRegular(file, maxRead+1)
+	j.read += len(data) + costOfOpening
+	return string(data), err == nil
+}
+
+// readRegular reads up to limit bytes of a regular file.
+func readRegular(file string, limit int64) ([]byte, error) {
+	f, err := openRegular(file)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return io.ReadAll(io.LimitReader(f, limit))
+}
+
+// openRegular never opens a pipe or a device, which could block.
+func openRegular(file string) (*os.File, error) {
+	info, err := os.Stat(file)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, &os.PathError{Op: "read", Path: file, Err: os.ErrInvalid}
+	}
+	return os.Open(file)
+}
