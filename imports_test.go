@@ -68,7 +68,7 @@ func TestAServerInAnotherModuleStaysLight(t *testing.T) {
 
 	const modulesOf = `{{with .Module}}{{.Path}}{{end}}`
 	allowed := strings.Fields(goTool(t, dir, "list", "-deps", "-f", modulesOf, "github.com/modelcontextprotocol/go-sdk/mcp"))
-	allowed = append(allowed, "example.com/shop", module, "golang.org/x/sys")
+	allowed = append(allowed, "example.com/shop", module, "golang.org/x/sys", "golang.org/x/text")
 	goTool(t, dir, "build", "-o", "shop", ".")
 	for linked := range strings.FieldsSeq(goTool(t, dir, "list", "-deps", "-f", modulesOf, ".")) {
 		if !slices.Contains(allowed, linked) {

@@ -1,6 +1,7 @@
 package miniclaw
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -82,77 +83,99 @@ func cutNotice(total int) string {
 }
 
 // shrink cuts an object to the cap but keeps its shape, since clients check it
-// against the tool's schema.
+// against the tool's schema. It decodes only what it keeps.
 func shrink(data json.RawMessage) (json.RawMessage, error) {
-	return exactjson.Rewrite(data, func(value any) any {
-		object, _ := fit(value, keptOfCut).(map[string]any)
-		if object == nil || sizeOf(object) > keptOfCut {
-			object = map[string]any{}
-		}
-		object["truncated"] = cutNotice(utf8.RuneCount(data))
-		return object
-	})
+	var compact bytes.Buffer
+	if err := json.Compact(&compact, data); err != nil {
+		return nil, err
+	}
+	var object map[string]json.RawMessage
+	fitted := fit(compact.Bytes(), keptOfCut, 0)
+	if sizeOf(fitted) > keptOfCut || json.Unmarshal(fitted, &object) != nil || object == nil {
+		object = map[string]json.RawMessage{}
+	}
+	object["truncated"] = encode(cutNotice(sizeOf(data)))
+	return exactjson.Marshal(object)
 }
 
-// fit drops the ends of lists and strings until value takes at most room characters.
-func fit(value any, room int) any {
-	switch v := value.(type) {
-	case string:
-		return fitString(v, room)
-	case []any:
-		return fitList(v, room)
-	case map[string]any:
-		fitObject(v, room)
+// fit drops the ends of lists and strings until value, which is valid JSON, takes at most room characters.
+func fit(value json.RawMessage, room, depth int) json.RawMessage {
+	const maxDepth = 10 // each level copies what it holds
+	switch {
+	case sizeOf(value) <= room:
+		return value
+	case value[0] == '"':
+		return fitString(value, room)
+	case value[0] == '[' && depth < maxDepth:
+		return fitList(value, room, depth)
+	case value[0] == '[':
+		return json.RawMessage("[]")
+	case value[0] == '{' && depth < maxDepth:
+		return fitObject(value, room, depth)
+	case value[0] == '{':
+		return json.RawMessage("{}")
 	}
 	return value
 }
 
-func fitString(text string, room int) string {
+func fitString(value json.RawMessage, room int) json.RawMessage {
 	const overhead = len(`"…"`)
+	var text string
+	_ = json.Unmarshal(value, &text) // it is a valid string
 	text = clip(text, room)
 	// Escapes make a string longer as JSON, so one cut in proportion may not do.
-	for size := sizeOf(text); size > max(room, overhead); size = sizeOf(text) {
+	for size := sizeOf(encode(text)); size > max(room, overhead); size = sizeOf(encode(text)) {
 		text = clip(text, utf8.RuneCountInString(text)*max(room-overhead, 0)/size)
 	}
-	return text
+	return encode(text)
 }
 
-func fitList(list []any, room int) []any {
+func fitList(list json.RawMessage, room, depth int) json.RawMessage {
 	room -= len("[]")
-	for i, item := range list {
+	kept := []json.RawMessage{}
+	items := json.NewDecoder(bytes.NewReader(list))
+	_, _ = items.Token() // the [ of a valid list
+	for items.More() {
+		var item json.RawMessage
+		_ = items.Decode(&item)
 		size := sizeOf(item) + len(",")
-		if size > room && i == 0 {
-			return []any{fit(item, room)}
-		}
 		if size > room {
-			return list[:i]
+			if len(kept) == 0 {
+				kept = append(kept, fit(item, room, depth+1))
+			}
+			break
 		}
+		kept = append(kept, item)
 		room -= size
 	}
-	return list
+	return encode(kept)
 }
 
 // fitObject keeps small fields whole, and lets the large ones share what is left.
-func fitObject(object map[string]any, room int) {
-	sizes := make(map[string]int, len(object))
-	for key, field := range object {
-		sizes[key] = sizeOf(field)
-		room -= sizeOf(key) + len(":,") + 1
+func fitObject(value json.RawMessage, room, depth int) json.RawMessage {
+	var object map[string]json.RawMessage
+	_ = json.Unmarshal(value, &object) // it is a valid object
+	for key := range object {
+		room -= utf8.RuneCountInString(key) + len(`"":,`) + 1
+	}
+	if room < 0 { // not even its keys fit
+		return json.RawMessage("{}")
 	}
 	keys := slices.Sorted(maps.Keys(object))
-	slices.SortStableFunc(keys, func(a, b string) int { return sizes[a] - sizes[b] })
+	slices.SortStableFunc(keys, func(a, b string) int { return len(object[a]) - len(object[b]) })
 	for i, key := range keys {
-		if share := room / (len(keys) - i); sizes[key] > share {
-			object[key] = fit(object[key], share)
-		}
+		object[key] = fit(object[key], room/(len(keys)-i), depth+1)
 		room -= sizeOf(object[key])
 	}
+	return encode(object)
 }
 
-// sizeOf returns how many characters a decoded value takes as JSON.
-func sizeOf(value any) int {
-	data, _ := exactjson.Marshal(value) // it was decoded from JSON
-	return utf8.RuneCount(data)
+func sizeOf(data json.RawMessage) int { return utf8.RuneCount(data) }
+
+// encode is for strings, and for lists and maps of valid JSON, which always encode.
+func encode(value any) json.RawMessage {
+	data, _ := exactjson.Marshal(value)
+	return data
 }
 
 // clip returns text, or its first maxLength characters and an ellipsis.

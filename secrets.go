@@ -178,17 +178,19 @@ func startsLine(before string) bool {
 	return number != before && strings.TrimRight(number, "0123456789") != number
 }
 
-// maskJSON is MaskResult for JSON, which stays valid.
+// maskJSON is MaskResult for JSON, which stays valid and otherwise as it was.
 func (s *Secrets) maskJSON(data json.RawMessage) (json.RawMessage, error) {
 	if !s.mayOccurIn(data) {
 		return data, nil
 	}
-	masker := jsonMasker{secrets: s}
-	masked, err := exactjson.Rewrite(data, func(value any) any { return masker.mask("", value) })
-	if err == nil && !masker.changed { // the original has its keys in order
-		return data, nil
-	}
-	return masked, err
+	return exactjson.ReplaceScalars(data, func(key string, value any) (string, bool) {
+		text := exactjson.Text(value)
+		masked := s.MaskResult(text)
+		if len(text) < minLengthInResults && strings.HasSuffix(s.MaskResult(key+"="+text), "="+Masked) {
+			masked = Masked // its key says that it is a password
+		}
+		return masked, masked != text
+	})
 }
 
 // mayOccurIn spares most results the cost of decoding them.
@@ -207,40 +209,4 @@ func (s *Secrets) mayOccurIn(data json.RawMessage) bool {
 	}
 	text := string(data)
 	return slices.ContainsFunc(s.spellings, func(secret spelling) bool { return secret.places(text) != nil })
-}
-
-type jsonMasker struct {
-	secrets *Secrets
-	changed bool
-}
-
-// mask returns value with its secrets hidden. Key is the name that it has in its object.
-func (m *jsonMasker) mask(key string, value any) any {
-	switch v := value.(type) {
-	case string, json.Number:
-		text := exactjson.Text(v)
-		if masked := m.maskText(key, text); masked != text {
-			return masked
-		}
-	case []any:
-		for i, item := range v {
-			v[i] = m.mask(key, item)
-		}
-	case map[string]any:
-		object := make(map[string]any, len(v))
-		for name, field := range v {
-			object[m.maskText("", name)] = m.mask(name, field)
-		}
-		return object
-	}
-	return value
-}
-
-func (m *jsonMasker) maskText(key, text string) string {
-	masked := m.secrets.MaskResult(text)
-	if len(text) < minLengthInResults && strings.HasSuffix(m.secrets.MaskResult(key+"="+text), "="+Masked) {
-		masked = Masked // its key says that it is a password
-	}
-	m.changed = m.changed || masked != text
-	return masked
 }

@@ -2,6 +2,10 @@
 // in every revision from 2024-11-05 to 2026-07-28.
 //
 // Begin with [New] and [Server.ServeStdio].
+//
+// Calls of tools are nearly all the traffic, so they are answered here, by one
+// function in call.go for both stdio and HTTP. The official SDK answers every
+// other method, and refuses the calls that break the protocol.
 package mcpserver
 
 import (
@@ -15,7 +19,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/miniclaw/miniclaw"
-	"github.com/miniclaw/miniclaw/internal/stack"
 )
 
 // Options configure a [Server]. The zero value works.
@@ -34,6 +37,7 @@ type Options struct {
 type Server struct {
 	registry *miniclaw.Registry
 	options  Options
+	info     *mcp.Implementation
 	sdk      *mcp.Server
 }
 
@@ -41,20 +45,18 @@ type Server struct {
 // It panics if a resource's URI is malformed.
 func New(registry *miniclaw.Registry, options Options) *Server {
 	options.Caller.Via = cmp.Or(options.Caller.Via, "stdio")
-	s := &Server{registry: registry, options: options}
-	s.sdk = mcp.NewServer(
-		&mcp.Implementation{Name: registry.Name(), Version: cmp.Or(options.Version, "dev")},
-		&mcp.ServerOptions{
-			Instructions: options.Instructions,
-			Capabilities: &mcp.ServerCapabilities{
-				Tools:     &mcp.ToolCapabilities{ListChanged: true},
-				Resources: &mcp.ResourceCapabilities{},
-				Prompts:   &mcp.PromptCapabilities{},
-			},
-			// What a caller sees depends on their rights, so no cache may share it.
-			SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
+	info := &mcp.Implementation{Name: registry.Name(), Version: cmp.Or(options.Version, "dev")}
+	s := &Server{registry: registry, options: options, info: info}
+	s.sdk = mcp.NewServer(info, &mcp.ServerOptions{
+		Instructions: options.Instructions,
+		Capabilities: &mcp.ServerCapabilities{
+			Tools:     &mcp.ToolCapabilities{ListChanged: true},
+			Resources: &mcp.ResourceCapabilities{},
+			Prompts:   &mcp.PromptCapabilities{},
 		},
-	)
+		// What a caller sees depends on their rights, so no cache may share it.
+		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
+	})
 	s.addResources()
 	s.addPrompts()
 	s.sdk.AddReceivingMiddleware(s.route)
@@ -62,8 +64,8 @@ func New(registry *miniclaw.Registry, options Options) *Server {
 	return s
 }
 
-// route answers for tools straight from the registry, so that the SDK holds no
-// second list of them, and hides from each caller what they may not use.
+// route lists tools straight from the registry, so that the SDK holds no second
+// list of them, and hides from each caller what they may not use.
 func (s *Server) route(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (result mcp.Result, err error) {
 		defer func() {
@@ -72,10 +74,9 @@ func (s *Server) route(next mcp.MethodHandler) mcp.MethodHandler {
 				result, err = nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: fmt.Sprintf("%s crashed", method)}
 			}
 		}()
-		stack.Grow()
 		caller := s.caller(ctx)
 		if call, ok := req.(*mcp.CallToolRequest); ok {
-			return s.callTool(ctx, caller, call)
+			return s.callToolForSDK(ctx, caller, call)
 		}
 		result, err = next(ctx, method, req)
 		if err != nil {

@@ -7,7 +7,9 @@ import (
 	"os"
 )
 
-func claimStdio() (in io.Reader, out io.Writer, release func(), err error) {
-	out, os.Stdout = os.Stdout, os.Stderr
-	return os.Stdin, out, func() {}, nil
+// claimStdout returns the real standard output, and points os.Stdout at standard error.
+func claimStdout() (io.WriteCloser, error) {
+	stdout := os.Stdout
+	os.Stdout = os.Stderr
+	return stdout, nil
 }

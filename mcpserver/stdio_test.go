@@ -68,7 +68,11 @@ var hardLines = []struct{ name, line, want string }{
 	{"two on a line", call(1, "echo", "{}") + call(2, "echo", "{}"), `"code":-32700`},
 	{"BOM", "\uFEFF" + call(1, "echo", "{}"), `"id":1,"result"`},
 	{"space and CRLF", "\r\n " + call(1, "echo", "{}") + " \r", `"id":1,"result"`},
-	{"deep", call(1, "echo", strings.Repeat("[", 2000)+strings.Repeat("]", 2000)), `"id":1,"error"`},
+	{"deep", call(1, "echo", strings.Repeat("[", 2000)+strings.Repeat("]", 2000)), `"isError":true`},
+	{"too deep", call(1, "echo", strings.Repeat("[", 20000)+strings.Repeat("]", 20000)), `"code":-32700`},
+	{"a number for a name", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":5}}`, `"id":1,"error"`},
+	{"an unknown revision", `{"jsonrpc":"2.0","id":"x","method":"tools/call","params":{"name":"echo",` +
+		`"_meta":{"io.modelcontextprotocol/protocolVersion":"2099-01-01"}}}`, `unsupported protocol version`},
 	{"no params", `{"jsonrpc":"2.0","id":1,"method":"tools/call"}`, `"id":1,"error"`},
 	{"unknown method", `{"jsonrpc":"2.0","id":1,"method":"nope"}`, `"code":-32601`},
 	{"panic", call(1, "crash", "{}"), `crash crashed: boom"}],"isError":true`},
@@ -153,4 +157,30 @@ func FuzzFraming(f *testing.F) {
 			t.Errorf("stopped answering: %s", out)
 		}
 	})
+}
+
+func TestASlowCallHoldsUpNoOtherAndACancelledOneGetsNoReply(t *testing.T) {
+	ended := make(chan struct{})
+	wait := miniclaw.NewTool("wait", "", func(ctx context.Context, _ struct{}) (string, error) {
+		defer close(ended)
+		<-ctx.Done()
+		return "", nil
+	})
+	w := dial(t, newRegistry(t, wait))
+	w.exchange(initialize("2025-11-25", "{}"))
+	if reply := w.exchange(call(1, "wait", "{}") + "\n" + call(2, "echo", "{}")); !strings.Contains(reply, `"id":2,`) {
+		t.Fatalf("got %s", reply)
+	}
+	fmt.Fprintln(w.in, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}`)
+	<-ended
+	w.in.(io.Closer).Close()
+	if rest, _ := io.ReadAll(w.out); len(rest) > 0 {
+		t.Errorf("after the cancellation: %s", rest)
+	}
+}
+
+func TestACallBeforeTheHandshakeIsRefused(t *testing.T) {
+	if out := serveAll(t, newRegistry(t), call(1, "echo", "{}")); !strings.Contains(out, `"id":1,"error"`) {
+		t.Errorf("got %s", out)
+	}
 }

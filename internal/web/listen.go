@@ -1,5 +1,7 @@
 // Package web is the front of miniclaw's HTTP server: who may come in, under
 // which names, and how much they may ask.
+//
+// Begin with [Listen] and [Listener.Serve].
 package web
 
 import (
@@ -33,42 +35,68 @@ type Listener struct {
 // Listen opens the port, unless tokens would then cross a network in the clear.
 func Listen(address Address) (*Listener, error) {
 	hostPort := address.Listen
-	if _, err := strconv.Atoi(strings.TrimPrefix(hostPort, ":")); err == nil {
-		hostPort = "127.0.0.1:" + strings.TrimPrefix(hostPort, ":")
+	if port := strings.TrimPrefix(hostPort, ":"); isNumber(port) {
+		hostPort = "127.0.0.1:" + port
 	}
 	bind, err := net.ResolveTCPAddr("tcp", hostPort)
 	if err != nil {
 		return nil, fmt.Errorf("--http takes a port, or HOST:PORT: %w", err)
 	}
-	l := &Listener{URL: &url.URL{Scheme: "http"}}
+
+	l := &Listener{}
 	if address.TLSCert != "" {
 		cert, err := tls.LoadX509KeyPair(address.TLSCert, address.TLSKey)
 		if err != nil {
 			return nil, fmt.Errorf("reading the TLS certificate and key: %w", err)
 		}
-		l.cert, l.URL.Scheme = &cert, "https"
+		l.cert = &cert
 	}
 	if address.Proxy != "" {
-		if l.URL, err = url.Parse(strings.TrimSuffix(address.Proxy, "/")); err != nil || l.URL.Host == "" || l.URL.Path != "" || l.URL.Scheme != "http" && l.URL.Scheme != "https" {
-			return nil, errors.New("--behind-proxy takes the proxy's public URL with no path, such as https://tools.example.com")
+		if l.URL, err = parseProxyURL(address.Proxy); err != nil {
+			return nil, err
 		}
-	} else if l.cert == nil && !bind.IP.IsLoopback() {
-		return nil, fmt.Errorf("plain HTTP on %s would send tokens in the clear; give --tls-cert and --tls-key, or --behind-proxy URL if a proxy adds TLS", hostPort)
 	}
+	if l.URL == nil && l.cert == nil && !bind.IP.IsLoopback() {
+		return nil, fmt.Errorf("plain HTTP on %s would send tokens in the clear; "+
+			"give --tls-cert and --tls-key, or --behind-proxy URL if a proxy adds TLS", hostPort)
+	}
+
 	if l.net, err = net.ListenTCP("tcp", bind); err != nil {
 		return nil, err
 	}
-	if l.URL.Host == "" {
-		host, _, _ := net.SplitHostPort(hostPort) // resolved above
-		if bind.IP == nil || bind.IP.IsUnspecified() {
-			host = "localhost"
-			if names := l.cert.Leaf.DNSNames; len(names) > 0 && !strings.HasPrefix(names[0], "*") {
-				host = names[0]
-			}
-		}
-		l.URL.Host = net.JoinHostPort(host, strconv.Itoa(l.net.Addr().(*net.TCPAddr).Port))
+	if l.URL == nil {
+		l.URL = l.ownURL(hostPort, bind)
 	}
 	return l, nil
+}
+
+func isNumber(text string) bool {
+	_, err := strconv.Atoi(text)
+	return err == nil
+}
+
+func parseProxyURL(text string) (*url.URL, error) {
+	u, err := url.Parse(strings.TrimSuffix(text, "/"))
+	if err != nil || u.Host == "" || u.Path != "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, errors.New("--behind-proxy takes the proxy's public URL with no path, such as https://tools.example.com")
+	}
+	return u, nil
+}
+
+// ownURL returns where the open port is found with no proxy in front.
+func (l *Listener) ownURL(hostPort string, bind *net.TCPAddr) *url.URL {
+	host, _, _ := net.SplitHostPort(hostPort) // it has been resolved
+	port := strconv.Itoa(l.net.Addr().(*net.TCPAddr).Port)
+	if l.cert == nil {
+		return &url.URL{Scheme: "http", Host: net.JoinHostPort(host, port)}
+	}
+	if bind.IP == nil || bind.IP.IsUnspecified() {
+		host = "localhost"
+		if names := l.cert.Leaf.DNSNames; len(names) > 0 && !strings.HasPrefix(names[0], "*") {
+			host = names[0]
+		}
+	}
+	return &url.URL{Scheme: "https", Host: net.JoinHostPort(host, port)}
 }
 
 // Close gives the port back without serving.
@@ -78,12 +106,12 @@ func (l *Listener) Close() error { return l.net.Close() }
 // at this machine.
 func (l *Listener) checkNames(r *http.Request) *refusal {
 	if !l.answersTo(r) {
-		return &refusal{http.StatusForbidden, "this server does not go by that Host; behind a proxy, start it with --behind-proxy URL"}
+		return refusef(http.StatusForbidden, "this server does not go by that Host; behind a proxy, start it with --behind-proxy URL")
 	}
-	if origin := r.Header.Get("Origin"); origin != "" {
-		if _, host, _ := strings.Cut(origin, "://"); !strings.EqualFold(host, r.Host) && !strings.EqualFold(host, l.URL.Host) {
-			return &refusal{http.StatusForbidden, "requests from another site are refused"}
-		}
+	origin := r.Header.Get("Origin")
+	_, host, _ := strings.Cut(origin, "://")
+	if origin != "" && !strings.EqualFold(host, r.Host) && !strings.EqualFold(host, l.URL.Host) {
+		return refusef(http.StatusForbidden, "requests from another site are refused")
 	}
 	return nil
 }

@@ -28,22 +28,21 @@ type Site struct {
 // Serve serves until ctx is done, and then finishes the open requests.
 func (l *Listener) Serve(ctx context.Context, site Site) error {
 	server := &http.Server{
-		Handler: &front{
-			Site: site, listener: l,
-			limits:  limits{perSecond: site.Rate, byOwner: map[string]*usage{}},
-			logRate: rate.NewLimiter(5, 50),
-		},
-		ReadHeaderTimeout: headerTimeout, ReadTimeout: requestTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
-		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+		Handler:           &front{Site: site, listener: l, limits: newLimits(site.Rate), logRate: rate.NewLimiter(5, 50)},
+		ReadHeaderTimeout: headerTimeout,
+		ReadTimeout:       requestTimeout,
+		IdleTimeout:       idleTimeout,
+		MaxHeaderBytes:    maxHeaderBytes,
+		ErrorLog:          slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}
 	ended := make(chan error, 1)
 	go func() {
 		if l.cert == nil {
-			ended <- server.Serve(impatientListener{l.net})
+			ended <- server.Serve(timeoutListener{l.net})
 			return
 		}
 		server.TLSConfig = &tls.Config{Certificates: []tls.Certificate{*l.cert}}
-		ended <- server.ServeTLS(impatientListener{l.net}, "", "")
+		ended <- server.ServeTLS(timeoutListener{l.net}, "", "")
 	}()
 	slog.Info("serving", "address", l.net.Addr().String(), "mcp", l.URL.JoinPath("mcp").String())
 	select {
@@ -60,7 +59,7 @@ func (l *Listener) Serve(ctx context.Context, site Site) error {
 type front struct {
 	Site
 	listener *Listener
-	limits   limits
+	limits   *limits
 	logRate  *rate.Limiter // a flood of refusals must not fill the disk
 }
 
@@ -93,11 +92,23 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		next.ServeHTTP(w, r)
 		return
 	}
-	if refused := f.limits.enter(visitor.Caller.Owner); refused != nil {
+	f.serveVisitor(w, r, visitor, next)
+}
+
+// serveVisitor passes a request on, within the limits of whoever sent it.
+func (f *front) serveVisitor(w http.ResponseWriter, r *http.Request, visitor *access.Visitor, next http.Handler) {
+	usage, refused := f.limits.enter(visitor.Caller.Owner)
+	if refused != nil {
 		f.refuse(w, r, refused, "member", visitor.Name)
 		return
 	}
-	defer f.limits.leave(visitor.Caller.Owner)
+	defer f.limits.leave(usage)
+	release, refused := f.limits.awaitMemory(w, r, usage)
+	if refused != nil {
+		f.refuse(w, r, refused, "member", visitor.Name)
+		return
+	}
+	defer release()
 	next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), visitorKey{}, visitor)))
 }
 
@@ -114,6 +125,6 @@ func (f *front) refuse(w http.ResponseWriter, r *http.Request, refused *refusal,
 // log leaves out the path and the headers, where a client may have put a token.
 func (f *front) log(r *http.Request, refused *refusal, details ...any) {
 	if f.logRate.Allow() {
-		slog.Warn("refused", append([]any{"status", refused.status, "reason", refused.reason, "from", r.RemoteAddr}, details...)...)
+		slog.With(details...).Warn("refused", "status", refused.status, "reason", refused.reason, "from", r.RemoteAddr)
 	}
 }

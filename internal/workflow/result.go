@@ -63,27 +63,14 @@ func (r stepResult) encode() json.RawMessage {
 // quoteLongNumbers makes text of each number that a client would change by
 // reading it as a float, such as 9007199254740993 or 19.90.
 func quoteLongNumbers(data json.RawMessage) json.RawMessage {
-	var quoted []byte
-	done := 0
-	decoder := exactjson.NewDecoder(bytes.NewReader(data))
-	for {
-		token, err := decoder.Token()
-		if err != nil { // the end
-			break
-		}
-		number, ok := token.(json.Number)
-		if !ok || survivesFloat(number) {
-			continue
-		}
-		end := int(decoder.InputOffset())
-		quoted = append(quoted, data[done:end-len(number)]...)
-		quoted = strconv.AppendQuote(quoted, number.String())
-		done = end
-	}
-	if done == 0 {
+	quoted, err := exactjson.ReplaceScalars(data, func(_ string, value any) (string, bool) {
+		number, isNumber := value.(json.Number)
+		return number.String(), isNumber && !survivesFloat(number)
+	})
+	if err != nil { // a step's result is JSON
 		return data
 	}
-	return append(quoted, data[done:]...)
+	return quoted
 }
 
 func survivesFloat(number json.Number) bool {

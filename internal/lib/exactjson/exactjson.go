@@ -65,3 +65,44 @@ func Rewrite(data []byte, edit func(any) any) (json.RawMessage, error) {
 	}
 	return Marshal(edit(value))
 }
+
+// ReplaceScalars gives replace each string and [json.Number] in data, keys too, and
+// puts the string that it returns in the place of those that it says to change. Key is
+// the last key before the value, or "" for a key itself. All else stays byte for byte,
+// and only one value is in memory at a time.
+func ReplaceScalars(data []byte, replace func(key string, value any) (text string, change bool)) ([]byte, error) {
+	var out []byte
+	copied, lastKey := 0, ""
+	decoder := NewDecoder(bytes.NewReader(data))
+	for {
+		before := int(decoder.InputOffset())
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) && out == nil {
+			return data, nil
+		}
+		if errors.Is(err, io.EOF) {
+			return append(out, data[copied:]...), nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		text, isString := token.(string)
+		if _, isNumber := token.(json.Number); !isString && !isNumber {
+			continue
+		}
+
+		end, key := int(decoder.InputOffset()), lastKey
+		if bytes.HasPrefix(bytes.TrimLeft(data[end:], space), []byte(":")) {
+			key, lastKey = "", text
+		}
+		if replacement, change := replace(key, token); change {
+			start := end - len(bytes.TrimLeft(data[before:end], space+",:"))
+			quoted, _ := Marshal(replacement) // a string always encodes
+			out = append(out, data[copied:start]...)
+			out = append(out, quoted...)
+			copied = end
+		}
+	}
+}
+
+const space = " \t\r\n"

@@ -1,0 +1,170 @@
+package mcpserver
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
+)
+
+// approvalKey names our one question in inputRequests and inputResponses.
+const approvalKey = "approval"
+
+// A client is whoever made a call, and the ways to reach them while it runs.
+type client struct {
+	caller miniclaw.Caller
+	// notify sends a notification.
+	notify func(data []byte)
+	// ask, if not nil, puts a question to the client's user and returns their action.
+	ask func(context.Context, *mcp.ElicitParams) (action string)
+}
+
+// A callResult is the result of tools/call.
+type callResult struct {
+	Meta          map[string]any          `json:"_meta,omitempty"`
+	Content       []any                   `json:"content,omitempty"`
+	Structured    json.RawMessage         `json:"structuredContent,omitempty"`
+	IsError       bool                    `json:"isError,omitempty"`
+	ResultType    string                  `json:"resultType,omitempty"`
+	InputRequests map[string]inputRequest `json:"inputRequests,omitempty"`
+	RequestState  string                  `json:"requestState,omitempty"`
+}
+
+type (
+	textContent struct {
+		Type string `json:"type"`
+		Text string `json:"text"`
+	}
+	imageContent struct {
+		Type     string `json:"type"`
+		MIMEType string `json:"mimeType"`
+		Data     []byte `json:"data"`
+	}
+	inputRequest struct {
+		Method string            `json:"method"`
+		Params *mcp.ElicitParams `json:"params"`
+	}
+)
+
+// callTool answers tools/call. It returns a result or an error.
+func (s *Server) callTool(ctx context.Context, c client, p *params) (*callResult, *jsonrpc.Error) {
+	req := miniclaw.Request{Caller: c.caller, Tool: p.Name, Args: p.Arguments, OnProgress: progressTo(c, p.Meta.ProgressToken)}
+	// The state needs no signature: it is a random id that the gate accepts
+	// only for this caller, tool and arguments, and only once.
+	response, asked := p.InputResponses[approvalKey]
+	req.Answer = answerOf(p.RequestState, response.Action)
+	result := s.registry.Call(ctx, req)
+
+	if approval := result.Approval; result.Outcome == miniclaw.Waiting {
+		switch {
+		case p.RequestState != "" && p.RequestState != approval.ID:
+			return nil, invalidParams("the answer is not for this call, or came too late; make the call again")
+		case p.isStateless() && !asked && p.Meta.Capabilities.canAsk():
+			question := map[string]inputRequest{approvalKey: {"elicitation/create", questionOf(approval)}}
+			return s.inRevision(p, &callResult{InputRequests: question, RequestState: approval.ID}), nil
+		case !p.isStateless() && c.ask != nil:
+			req.Answer = answerOf(approval.ID, c.ask(ctx, questionOf(approval)))
+			if req.Answer.ID != "" { // else the result says how to approve in another way
+				result = s.registry.Call(ctx, req)
+			}
+		}
+	}
+	if result.Outcome == miniclaw.Invalid && errors.Is(result.Err(), miniclaw.ErrUnknownTool) {
+		return nil, invalidParams(result.Text)
+	}
+	return s.inRevision(p, resultOf(result)), nil
+}
+
+func invalidParams(text string) *jsonrpc.Error {
+	return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: text}
+}
+
+// progressTo returns nil if the client gave no token, and so wants no progress.
+func progressTo(c client, token json.RawMessage) func(miniclaw.Progress) {
+	if idKey(token) == nil || c.notify == nil {
+		return nil
+	}
+	return func(p miniclaw.Progress) {
+		notice := mcp.ProgressNotificationParams{ProgressToken: token, Progress: p.Done, Total: p.Total, Message: p.Message}
+		if params, err := exactjson.Marshal(notice); err == nil { // NaN is no progress
+			c.notify(outgoing{Method: "notifications/progress", Params: params}.encode())
+		}
+	}
+}
+
+func resultOf(result miniclaw.Result) *callResult {
+	out := &callResult{Structured: result.Structured, IsError: result.Outcome != miniclaw.OK}
+	if result.Text != "" || len(result.Images) == 0 {
+		out.Content = append(out.Content, textContent{"text", result.Text})
+	}
+	for _, image := range result.Images {
+		out.Content = append(out.Content, imageContent{"image", image.MIMEType, image.Data})
+	}
+	return out
+}
+
+// inRevision adds what the stateless revision wants in every result.
+func (s *Server) inRevision(p *params, result *callResult) *callResult {
+	if !p.isStateless() {
+		return result
+	}
+	result.Meta = map[string]any{mcp.MetaKeyServerInfo: s.info}
+	result.ResultType = "complete"
+	if result.InputRequests != nil {
+		result.ResultType = "input_required"
+	}
+	return result
+}
+
+func questionOf(approval *miniclaw.Approval) *mcp.ElicitParams {
+	text := fmt.Sprintf("%s\nAllow %s with these arguments?\n%s", approval.Reason, approval.Tool, approval.Args)
+	return &mcp.ElicitParams{
+		Mode:            "form",
+		Message:         strings.TrimSpace(text),
+		RequestedSchema: json.RawMessage(`{"type":"object","properties":{}}`),
+	}
+}
+
+// answerOf takes a cancelled question for no answer: that is what a client with
+// nobody watching sends.
+func answerOf(id, action string) miniclaw.Answer {
+	if action != "accept" && action != "decline" {
+		return miniclaw.Answer{}
+	}
+	return miniclaw.Answer{ID: id, Yes: action == "accept"}
+}
+
+// callToolForSDK answers the rare call that is valid but has gone to the SDK, such as one in a batch over HTTP.
+func (s *Server) callToolForSDK(ctx context.Context, caller miniclaw.Caller, call *mcp.CallToolRequest) (mcp.Result, error) {
+	var p params
+	if err := reencode(call.Params, &p); err != nil {
+		return nil, invalidParams(err.Error())
+	}
+	result, failure := s.callTool(ctx, client{caller: caller}, &p)
+	if failure != nil {
+		return nil, failure
+	}
+	var out mcp.CallToolResult
+	if err := reencode(result, &out); err != nil {
+		return nil, err
+	}
+	if result.Structured != nil {
+		out.StructuredContent = result.Structured // with its numbers as they were
+	}
+	return &out, nil
+}
+
+func reencode(from, into any) error {
+	data, err := json.Marshal(from)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, into)
+}

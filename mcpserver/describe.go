@@ -1,0 +1,32 @@
+package mcpserver
+
+import (
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/miniclaw/miniclaw"
+)
+
+// Describe returns tools as tools/list gives them.
+func Describe(tools []miniclaw.Tool) []*mcp.Tool {
+	described := make([]*mcp.Tool, len(tools))
+	for i, tool := range tools {
+		irreversible := tool.Effect == miniclaw.Irreversible
+		described[i] = &mcp.Tool{
+			Name: tool.Name, Title: tool.Title, Description: tool.Description, InputSchema: tool.InputSchema,
+			Annotations: &mcp.ToolAnnotations{
+				Title:           tool.Title,
+				ReadOnlyHint:    tool.Effect == miniclaw.Read,
+				IdempotentHint:  tool.Effect == miniclaw.Read,
+				DestructiveHint: &irreversible,
+			},
+		}
+		// A read may well reach outside, which is what an absent hint means.
+		if tool.Effect != miniclaw.Read {
+			described[i].Annotations.OpenWorldHint = &irreversible
+		}
+		if tool.OutputSchema != nil {
+			described[i].OutputSchema = tool.OutputSchema
+		}
+	}
+	return described
+}
