@@ -59,3 +59,28 @@ func TestOnlyTheLatestMissedTickRuns(t *testing.T) {
 		}
 	}
 }
+
+func TestCronAsCrontabReadsIt(t *testing.T) {
+	for written, plain := range map[string]string{
+		"@daily":            "0 0 * * *",
+		"@Weekly":           "0 0 * * 0",
+		"0 9 * * mon-sun":   "0 9 * * 0,1,2,3,4,5,6",
+		"0 9 * * 1-7/2":     "0 9 * * 1,3,5,0",
+		"0 9 * * FRI-Mon":   "0 9 * * 5,6,0,1",
+		"0 9 * * 0-7":       "0 9 * * 0-6",
+		"0 9 * jul Tuesday": "0 9 * 7 2",
+		"0 9 * * wed,7":     "0 9 * * 3,0",
+	} {
+		if got, want := scheduleOf(t, written, "UTC").cron, scheduleOf(t, plain, "UTC").cron; *got != *want {
+			t.Errorf("%s: got %v, want %v", written, got, want)
+		}
+	}
+	for written, want := range map[string]string{
+		"0 9 L * *": "not supported", "0 9 15W * *": "not supported", "0 9 * * 5L": "not supported",
+		"0 9 * * 1#2": "not supported", "@reboot": "five fields", "@every 1h": "five fields", "0 9 * * 8": "no weekday",
+	} {
+		if _, err := parseCron(written); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", written, err, want)
+		}
+	}
+}
