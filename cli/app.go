@@ -101,7 +101,7 @@ func (p *program) rootCommand() *cobra.Command {
 		p.doctorCommand(),
 		p.runCommand(),
 		p.runsCommand(),
-		withHomeFlag(p.workerCommand()),
+		withEnvFileFlag(withHomeFlag(p.workerCommand())),
 		p.logCommand(),
 		p.undoCommand(),
 		p.approveCommand(),

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"strings"
+	"syscall"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -21,9 +22,9 @@ func (p *program) chatCommand() *cobra.Command {
 		Long:  "Talk to an assistant that has your tools. With a prompt or piped input, print one answer.",
 		Example: "  " + p.name() + ` chat "add a task: send the report by next Friday"` + "\n" +
 			"  git diff | " + p.name() + ` chat --model ollama/qwen3 "note down what this changes"`,
-		RunE: p.withRuntime(func(ctx context.Context, r *host.Runtime, args []string) error {
+		RunE: p.runUntil(func(ctx context.Context, r *host.Runtime, args []string) error {
 			return p.chat(ctx, r, options, strings.Join(args, " "), asJSON)
-		}),
+		}, syscall.SIGTERM), // Ctrl-C ends only a turn
 	}
 	flags := command.Flags()
 	flags.StringVarP(&options.Model, "model", "m", "", "the model, as `PROVIDER/NAME`")
@@ -60,7 +61,8 @@ func (p *program) chat(ctx context.Context, r *host.Runtime, options assistant.O
 	}
 	input := ""
 	if !terminal.Is(p.stdin) {
-		if input, err = p.readInput(); err != nil {
+		input, err = p.awaitInput(ctx)
+		if err != nil {
 			return err
 		}
 	}
@@ -75,4 +77,22 @@ func (p *program) chat(ctx context.Context, r *host.Runtime, options assistant.O
 		return session.AnswerJSON(ctx, prompt)
 	}
 	return session.Answer(ctx, prompt)
+}
+
+// awaitInput is readInput, except that it gives up when ctx ends: a pipe may stay open for ever.
+func (p *program) awaitInput(ctx context.Context) (string, error) {
+	var text string
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		text, err = p.readInput()
+		done <- err
+	}()
+
+	select {
+	case err := <-done:
+		return text, err
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	}
 }

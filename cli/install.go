@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -107,8 +106,9 @@ func (in *installation) run(ctx context.Context, target string) (err error) {
 	case "json":
 		return in.printJSON(map[string]any{"mcpServers": map[string]any{in.serverName: launch.Server(in.options.ReadOnly)}})
 	case "worker":
-		in.preview("worker", launch.Worker())
-		return in.worker(ctx, machine.Service(in.serverName+"-worker", launch.Worker()))
+		service := machine.Service(in.serverName+"-worker", launch.Worker(), in.home)
+		in.preview("worker", service.Command)
+		return in.worker(ctx, service)
 	}
 	clients := machine.Clients()
 	return in.client(clients[slices.IndexFunc(clients, func(c install.Client) bool { return c.Name == target })], launch)
@@ -194,16 +194,12 @@ func (in *installation) worker(ctx context.Context, service install.Service) err
 	if in.dryRun || in.removes && changes == nil {
 		return in.apply(changes)
 	}
-	for _, argv := range service.Stop {
-		_ = exec.CommandContext(ctx, argv[0], argv[1:]...).Run() // it need not be running
-	}
+	service.Stop(ctx)
 	if err := in.apply(changes); err != nil || in.removes {
 		return err
 	}
-	for _, argv := range service.Start {
-		if said, err := exec.CommandContext(ctx, argv[0], argv[1:]...).CombinedOutput(); err != nil {
-			return fmt.Errorf("`%s` failed: %w\n%sMend that and install again, or start `%s worker` yourself", strings.Join(argv, " "), err, said, in.name())
-		}
+	if err := service.Start(ctx); err != nil {
+		return fmt.Errorf("%wMend that and install again, or start `%s worker` yourself", err, in.name())
 	}
 	in.noteGaps()
 	return in.printText("The worker has been started, and will start at each login. Install it again after changing the config.")

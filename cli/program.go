@@ -67,9 +67,11 @@ func (p *program) withRuntime(do action) cobraFunc {
 
 // run is withRuntime for most commands: Ctrl-C, or a signal to end, cancels their
 // context, so that they can finish in order. A second Ctrl-C ends the program.
-func (p *program) run(do action) cobraFunc {
+func (p *program) run(do action) cobraFunc { return p.runUntil(do, os.Interrupt, syscall.SIGTERM) }
+
+// runUntil is withRuntime with a context that the given signals, or a closing terminal, cancel.
+func (p *program) runUntil(do action, signals ...os.Signal) cobraFunc {
 	return func(command *cobra.Command, args []string) error {
-		signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 		if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 			signals = append(signals, syscall.SIGHUP)
 			// A closing terminal can send two, and the second must not end the program.
@@ -108,6 +110,12 @@ type maskedWriter struct{ p *program }
 func (w maskedWriter) Write(line []byte) (int, error) {
 	_, err := io.WriteString(w.p.stderr, w.p.options.Secrets.Mask(string(line)))
 	return len(line), err
+}
+
+// withEnvFileFlag is for the worker, whose service manager cannot hold every variable.
+func withEnvFileFlag(command *cobra.Command) *cobra.Command {
+	command.Flags().Func(install.EnvFileFlag, "set the variables in this `FILE` of NAME=value lines", install.LoadEnvFile)
+	return command
 }
 
 // withHomeFlag is for commands that start from places which can set no variable.

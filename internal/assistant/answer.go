@@ -1,7 +1,6 @@
 package assistant
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/agent"
+	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
 	"github.com/miniclaw/miniclaw/internal/terminal"
 )
 
@@ -16,18 +16,19 @@ import (
 // whole: until then, text may turn out to lead to a call, or be retried.
 func (s *Session) Answer(ctx context.Context, prompt string) error {
 	var said strings.Builder
-	aside := func() {
+	noteSaid := func() {
 		if text := strings.TrimSpace(said.String()); text != "" {
 			s.notef("%s", text)
 		}
 		said.Reset()
 	}
+
 	used, err := s.exchange(ctx, prompt, func(event agent.Event) {
 		switch event.Kind {
 		case agent.TextEvent:
 			said.WriteString(event.Text)
 		case agent.CallEvent:
-			aside()
+			noteSaid()
 			s.notef("→ %s %s", event.Call.Name, event.Call.Args)
 		case agent.ResultEvent:
 			s.notef("%s", resultLine(event))
@@ -38,13 +39,15 @@ func (s *Session) Answer(ctx context.Context, prompt string) error {
 			s.notef("%s", event.Text)
 		}
 	})
-	if err == nil {
-		_, err = fmt.Fprintln(s.options.Stdout, terminal.Clean(strings.Trim(s.history.Answer(), "\r\n")))
+	if err != nil {
+		noteSaid()
 	} else {
-		aside()
+		answer := strings.Trim(s.history.Answer(), "\r\n")
+		_, err = fmt.Fprintln(s.options.Stdout, terminal.Clean(answer))
 	}
+
 	if err == nil || used != (agent.Usage{}) {
-		s.notef("%s", tokens(used))
+		s.notef("%s", describeUsage(used))
 	}
 	return err
 }
@@ -71,37 +74,46 @@ type jsonEvent struct {
 // AnswerJSON runs one prompt, and writes one event a line. The last is the
 // answer or an error, with the tokens of all turns.
 func (s *Session) AnswerJSON(ctx context.Context, prompt string) error {
-	var unwritten error
+	var writeErr error // the first
 	write := func(event jsonEvent) {
-		var line strings.Builder
-		encoder := json.NewEncoder(&line)
-		encoder.SetEscapeHTML(false)
-		err := encoder.Encode(event)
-		if err == nil { // JSON allows some control characters as they are
-			_, err = fmt.Fprint(s.options.Stdout, terminal.Clean(strings.ReplaceAll(line.String(), "\x7f", `\u007f`)))
+		if writeErr == nil {
+			writeErr = s.writeJSON(event)
 		}
-		unwritten = cmp.Or(unwritten, err)
 	}
-	secrets := s.options.Secrets
-	used, err := s.exchange(ctx, prompt, func(event agent.Event) {
-		line := jsonEvent{Type: event.Kind, ID: event.Call.ID, Tool: event.Call.Name, Text: event.Text, Usage: event.Usage}
-		switch event.Kind {
-		case agent.CallEvent:
-			line.Args = json.RawMessage(event.Call.Args)
-		case agent.ResultEvent:
-			line.Outcome, line.Text = event.Result.Outcome, event.Result.Text
-			if approval := event.Result.Approval; approval != nil {
-				line.Approval = approval.ID
-			}
-		case agent.RetryEvent:
-			line.Text = secrets.Mask(line.Text)
-		}
-		write(line)
-	})
+
+	used, err := s.exchange(ctx, prompt, func(event agent.Event) { write(s.newJSONEvent(event)) })
 	if err != nil {
-		write(jsonEvent{Type: "error", Text: secrets.Mask(err.Error()), Usage: used})
+		write(jsonEvent{Type: "error", Text: s.options.Secrets.Mask(err.Error()), Usage: used})
 		return err
 	}
 	write(jsonEvent{Type: "answer", Text: s.history.Answer(), Usage: used})
-	return unwritten
+	return writeErr
+}
+
+func (s *Session) newJSONEvent(event agent.Event) jsonEvent {
+	line := jsonEvent{Type: event.Kind, ID: event.Call.ID, Tool: event.Call.Name, Text: event.Text, Usage: event.Usage}
+	switch event.Kind {
+	case agent.CallEvent:
+		line.Args = json.RawMessage(event.Call.Args)
+	case agent.ResultEvent:
+		line.Outcome = event.Result.Outcome
+		line.Text = event.Result.Text
+		if approval := event.Result.Approval; approval != nil {
+			line.Approval = approval.ID
+		}
+	case agent.RetryEvent:
+		line.Text = s.options.Secrets.Mask(line.Text)
+	}
+	return line
+}
+
+func (s *Session) writeJSON(event jsonEvent) error {
+	data, err := exactjson.Marshal(event)
+	if err != nil {
+		return err
+	}
+	// JSON allows some control characters as they are. Clean escapes them as JSON would, except for DEL.
+	line := strings.ReplaceAll(string(data), "\x7f", `\u007f`)
+	_, err = fmt.Fprintln(s.options.Stdout, terminal.Clean(line))
+	return err
 }

@@ -7,43 +7,57 @@ import (
 	"github.com/miniclaw/miniclaw"
 )
 
-// asking makes a call and, if it needs an approval and a person is at the
+// A gateFunc passes a request through the gate.
+type gateFunc func(context.Context, miniclaw.Request) miniclaw.Result
+
+// withApproval makes a call and, if it needs an approval and a person is at the
 // terminal, asks them and calls again. With nobody there, the result tells how
-// to approve it later.
-func (s *Session) asking(ctx context.Context, req miniclaw.Request, call func(context.Context, miniclaw.Request) miniclaw.Result, interrupt func()) miniclaw.Result {
+// to approve it later. Ctrl-C at the question is a no, and also calls interrupt.
+func (s *Session) withApproval(
+	ctx context.Context, req miniclaw.Request, call gateFunc, interrupt func(),
+) miniclaw.Result {
 	result := call(ctx, req)
 	if result.Outcome != miniclaw.Waiting || s.editor == nil {
 		return result
 	}
-	req.Answer = miniclaw.Answer{ID: result.Approval.ID, Yes: s.allowed(ctx, *result.Approval, interrupt)}
-	if !req.Answer.Yes {
+
+	yes, err := s.ask(ctx, *result.Approval)
+	if err != nil {
+		interrupt()
+	}
+	if !yes {
 		ctx = context.WithoutCancel(ctx) // the no has to reach the gate, or the call would stay waiting
 	}
+	req.Answer = miniclaw.Answer{ID: result.Approval.ID, Yes: yes}
 	return call(ctx, req)
 }
 
-func (s *Session) allowed(ctx context.Context, approval miniclaw.Approval, interrupt func()) bool {
+// ask reports whether the user allows a call.
+func (s *Session) ask(ctx context.Context, approval miniclaw.Approval) (bool, error) {
 	s.screen.Lock()
 	defer s.screen.Unlock()
-	if s.always[approval.Tool] || ctx.Err() != nil {
-		return ctx.Err() == nil
+	if err := ctx.Err(); err != nil {
+		return false, err
 	}
+	if s.always[approval.Tool] {
+		return true, nil
+	}
+
 	s.notef("Allow %s %s", approval.Tool, approval.Args)
 	s.editor.History = nil
 	for {
-		reply, err := s.editor.Read("[y]es, [N]o, or [a]lways in this conversation? ")
+		reply, err := s.editor.Read(ctx, "[y]es, [N]o, or [a]lways in this conversation? ")
 		if err != nil {
-			interrupt()
-			return false
+			return false, err
 		}
 		switch strings.ToLower(strings.TrimSpace(reply)) {
 		case "a", "always":
 			s.always[approval.Tool] = true
-			return true
+			return true, nil
 		case "y", "yes":
-			return true
+			return true, nil
 		case "n", "no", "":
-			return false
+			return false, nil
 		}
 	}
 }

@@ -32,22 +32,28 @@ func lastConversation(ctx context.Context, database *db.DB, owner string) (*stor
 // save keeps c for as long as the log keeps a call. If another process has saved
 // it in the meantime, c goes on as a conversation of its own.
 func (c *storedConversation) save(ctx context.Context, database *db.DB, owner string) error {
-	id, saved := c.id, max(time.Now().UnixMicro(), c.saved+1)
+	id := c.id
+	saved := max(time.Now().UnixMicro(), c.saved+1)
 	err := database.UpdateAs(ctx, owner, func(tx *db.Tx) error {
-		changed, err := tx.Exec(`UPDATE conversations SET saved = $1, body = $2 WHERE id = $3 AND owner = $4 AND saved = $5`,
+		changed, err := tx.Exec(`
+			UPDATE conversations SET saved = $1, body = $2 WHERE id = $3 AND owner = $4 AND saved = $5`,
 			saved, c.body, id, owner, c.saved)
 		if err != nil || changed > 0 {
 			return err
 		}
-		if _, err := tx.Exec(`DELETE FROM conversations WHERE owner = $1 AND saved < $2`, owner, db.RetentionStart()); err != nil {
+
+		_, err = tx.Exec(`DELETE FROM conversations WHERE owner = $1 AND saved < $2`, owner, db.RetentionStart())
+		if err != nil {
 			return err
 		}
 		id = db.NewUID()
 		_, err = tx.Exec(`INSERT INTO conversations VALUES ($1, $2, $3, $4)`, id, owner, saved, c.body)
 		return err
 	})
-	if err == nil {
-		c.id, c.saved = id, saved
+	if err != nil {
+		return err
 	}
-	return err
+	c.id = id
+	c.saved = saved
+	return nil
 }

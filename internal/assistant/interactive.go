@@ -22,62 +22,78 @@ func (s *Session) Interact(ctx context.Context) error {
 	if s.editor == nil {
 		return errors.New("without a prompt, chat needs a terminal on stdin and stderr")
 	}
+
 	// A second Ctrl-C may come between a turn's end and the next prompt.
 	stray := make(chan os.Signal, 1)
 	signal.Notify(stray, os.Interrupt)
 	defer signal.Stop(stray)
-	s.notef("%s, %d tools. /help lists the commands; Ctrl-D leaves.", s.choice, len(s.options.Registry.List(ctx, s.options.Caller)))
-	var typed []string
-	for _, message := range s.history.Messages {
-		if message.Role == agent.User {
-			typed = append(typed, message.Text)
-		}
-	}
+
+	tools := s.options.Registry.List(ctx, s.options.Caller)
+	s.notef("%s, %d tools. /help lists the commands; Ctrl-D leaves.", s.choice, len(tools))
+	typed := s.prompts()
 	if len(typed) > 0 {
 		s.notef("Continuing after:\n> %.200s\n%s", typed[len(typed)-1], s.history.Answer())
 	}
+
 	for {
 		s.editor.History = typed
-		text, err := s.editor.Read("> ")
-		if text = strings.TrimSpace(text); err == nil && text != "" {
+		text, err := s.editor.Read(ctx, "> ")
+		text = strings.TrimSpace(text)
+		if err == nil && text != "" {
 			typed = append(typed, text)
 			err = s.respond(ctx, text)
 		}
+
 		switch {
 		case errors.Is(err, io.EOF):
 			return nil
-		case !errors.Is(err, lineedit.ErrInterrupted) && err != nil:
+		case errors.Is(err, lineedit.ErrInterrupted):
+			if text == "" {
+				s.notef("Ctrl-D or /exit leaves.")
+			}
+		case err != nil:
 			return err
-		case err != nil && text == "":
-			s.notef("Ctrl-D or /exit leaves.")
 		}
 	}
 }
 
-// respond returns an error only to end the session.
+// prompts returns what the user has said in the conversation.
+func (s *Session) prompts() []string {
+	var prompts []string
+	for _, message := range s.history.Messages {
+		if message.Role == agent.User {
+			prompts = append(prompts, message.Text)
+		}
+	}
+	return prompts
+}
+
+// respond acts on one line. It returns an error only to end the session.
 func (s *Session) respond(ctx context.Context, text string) error {
 	if name, argument, ok := cutCommand(text); ok {
 		if name == "/exit" || name == "/quit" {
 			return io.EOF
 		}
-		if err := s.command(ctx, name, argument); err != nil {
+		if err := s.runCommand(ctx, name, argument); err != nil {
 			s.notef("%v", err)
 		}
 		return nil
 	}
+
 	view := &liveView{Session: s}
 	used, err := s.exchange(ctx, text, view.show)
 	view.endLine()
 	switch {
-	case errors.Is(err, errTerminated) || ctx.Err() != nil:
-		return err
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
 	case errors.Is(err, errInterrupted):
 		s.notef("Interrupted.")
 	case err != nil:
 		s.notef("Error: %v", err)
 	}
+
 	if used != (agent.Usage{}) {
-		view.aside(fmt.Sprintf("%s; %d in this conversation", tokens(used), s.used.Input+s.used.Output))
+		view.aside(fmt.Sprintf("%s; %d in this conversation", describeUsage(used), s.used.Input+s.used.Output))
 	}
 	s.notef("")
 	return nil
@@ -107,12 +123,15 @@ func (v *liveView) show(event agent.Event) {
 
 func (v *liveView) stream(event agent.Event) {
 	if v.open != event.Kind {
-		if event.Text = strings.TrimLeft(event.Text, "\r\n"); event.Text == "" {
+		event.Text = strings.TrimLeft(event.Text, "\r\n")
+		if event.Text == "" {
 			return
 		}
 		v.endLine()
 	}
-	if v.open = event.Kind; v.open == agent.ReasoningEvent {
+
+	v.open = event.Kind
+	if v.open == agent.ReasoningEvent {
 		fmt.Fprint(v.options.Stderr, faint(terminal.Clean(event.Text)))
 	} else {
 		fmt.Fprint(v.options.Stdout, terminal.Clean(event.Text))
@@ -133,7 +152,9 @@ func (v *liveView) endLine() {
 func (v *liveView) aside(text string) {
 	v.endLine()
 	text = terminal.Line(v.options.Secrets.Mask(text))
-	fmt.Fprintln(v.options.Stderr, faint(displaywidth.TruncateString(text, max(terminal.Width(v.options.Stderr)-1, 40), "…")))
+	const minWidth = 40
+	width := max(terminal.Width(v.options.Stderr)-1, minWidth)
+	fmt.Fprintln(v.options.Stderr, faint(displaywidth.TruncateString(text, width, "…")))
 }
 
 func faint(text string) string {

@@ -13,20 +13,27 @@ import (
 	"github.com/miniclaw/miniclaw/internal/lib/atomicfile"
 )
 
-const largestFile = 64 << 20 // Claude Code keeps history among its settings
+const maxFileSize = 64 << 20 // Claude Code keeps history among its settings
 
 // A Change replaces one file. Nil content is no file.
 type Change struct {
 	Path          string
 	Before, After []byte
+
+	private bool // only the user may read the new file, whoever could read the old one
 }
 
 // Apply copies the old file into the folder backups, and then replaces it in
 // one step. It returns the copy's path, or "" if there was no old file.
 func (c Change) Apply(backups string) (backup string, err error) {
-	if now, err := readFile(c.Path); err != nil || !bytes.Equal(now, c.Before) {
-		return "", errors.Join(err, fmt.Errorf("%s has just been changed by another program; try again", c.Path))
+	current, err := readFile(c.Path)
+	if err != nil {
+		return "", err
 	}
+	if !bytes.Equal(current, c.Before) {
+		return "", fmt.Errorf("%s has just been changed by another program; try again", c.Path)
+	}
+
 	if c.Before != nil {
 		name := time.Now().Format("20060102-150405.000000") + "-" + filepath.Base(c.Path)
 		backup = filepath.Join(backups, name)
@@ -36,6 +43,11 @@ func (c Change) Apply(backups string) (backup string, err error) {
 	}
 	if c.After == nil {
 		return backup, os.Remove(c.Path)
+	}
+	if c.private && c.Before != nil {
+		if err := os.Chmod(c.Path, 0o600); err != nil {
+			return "", err
+		}
 	}
 	return backup, writeFile(c.Path, c.After)
 }
@@ -49,16 +61,18 @@ func writeFile(path string, data []byte) error {
 
 // readFile returns nil for a file that does not exist.
 func readFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
+	f, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, largestFile+1))
-	if len(data) > largestFile {
-		return nil, fmt.Errorf("%s is over 64 MiB", path)
+	defer f.Close()
+
+	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
+	if len(data) > maxFileSize {
+		return nil, fmt.Errorf("%s is over %d MiB", path, maxFileSize>>20)
 	}
 	return data, err
 }

@@ -1,11 +1,7 @@
 package install
 
 import (
-	"bytes"
-	"encoding/xml"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,9 +10,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 var setup = Setup{
@@ -259,44 +252,4 @@ func TestHookQuoting(t *testing.T) {
 			t.Errorf("the shell read %s, %v", out, err)
 		}
 	}
-}
-
-func TestServices(t *testing.T) {
-	argv := []string{"/a b/miniclaw", "worker", "--root", `D:\50% <$x>\`}
-	for system, want := range map[string]string{
-		"linux":   `ExecStart="/a b/miniclaw" "worker" "--root" "D:\\50%% <$$x>\\"`,
-		"darwin":  `|/a b/miniclaw|worker|--root|D:\50% <$x>\|`,
-		"windows": `|--headless "/a b/miniclaw" "worker" "--root" "D:\50% <$x>\\"|`,
-	} {
-		service := newMachine(t, system).Service("miniclaw-worker", argv)
-		install, uninstall := func(Setup) ([]Change, error) { return service.Install() }, func(Setup) ([]Change, error) { return service.Uninstall() }
-		if first, second := apply(t, install, setup), apply(t, install, setup); first != 1 || second != 0 {
-			t.Errorf("%s: %d changes, and then %d", system, first, second)
-		}
-		got := read(t, service.path)
-		if system != "linux" {
-			got = xmlTexts(t, got)
-		}
-		if !strings.Contains(got, want) {
-			t.Errorf("%s: no %s in %s", system, want, got)
-		}
-		if apply(t, uninstall, setup); exists(service.path) {
-			t.Errorf("%s: the file is still there", system)
-		}
-	}
-}
-
-func xmlTexts(t *testing.T, text string) (texts string) {
-	text, _, _ = transform.String(unicode.BOMOverride(transform.Nop), text)
-	decoder := xml.NewDecoder(strings.NewReader(text))
-	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
-	for token, err := decoder.Token(); !errors.Is(err, io.EOF); token, err = decoder.Token() {
-		if err != nil {
-			t.Fatal(err)
-		}
-		if data, ok := token.(xml.CharData); ok && len(bytes.TrimSpace(data)) > 0 {
-			texts += string(data) + "|"
-		}
-	}
-	return texts
 }

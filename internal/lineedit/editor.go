@@ -1,16 +1,16 @@
 // Package lineedit reads a line, or a pasted block of them, from a terminal. It
 // moves and deletes by whole characters as people see them, and knows their width.
+// Begin with [New] and [Editor.Read].
 package lineedit
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
-	"strings"
-	"unicode"
 
 	"golang.org/x/term"
 )
@@ -24,6 +24,7 @@ type Editor struct {
 
 	in, out *os.File
 	keys    *bufio.Reader
+	arrival chan error // not nil while a goroutine is reading from keys
 }
 
 // New returns an editor on a terminal's input and output.
@@ -32,8 +33,9 @@ func New(in, out *os.File) *Editor {
 	return &Editor{in: in, out: out, keys: bufio.NewReader(in)}
 }
 
-// Read returns what the user enters, [io.EOF] for Ctrl-D or [ErrInterrupted].
-func (e *Editor) Read(prompt string) (string, error) {
+// Read returns what the user enters. Its error is [io.EOF] for Ctrl-D,
+// [ErrInterrupted] for Ctrl-C, or the cause of ctx if that ends first.
+func (e *Editor) Read(ctx context.Context, prompt string) (string, error) {
 	cooked, err := term.MakeRaw(int(e.in.Fd()))
 	if err != nil {
 		return "", err
@@ -44,22 +46,32 @@ func (e *Editor) Read(prompt string) (string, error) {
 
 	l := &line{entries: append(slices.Clone(e.History), ""), entry: len(e.History)}
 	s := &screen{out: e.out, prompt: prompt}
+	err = e.edit(ctx, l, s)
+	s.finish(l.text())
+	return l.text(), err
+}
+
+// edit applies keys to the line until one of them ends it.
+func (e *Editor) edit(ctx context.Context, l *line, s *screen) error {
 	for {
-		if e.keys.Buffered() == 0 {
+		if e.arrival != nil || e.keys.Buffered() == 0 {
 			s.draw(l.before, l.after)
+			if err := e.awaitInput(ctx); err != nil {
+				return err
+			}
 		}
+
 		key, pasted, err := readKey(e.keys)
 		switch {
-		case key == "\x03":
-			err = ErrInterrupted
-		case key == "\x04" && l.text() == "":
-			err = io.EOF
-		}
-		if err != nil || key == "\r" {
-			s.finish(l.text())
-			return l.text(), err
-		}
-		if key == "\x0c" {
+		case err != nil:
+			return err
+		case key == enter:
+			return nil
+		case key == ctrlC:
+			return ErrInterrupted
+		case key == ctrlD && l.text() == "":
+			return io.EOF
+		case key == ctrlL:
 			s.clear()
 		}
 		l.before += pasted
@@ -67,68 +79,23 @@ func (e *Editor) Read(prompt string) (string, error) {
 	}
 }
 
-// A line is the text being edited, split at the cursor.
-type line struct {
-	before, after string
-	entries       []string // the history, and then the new line
-	entry         int
-}
-
-func (l *line) text() string { return l.before + l.after }
-
-func (l *line) press(key string) {
-	lineStart := strings.LastIndexByte(l.before, '\n') + 1
-	restOfLine, _, _ := strings.Cut(l.after, "\n")
-	switch key {
-	case "\x7f", "\x08": // Backspace
-		l.before = l.before[:len(l.before)-lastCharacter(l.before)]
-	case "\x1b[3~", "\x04": // Delete
-		l.after = l.after[firstCharacter(l.after):]
-	case "\x1b[D", "\x02": // Left
-		l.move(-lastCharacter(l.before))
-	case "\x1b[C", "\x06": // Right
-		l.move(firstCharacter(l.after))
-	case "\x1b[1;5D", "\x1b[1;3D", "\x1bb": // a word left
-		l.move(-lastWord(l.before))
-	case "\x1b[1;5C", "\x1b[1;3C", "\x1bf": // a word right
-		l.move(len(l.after) - len(strings.TrimLeftFunc(strings.TrimLeftFunc(l.after, unicode.IsSpace), inWord)))
-	case "\x1b[H", "\x1b[1~", "\x01": // Home
-		l.move(lineStart - len(l.before))
-	case "\x1b[F", "\x1b[4~", "\x05": // End
-		l.move(len(restOfLine))
-	case "\x17", "\x1b\x7f": // Ctrl-W
-		l.before = l.before[:len(l.before)-lastWord(l.before)]
-	case "\x15": // Ctrl-U
-		l.before = l.before[:lineStart]
-	case "\x0b": // Ctrl-K
-		l.after = l.after[len(restOfLine):]
-	case "\x1b[A", "\x10": // Up
-		l.recall(l.entry - 1)
-	case "\x1b[B", "\x0e": // Down
-		l.recall(l.entry + 1)
-	case "\n", "\x1b\r": // Ctrl-J, Alt-Enter
-		l.before += "\n"
-	default:
-		if key == "\t" || !strings.ContainsFunc(key, unicode.IsControl) {
-			l.before += key
-		}
+// awaitInput waits until there is something to read. A read from a terminal cannot
+// be cancelled, so if ctx ends first, the next call takes that same read over.
+func (e *Editor) awaitInput(ctx context.Context) error {
+	if e.arrival == nil {
+		arrival := make(chan error, 1)
+		e.arrival = arrival
+		go func() {
+			_, err := e.keys.Peek(1)
+			arrival <- err
+		}()
 	}
-}
 
-func (l *line) move(bytes int) {
-	text, cursor := l.text(), len(l.before)+bytes
-	l.before, l.after = text[:cursor], text[cursor:]
-}
-
-func (l *line) recall(entry int) {
-	if entry >= 0 && entry < len(l.entries) {
-		l.entries[l.entry] = l.text()
-		l.entry, l.before, l.after = entry, l.entries[entry], ""
+	select {
+	case err := <-e.arrival:
+		e.arrival = nil
+		return err
+	case <-ctx.Done():
+		return context.Cause(ctx)
 	}
-}
-
-func inWord(r rune) bool { return !unicode.IsSpace(r) }
-
-func lastWord(text string) int {
-	return len(text) - len(strings.TrimRightFunc(strings.TrimRightFunc(text, unicode.IsSpace), inWord))
 }

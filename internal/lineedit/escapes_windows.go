@@ -9,8 +9,10 @@ import (
 // enableEscapes has the console obey escape sequences, which the older one
 // prints unless it is asked.
 func enableEscapes(out *os.File) {
+	console := windows.Handle(out.Fd())
 	var mode uint32
-	if console := windows.Handle(out.Fd()); windows.GetConsoleMode(console, &mode) == nil {
-		_ = windows.SetConsoleMode(console, mode|windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING) // every supported Windows can
+	if err := windows.GetConsoleMode(console, &mode); err != nil {
+		return
 	}
+	_ = windows.SetConsoleMode(console, mode|windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING) // every supported Windows can
 }

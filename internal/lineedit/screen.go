@@ -25,12 +25,18 @@ func (s *screen) draw(before, after string) {
 	if err != nil || width < 4 || height < 1 {
 		width, height = 80, 24
 	}
+
 	rows := wrap(s.prompt+before, width)
-	row, column := len(rows)-1, displaywidth.String(rows[len(rows)-1])
+	row := len(rows) - 1
+	column := displaywidth.String(rows[row])
 	rows = append(rows[:row], wrap(rows[row]+after, width)...)
+
 	top := max(0, row+1-height)
-	rows, row = rows[top:min(len(rows), top+height)], row-top
-	fmt.Fprint(s.out, s.erase()+strings.Join(rows, "\r\n")+"\r"+step(len(rows)-1-row, 'A')+step(column, 'C'))
+	rows = rows[top:min(len(rows), top+height)]
+	row -= top
+
+	toCursor := "\r" + step(len(rows)-1-row, cursorUp) + step(column, cursorRight)
+	fmt.Fprint(s.out, s.erase()+strings.Join(rows, "\r\n")+toCursor)
 	s.row = row
 }
 
@@ -44,8 +50,16 @@ func (s *screen) clear() {
 	s.row = 0
 }
 
-func (s *screen) erase() string { return "\r" + step(s.row, 'A') + "\x1b[J" }
+// erase returns the sequence that removes what was drawn.
+func (s *screen) erase() string { return "\r" + step(s.row, cursorUp) + "\x1b[J" }
 
+// The directions of a step.
+const (
+	cursorUp    = 'A'
+	cursorRight = 'C'
+)
+
+// step returns the sequence that moves the cursor.
 func step(cells int, direction byte) string {
 	if cells == 0 {
 		return "" // to a terminal, 0 means 1
@@ -55,30 +69,41 @@ func step(cells int, direction byte) string {
 
 // wrap leaves the last column free, where terminals disagree about the cursor
 // and a wide character would not fit.
-func wrap(text string, width int) (rows []string) {
-	for line := range strings.SplitSeq(strings.ReplaceAll(terminal.Clean(text), "\t", "    "), "\n") {
-		start, end, used := 0, 0, 0
-		for characters := displaywidth.StringGraphemes(line); characters.Next(); {
+func wrap(text string, width int) []string {
+	var rows []string
+	text = strings.ReplaceAll(terminal.Clean(text), "\t", "    ")
+	for line := range strings.SplitSeq(text, "\n") {
+		var start, end int // of the row, in bytes
+		var used int       // its columns
+		characters := displaywidth.StringGraphemes(line)
+		for characters.Next() {
 			if used+characters.Width() >= width {
-				rows, start, used = append(rows, line[start:end]), end, 0
+				rows = append(rows, line[start:end])
+				start = end
+				used = 0
 			}
-			end, used = end+len(characters.Value()), used+characters.Width()
+			end += len(characters.Value())
+			used += characters.Width()
 		}
 		rows = append(rows, line[start:])
 	}
 	return rows
 }
 
-// firstCharacter and lastCharacter return a length in bytes, with any accents.
+// firstCharacter returns the bytes of the first character, with any accents.
 func firstCharacter(text string) int {
-	if characters := displaywidth.StringGraphemes(text); characters.Next() {
-		return len(characters.Value())
+	characters := displaywidth.StringGraphemes(text)
+	if !characters.Next() {
+		return 0
 	}
-	return 0
+	return len(characters.Value())
 }
 
-func lastCharacter(text string) (length int) {
-	for characters := displaywidth.StringGraphemes(text); characters.Next(); {
+// lastCharacter returns the bytes of the last character, with any accents.
+func lastCharacter(text string) int {
+	length := 0
+	characters := displaywidth.StringGraphemes(text)
+	for characters.Next() {
 		length = len(characters.Value())
 	}
 	return length
