@@ -207,33 +207,36 @@ func (p *passage) checkHooks(ctx context.Context) (*Question, error) {
 
 // run returns when the handler does or at the deadline, whichever comes first.
 func (p *passage) run(ctx context.Context) Result {
-	handler := p.call.Tool.handler
-	if p.undo != nil {
-		handler = p.undo
-	}
 	ctx, cancel := context.WithTimeoutCause(context.WithValue(ctx, callKey{}, p.call), p.call.Tool.Timeout, errOwnLimit)
 	defer cancel()
+	if p.call.Tool.Cooperative {
+		return p.handle(ctx)
+	}
 
 	done := make(chan Result, 1)
-	go func() {
-		done <- p.recovering(func() Result {
-			result, err := handler(ctx, p.call.Args)
-			if err == nil {
-				result.Outcome, result.Approval = OK, nil
-				return result
-			}
-			if ctx.Err() != nil {
-				return p.interrupted(ctx)
-			}
-			return Result{Outcome: Failed, Text: err.Error(), Images: result.Images, cause: err}
-		})
-	}()
+	go func() { done <- p.recovering(func() Result { return p.handle(ctx) }) }()
 	select {
 	case result := <-done:
 		return result
 	case <-ctx.Done():
 		return p.interrupted(ctx)
 	}
+}
+
+func (p *passage) handle(ctx context.Context) Result {
+	handler := p.call.Tool.handler
+	if p.undo != nil {
+		handler = p.undo
+	}
+	result, err := handler(ctx, p.call.Args)
+	switch {
+	case err == nil:
+		result.Outcome, result.Approval = OK, nil
+		return result
+	case ctx.Err() != nil:
+		return p.interrupted(ctx)
+	}
+	return Result{Outcome: Failed, Text: err.Error(), Images: result.Images, cause: err}
 }
 
 // errOwnLimit tells a tool's own deadline from an earlier one that its caller set.

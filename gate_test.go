@@ -99,6 +99,17 @@ func TestPanicsAndDeadlines(t *testing.T) {
 	})
 }
 
+func TestACooperativeToolEndsTheSameWays(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		crash := running("crash", miniclaw.Read, func(context.Context) (string, error) { panic("boom") })
+		wait := running("wait", miniclaw.Read, func(ctx context.Context) (string, error) { <-ctx.Done(); return "", ctx.Err() })
+		crash.Cooperative, wait.Cooperative = true, true
+		gate := miniclawtest.New(t, crash, wait)
+		wantResult(t, gate.Call(t, "crash", ""), miniclaw.Failed, "crash crashed: boom")
+		wantResult(t, gate.Call(t, "wait", ""), miniclaw.Interrupted, "its limit is 30s")
+	})
+}
+
 func TestHooksRunInOrderAndSeeRefusals(t *testing.T) {
 	var seen []string
 	see := func(step string) func(context.Context, *miniclaw.Call) error {

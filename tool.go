@@ -51,6 +51,10 @@ type Tool struct {
 	Unlisted bool
 	// Unavailable, if not nil, refuses every call: it says what the tool lacks, such as a key.
 	Unavailable error
+	// Cooperative says that the handler returns as soon as its context is done. The
+	// gate then needs no second goroutine to hold the deadline, which is much of
+	// the cost of a short call.
+	Cooperative bool
 	// Keyed says that the tool makes its change once for each [Request.Key], so
 	// that a call whose end is unknown can safely be repeated.
 	Keyed bool

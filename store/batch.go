@@ -13,7 +13,7 @@ import (
 
 const (
 	batchDelay  = 250 * time.Millisecond
-	maxBatch    = 20_000 // the call that fills a batch waits for it to be written
+	maxBatch    = 5000 // the call that fills a batch waits for it to be written
 	callsPerRow = 500
 )
 

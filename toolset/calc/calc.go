@@ -39,6 +39,7 @@ func Tools() []miniclaw.Tool {
 	tool.Title = "Calculator"
 	tool.Category = "utility"
 	tool.Effect = miniclaw.Read
+	tool.Cooperative = true
 	return []miniclaw.Tool{tool}
 }
 

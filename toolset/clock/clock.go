@@ -35,6 +35,7 @@ func Tools() []miniclaw.Tool {
 	tool.Title = "Current time"
 	tool.Category = "utility"
 	tool.Effect = miniclaw.Read
+	tool.Cooperative = true
 	return []miniclaw.Tool{tool}
 }
 

@@ -37,6 +37,7 @@ func Tools(s *store.Store) []miniclaw.Tool {
 	describe := func(title string, effect miniclaw.Effect, tool miniclaw.Tool) miniclaw.Tool {
 		tool.Title, tool.Category, tool.Effect = title, "note", effect
 		tool.Keyed = true
+		tool.Cooperative = true
 		return tool
 	}
 	return []miniclaw.Tool{

@@ -60,6 +60,7 @@ func Tools(s *store.Store, options Options) []miniclaw.Tool {
 		tool.Category = "todo"
 		tool.Effect = effect
 		tool.Keyed = true
+		tool.Cooperative = true
 		return tool
 	}
 	return []miniclaw.Tool{
