@@ -4,6 +4,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/lib/schema"
 )
 
 // Describe returns tools as tools/list gives them.
@@ -12,7 +13,8 @@ func Describe(tools []miniclaw.Tool) []*mcp.Tool {
 	for i, tool := range tools {
 		irreversible := tool.Effect == miniclaw.Irreversible
 		described[i] = &mcp.Tool{
-			Name: tool.Name, Title: tool.Title, Description: tool.Description, InputSchema: tool.InputSchema,
+			Name: tool.Name, Title: tool.Title, Description: tool.Description,
+			InputSchema: schema.OnePass{Schema: tool.InputSchema},
 			Annotations: &mcp.ToolAnnotations{
 				Title:           tool.Title,
 				ReadOnlyHint:    tool.Effect == miniclaw.Read,
@@ -25,7 +27,7 @@ func Describe(tools []miniclaw.Tool) []*mcp.Tool {
 			described[i].Annotations.OpenWorldHint = &irreversible
 		}
 		if tool.OutputSchema != nil {
-			described[i].OutputSchema = tool.OutputSchema
+			described[i].OutputSchema = schema.OnePass{Schema: tool.OutputSchema}
 		}
 	}
 	return described

@@ -2,7 +2,6 @@ package schema
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
@@ -19,10 +18,7 @@ type Param struct {
 // Params returns the parameters of an input schema, in the order of their
 // declaration where that is known.
 func Params(input *Schema) []Param {
-	names := input.PropertyOrder
-	if len(names) != len(input.Properties) {
-		names = slices.Sorted(maps.Keys(input.Properties))
-	}
+	names := propertyNames(input)
 	params := make([]Param, len(names))
 	for i, name := range names {
 		s := input.Properties[name]
