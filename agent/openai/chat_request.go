@@ -135,7 +135,7 @@ func resultMessage(message agent.Message) chatMessage {
 func withoutLargeBounds(input *schema.Schema) *schema.Schema {
 	const maxBound = 999
 	input = input.CloneSchemas()
-	for part := range schema.All(input) {
+	for _, part := range schema.All(input) {
 		if part.MaxLength != nil && *part.MaxLength > maxBound {
 			part.MaxLength = nil
 		}

@@ -53,7 +53,7 @@ func dropOldKeywords(value any) {
 
 // dropForeignPatterns leaves to the server the patterns that Go cannot run, such as lookaheads.
 func dropForeignPatterns(root *jsonschema.Schema) {
-	for s := range schema.All(root) {
+	for _, s := range schema.All(root) {
 		if _, err := regexp.Compile(s.Pattern); err != nil {
 			s.Pattern = ""
 		}

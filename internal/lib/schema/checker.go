@@ -32,7 +32,7 @@ func NewChecker(input *Schema) (*Checker, error) {
 		if !ValidName(name) {
 			return nil, fmt.Errorf("parameter %q: a name is 1 to 64 ASCII letters, digits, _, . and -", name)
 		}
-		for s := range All(property) {
+		for _, s := range All(property) {
 			if err := checkPattern(s.Pattern); err != nil {
 				return nil, fmt.Errorf("parameter %q: %w", name, err)
 			}
@@ -40,7 +40,7 @@ func NewChecker(input *Schema) (*Checker, error) {
 		}
 	}
 	if !isFalse(input.AdditionalProperties) {
-		for s := range All(input.AdditionalProperties) {
+		for _, s := range All(input.AdditionalProperties) {
 			needsValidator = needsValidator || hasRareKeyword(s)
 		}
 	}

@@ -26,7 +26,7 @@ type Codec struct {
 // NewCodec returns the codec of a schema from [ForInput] or [ForOutput].
 func NewCodec(s *Schema) Codec {
 	return Codec{s, sync.OnceValue(func() bool {
-		for inner := range All(s) {
+		for _, inner := range All(s) {
 			if inner.Pattern == durationPattern {
 				return true
 			}

@@ -6,7 +6,6 @@
 package schema
 
 import (
-	"iter"
 	"maps"
 	"slices"
 
@@ -23,24 +22,40 @@ func anyValue() *Schema { return &Schema{Description: "Any JSON value"} }
 // isFalse reports whether s, an object's additionalProperties, allows no further key.
 func isFalse(s *Schema) bool { return s != nil && s.Not != nil }
 
-// withChildren returns a copy of s in which replace has replaced each schema
-// that s directly holds. It is the one place that knows where schemas nest.
+// children points to the fields of a schema that hold other schemas.
+type children struct {
+	single [8]**Schema
+	lists  [4]*[]*Schema
+	named  [3]*map[string]*Schema
+}
+
+// childrenOf is the one place that knows where schemas nest.
+func childrenOf(s *Schema) children {
+	return children{
+		single: [...]**Schema{
+			&s.Items, &s.Contains, &s.AdditionalProperties, &s.PropertyNames, &s.Not, &s.If, &s.Then, &s.Else,
+		},
+		lists: [...]*[]*Schema{&s.AllOf, &s.AnyOf, &s.OneOf, &s.PrefixItems},
+		named: [...]*map[string]*Schema{&s.Properties, &s.PatternProperties, &s.DependentSchemas},
+	}
+}
+
+// withChildren returns a copy of s in which replace has replaced each schema that s directly holds.
 func withChildren(s *Schema, replace func(*Schema) *Schema) *Schema {
 	out := *s
-	for _, child := range []**Schema{
-		&out.Items, &out.Contains, &out.AdditionalProperties, &out.PropertyNames, &out.Not, &out.If, &out.Then, &out.Else,
-	} {
+	fields := childrenOf(&out)
+	for _, child := range fields.single {
 		if *child != nil {
 			*child = replace(*child)
 		}
 	}
-	for _, list := range []*[]*Schema{&out.AllOf, &out.AnyOf, &out.OneOf, &out.PrefixItems} {
+	for _, list := range fields.lists {
 		*list = slices.Clone(*list)
 		for i, child := range *list {
 			(*list)[i] = replace(child)
 		}
 	}
-	for _, byName := range []*map[string]*Schema{&out.Properties, &out.PatternProperties, &out.DependentSchemas} {
+	for _, byName := range fields.named {
 		*byName = maps.Clone(*byName)
 		for name, child := range *byName {
 			(*byName)[name] = replace(child)
@@ -49,21 +64,29 @@ func withChildren(s *Schema, replace func(*Schema) *Schema) *Schema {
 	return &out
 }
 
-// All yields s and every schema inside it.
-func All(s *Schema) iter.Seq[*Schema] {
-	return func(yield func(*Schema) bool) { visit(s, yield) }
-}
+// All returns s and every schema inside it.
+func All(s *Schema) []*Schema { return appendAll(nil, s) }
 
-func visit(s *Schema, yield func(*Schema) bool) (more bool) {
+func appendAll(all []*Schema, s *Schema) []*Schema {
 	if s == nil {
-		return true
+		return all
 	}
-	more = yield(s)
-	withChildren(s, func(child *Schema) *Schema {
-		more = more && visit(child, yield)
-		return child
-	})
-	return more
+	all = append(all, s)
+	fields := childrenOf(s)
+	for _, child := range fields.single {
+		all = appendAll(all, *child)
+	}
+	for _, list := range fields.lists {
+		for _, child := range *list {
+			all = appendAll(all, child)
+		}
+	}
+	for _, byName := range fields.named {
+		for _, child := range *byName {
+			all = appendAll(all, child)
+		}
+	}
+	return all
 }
 
 // propertyOf returns the schema of an object's key, or nil if it has none.
