@@ -223,7 +223,8 @@ func (in *installation) apply(changes []install.Change) error {
 			if err != nil {
 				return err
 			}
-			if report = "Created " + change.Path; backup != "" {
+			report = "Created " + change.Path
+			if backup != "" {
 				report = "Changed " + change.Path + " (the old file is " + backup + ")"
 			}
 			if change.After == nil {

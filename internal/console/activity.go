@@ -34,8 +34,12 @@ type loggedCall struct {
 func (c *console) activity(v *visit) error {
 	ctx, owner := v.r.Context(), v.caller.Owner
 	page := activityPage{
-		Tool: strings.TrimSpace(v.r.FormValue("tool")), Outcome: miniclaw.Outcome(v.r.FormValue("outcome")),
-		Outcomes: []miniclaw.Outcome{miniclaw.OK, miniclaw.Failed, miniclaw.Refused, miniclaw.Invalid, miniclaw.Waiting, miniclaw.Interrupted, store.Started},
+		Tool:    strings.TrimSpace(v.r.FormValue("tool")),
+		Outcome: miniclaw.Outcome(v.r.FormValue("outcome")),
+		Outcomes: []miniclaw.Outcome{
+			miniclaw.OK, miniclaw.Failed, miniclaw.Refused, miniclaw.Invalid,
+			miniclaw.Waiting, miniclaw.Interrupted, store.Started,
+		},
 	}
 	entries, err := c.Activity(ctx, store.LogQuery{Owner: owner, Tool: page.Tool, Outcome: page.Outcome, Limit: shownCalls})
 	if err != nil {
@@ -43,7 +47,8 @@ func (c *console) activity(v *visit) error {
 	}
 	now := v.caller.Now()
 	for _, e := range entries {
-		at, layout := e.Time.In(now.Location()), "Jan 2 15:04"
+		at := e.Time.In(now.Location())
+		layout := "Jan 2 15:04"
 		if at.YearDay() == now.YearDay() {
 			layout = time.TimeOnly
 		}
@@ -119,17 +124,19 @@ type bar struct {
 }
 
 func chartOf(tallies []store.Tally, location *time.Location) chart {
-	const step, lowest = 10, 3
+	const step, minHeight = 10, 3
 	ch := chart{Width: step * len(tallies), From: tallies[0].From.In(location).Format("Mon 15:04")}
-	var most int64
+	var maxCalls int64
 	for _, t := range tallies {
-		ch.Calls, ch.Failed, most = ch.Calls+t.Calls, ch.Failed+t.Failed, max(most, t.Calls)
+		ch.Calls += t.Calls
+		ch.Failed += t.Failed
+		maxCalls = max(maxCalls, t.Calls)
 	}
 	height := func(count int64) float64 {
 		if count == 0 {
 			return 0
 		}
-		return max(100*float64(count)/float64(most), lowest)
+		return max(100*float64(count)/float64(maxCalls), minHeight)
 	}
 	for i, t := range tallies {
 		label := fmt.Sprintf("%s: %d calls, %d failed or refused", t.From.In(location).Format("15:04"), t.Calls, t.Failed)

@@ -42,10 +42,12 @@ type gateFunc = func(context.Context, miniclaw.Request) miniclaw.Result
 // agree first, it shows them the question and reports asked.
 func (c *console) act(v *visit, req miniclaw.Request, gate gateFunc) (result miniclaw.Result, asked bool) {
 	tool, _ := c.Registry.Get(v.r.Context(), v.caller, req.Tool)
-	req.Caller, req.Ask = v.caller, tool.Effect == miniclaw.Irreversible
+	req.Caller = v.caller
+	req.Ask = tool.Effect == miniclaw.Irreversible
 	req.Answer = miniclaw.Answer{ID: v.r.PostForm.Get("approval"), Yes: v.r.PostForm.Get("answer") == "yes"}
 	// Leaving the page must not cut a change short.
-	if result = gate(context.WithoutCancel(v.r.Context()), req); result.Outcome != miniclaw.Waiting {
+	result = gate(context.WithoutCancel(v.r.Context()), req)
+	if result.Outcome != miniclaw.Waiting {
 		return result, false
 	}
 	v.r.PostForm.Del("approval")

@@ -37,9 +37,11 @@ func (c *console) submit(v *visit, page *listPage, idParam string) (done bool) {
 	if !v.posted() || tool == "" {
 		return false
 	}
-	typed, args := v.arguments(), map[string]any{}
+	typed := v.arguments()
+	args := map[string]any{}
 	for name, value := range typed {
-		if args[name] = value; name == "tags" { // as a list, so that an empty one clears them
+		args[name] = value
+		if name == "tags" { // as a list, so that an empty one clears them
 			args[name] = []string{value}
 		}
 	}
@@ -47,7 +49,8 @@ func (c *console) submit(v *visit, page *listPage, idParam string) (done bool) {
 	if asked {
 		return true
 	}
-	if unchanged := strings.HasPrefix(tool, "update_") && len(args) == 1; result.Outcome == miniclaw.OK || unchanged {
+	unchanged := strings.HasPrefix(tool, "update_") && len(args) == 1 // only the id
+	if result.Outcome == miniclaw.OK || unchanged {
 		return v.redirect(v.here("offset", v.r.URL.Query().Get("offset"))) == nil
 	}
 	page.Complaint = result.Text
@@ -55,7 +58,8 @@ func (c *console) submit(v *visit, page *listPage, idParam string) (done bool) {
 		page.ID = typed[idParam]
 		for field, values := range v.r.PostForm {
 			if name, ok := strings.CutPrefix(field, argumentField); ok {
-				page.Values[name], page.Was[name] = values[0], v.r.PostForm.Get(previousField+name)
+				page.Values[name] = values[0]
+				page.Was[name] = v.r.PostForm.Get(previousField + name)
 			}
 		}
 	}
@@ -91,7 +95,8 @@ type todo struct {
 }
 
 func (c *console) todos(v *visit) error {
-	page, query := c.newListPage(v), v.r.URL.Query()
+	page := c.newListPage(v)
+	query := v.r.URL.Query()
 	if c.submit(v, page, "todo_id") {
 		return nil
 	}
@@ -100,7 +105,8 @@ func (c *console) todos(v *visit) error {
 		Todos      []*todo
 		NextOffset int `json:"next_offset"`
 	}
-	if asked, err := c.read(v, "list_todos", map[string]string{"status": status, "keyword": page.Search, "offset": query.Get("offset")}, &list); asked || err != nil {
+	args := map[string]string{"status": status, "keyword": page.Search, "offset": query.Get("offset")}
+	if asked, err := c.read(v, "list_todos", args, &list); asked || err != nil {
 		return err
 	}
 	for _, filter := range []string{"pending", "overdue", "done", "all"} {
@@ -108,7 +114,8 @@ func (c *console) todos(v *visit) error {
 	}
 	for _, t := range list.Todos {
 		id := strconv.FormatInt(t.ID, 10)
-		if t.EditURL = editURL(page.Here, id); id == query.Get("edit") && page.ID == "" {
+		t.EditURL = editURL(page.Here, id)
+		if id == query.Get("edit") && page.ID == "" {
 			page.Was = map[string]string{"content": t.Content, "priority": t.Priority, "deadline": t.Deadline, "repeat": cmp.Or(t.Repeat, "none")}
 			page.ID, page.Values = id, page.Was
 		}
@@ -139,7 +146,8 @@ type note struct {
 }
 
 func (c *console) notes(v *visit) error {
-	page, query := c.newListPage(v), v.r.URL.Query()
+	page := c.newListPage(v)
+	query := v.r.URL.Query()
 	if c.submit(v, page, "note_id") {
 		return nil
 	}
@@ -152,7 +160,8 @@ func (c *console) notes(v *visit) error {
 		Notes      []*note
 		NextOffset int `json:"next_offset"`
 	}
-	if asked, err := c.read(v, "search_notes", map[string]string{"keyword": page.Search, "tag": query.Get("tag"), "offset": query.Get("offset")}, &list); asked || err != nil {
+	args := map[string]string{"keyword": page.Search, "tag": query.Get("tag"), "offset": query.Get("offset")}
+	if asked, err := c.read(v, "search_notes", args, &list); asked || err != nil {
 		return err
 	}
 	if tag := query.Get("tag"); tag != "" {
@@ -175,11 +184,13 @@ func (c *console) openNote(v *visit, id string, e *editor) (asked bool, err erro
 			Tags       []string
 			NextOffset int `json:"next_offset"`
 		}
-		if asked, err := c.read(v, "get_note", map[string]string{"note_id": id, "offset": strconv.Itoa(offset)}, &part); asked || err != nil {
+		args := map[string]string{"note_id": id, "offset": strconv.Itoa(offset)}
+		if asked, err := c.read(v, "get_note", args, &part); asked || err != nil {
 			return asked, err
 		}
 		content.WriteString(part.Content)
-		if offset = part.NextOffset; offset == 0 {
+		offset = part.NextOffset
+		if offset == 0 {
 			e.Was = map[string]string{"content": content.String(), "tags": strings.Join(part.Tags, ", ")}
 			e.ID, e.Values = id, e.Was
 			return false, nil

@@ -102,7 +102,8 @@ func (v *visit) here(key, value string) string {
 	query := v.r.URL.Query()
 	query.Del("offset")
 	query.Del("edit")
-	if query.Set(key, value); value == "" {
+	query.Set(key, value)
+	if value == "" {
 		query.Del(key)
 	}
 	return (&url.URL{Path: v.r.URL.Path, RawQuery: query.Encode()}).String()

@@ -43,7 +43,8 @@ func (c *console) runs(v *visit) (err error) {
 		Workflows    []miniclaw.Tool
 		Asking, Runs []shownRun
 	}
-	page.Workflows = slices.DeleteFunc(c.Registry.List(v.r.Context(), v.caller.Narrow(workflow.Category)), func(t miniclaw.Tool) bool { return t.Name == workflow.StatusTool })
+	tools := c.Registry.List(v.r.Context(), v.caller.Narrow(workflow.Category))
+	page.Workflows = slices.DeleteFunc(tools, func(t miniclaw.Tool) bool { return t.Name == workflow.StatusTool })
 	if page.Asking, err = c.askingRuns(v); err != nil {
 		return err
 	}
@@ -73,7 +74,8 @@ func (c *console) run(v *visit) error {
 		Steps []shownStep
 	}{Run: v.show(run)}
 	for _, step := range history {
-		page.Steps = append(page.Steps, shownStep{step, step.Started.In(v.caller.Location()).Format(time.TimeOnly), milliseconds(step.Took)})
+		when := step.Started.In(v.caller.Location()).Format(time.TimeOnly)
+		page.Steps = append(page.Steps, shownStep{step, when, milliseconds(step.Took)})
 	}
 	c.render(v, http.StatusOK, "run", run.Workflow, page)
 	return nil

@@ -51,7 +51,10 @@ func ImportTool(s *store.Store, collections []Collection) miniclaw.Tool {
 		})
 	}
 	tool := miniclaw.NewTool(importTool, "Add todos and notes from a file.", run)
-	tool.Category, tool.Effect, tool.Timeout, tool.Unlisted = "import", miniclaw.Write, importTimeout, true
+	tool.Category = "import"
+	tool.Effect = miniclaw.Write
+	tool.Timeout = importTimeout
+	tool.Unlisted = true
 	return tool
 }
 

@@ -1,4 +1,6 @@
 // Package note is the toolset for notes with tags, searchable in any script.
+//
+// Begin with [New]. search.go explains the index.
 package note
 
 import (
@@ -35,7 +37,9 @@ func Tools(s *store.Store) []miniclaw.Tool {
 	table.EnableUndo(s)
 	b := book{s}
 	describe := func(title string, effect miniclaw.Effect, tool miniclaw.Tool) miniclaw.Tool {
-		tool.Title, tool.Category, tool.Effect = title, "note", effect
+		tool.Title = title
+		tool.Category = "note"
+		tool.Effect = effect
 		tool.Keyed = true
 		tool.Cooperative = true
 		return tool
@@ -56,6 +60,7 @@ func Tools(s *store.Store) []miniclaw.Tool {
 	}
 }
 
+// A book has the tools' handlers.
 type book struct{ store *store.Store }
 
 type addArgs struct {
@@ -68,14 +73,18 @@ func (b book) add(ctx context.Context, args addArgs) (preview, error) {
 	if err := n.edit(fields{&args.Content, &args.Tags}); err != nil {
 		return preview{}, err
 	}
-	return db.Write(ctx, b.store.DB(), func(tx *db.Tx) (_ preview, err error) {
-		if n.ID, err = tx.NextID(table.Kind, 0); err != nil {
+	return db.Write(ctx, b.store.DB(), func(tx *db.Tx) (preview, error) {
+		var err error
+		n.ID, err = tx.NextID(table.Kind, 0)
+		if err != nil {
 			return preview{}, err
 		}
-		if n.Created, err = freeInstant(tx, time.Now()); err != nil {
+		n.Created, err = freeInstant(tx, time.Now())
+		if err != nil {
 			return preview{}, err
 		}
-		return n.preview(ctx, ""), table.Apply(tx, n.summary("added"), edit{ID: n.ID, After: n})
+		err = table.Apply(tx, n.summary("added"), edit{ID: n.ID, After: n})
+		return n.preview(ctx, ""), err
 	})
 }
 
@@ -122,16 +131,21 @@ func (b book) recent(ctx context.Context, args recentArgs) (recentListing, error
 }
 
 func (b book) list(ctx context.Context, q query, req page.Request) (listing, error) {
-	return db.Read(ctx, b.store.DB(), func(tx *db.Tx) (out listing, err error) {
-		out.Notes, out.Next, err = page.Fill(ctx, req, func(yield func(preview, error) bool) {
-			skip := req.Offset
+	return db.Read(ctx, b.store.DB(), func(tx *db.Tx) (listing, error) {
+		previews := func(yield func(preview, error) bool) {
+			skipped := 0
 			for n, err := range q.find(tx) {
-				if skip--; (skip < 0 || err != nil) && !yield(n.preview(ctx, q.firstWord()), err) {
+				if err == nil && skipped < req.Offset {
+					skipped++
+					continue
+				}
+				if !yield(n.preview(ctx, q.firstWord()), err) {
 					return
 				}
 			}
-		})
-		return out, err
+		}
+		notes, next, err := page.Fill(ctx, req, previews)
+		return listing{notes, next}, err
 	})
 }
 
@@ -144,13 +158,13 @@ type getArgs struct {
 	Offset int `json:"offset,omitempty" minimum:"0" description:"For a long note: the next_offset of the part before"`
 }
 
-func (b book) get(ctx context.Context, args getArgs) (whole, error) {
-	return db.Read(ctx, b.store.DB(), func(tx *db.Tx) (whole, error) {
+func (b book) get(ctx context.Context, args getArgs) (fullText, error) {
+	return db.Read(ctx, b.store.DB(), func(tx *db.Tx) (fullText, error) {
 		n, err := table.Get(tx, args.ID)
 		if err != nil {
-			return whole{}, err
+			return fullText{}, err
 		}
-		return n.from(ctx, args.Offset)
+		return n.textFrom(ctx, args.Offset)
 	})
 }
 
@@ -179,7 +193,8 @@ func (b book) update(ctx context.Context, args updateArgs) (preview, error) {
 		if err := after.edit(args.fields); err != nil {
 			return preview{}, err
 		}
-		return after.preview(ctx, ""), table.Apply(tx, after.summary("changed"), edit{ID: args.ID, Before: before, After: &after})
+		err = table.Apply(tx, after.summary("changed"), edit{ID: args.ID, Before: before, After: &after})
+		return after.preview(ctx, ""), err
 	})
 }
 
@@ -193,6 +208,7 @@ func (b book) delete(ctx context.Context, args idArgs) (deletion, error) {
 		if err != nil {
 			return deletion{}, err
 		}
-		return deletion{n.preview(ctx, "")}, table.Apply(tx, n.summary("deleted"), edit{ID: args.ID, Before: n})
+		err = table.Apply(tx, n.summary("deleted"), edit{ID: args.ID, Before: n})
+		return deletion{n.preview(ctx, "")}, err
 	})
 }

@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	longestContent = 1_000_000
-	mostTags       = 50
-	longestTag     = 100
+	maxContent   = 1_000_000
+	maxTags      = 50
+	maxTagLength = 100
 
 	excerptLength = 200
 	excerptLead   = 40 // characters shown before the match
@@ -53,11 +53,15 @@ func (l *tagList) UnmarshalJSON(data []byte) error {
 
 // splitTags splits each tag at ASCII and full-width commas, and drops repeats.
 func splitTags(given []string) []string {
+	isSeparator := func(r rune) bool { return strings.ContainsRune(",，、\n", r) }
 	var tags []string
 	seen := map[string]bool{"": true}
-	for tag := range strings.FieldsFuncSeq(strings.Join(given, ","), func(r rune) bool { return strings.ContainsRune(",，、\n", r) }) {
-		if tag = strings.TrimSpace(tag); !seen[foldTag(tag)] {
-			seen[foldTag(tag)], tags = true, append(tags, tag)
+	for tag := range strings.FieldsFuncSeq(strings.Join(given, ","), isSeparator) {
+		tag = strings.TrimSpace(tag)
+		folded := foldTag(tag)
+		if !seen[folded] {
+			seen[folded] = true
+			tags = append(tags, tag)
 		}
 	}
 	return tags
@@ -72,13 +76,15 @@ func (n *note) edit(f fields) error {
 	if f.Tags != nil {
 		n.Tags = splitTags(*f.Tags)
 	}
+
+	isTooLong := func(tag string) bool { return utf8.RuneCountInString(tag) > maxTagLength }
 	switch {
 	case strings.TrimSpace(n.Content) == "":
 		return errors.New("content is empty; give the text to keep")
-	case utf8.RuneCountInString(n.Content) > longestContent:
-		return fmt.Errorf("content is over %d characters; split it into several notes", longestContent)
-	case len(n.Tags) > mostTags || slices.ContainsFunc(n.Tags, func(tag string) bool { return utf8.RuneCountInString(tag) > longestTag }):
-		return fmt.Errorf("a note has at most %d tags, of at most %d characters each", mostTags, longestTag)
+	case utf8.RuneCountInString(n.Content) > maxContent:
+		return fmt.Errorf("content is over %d characters; split it into several notes", maxContent)
+	case len(n.Tags) > maxTags || slices.ContainsFunc(n.Tags, isTooLong):
+		return fmt.Errorf("a note has at most %d tags, of at most %d characters each", maxTags, maxTagLength)
 	}
 	return nil
 }
@@ -103,7 +109,8 @@ func (n *note) preview(ctx context.Context, word string) preview {
 			start -= size
 		}
 		shown, rest := cut(text[start:], excerptLength)
-		if text = shown; start > 0 {
+		text = shown
+		if start > 0 {
 			text = "…" + text
 		}
 		if rest != "" {
@@ -113,8 +120,8 @@ func (n *note) preview(ctx context.Context, word string) preview {
 	return preview{ID: n.ID, Created: localTime(ctx, n.Created), Tags: n.Tags, Excerpt: text}
 }
 
-// A whole is a note's text or, of a long one, a part.
-type whole struct {
+// A fullText is a note's text or, of a long one, a part.
+type fullText struct {
 	ID      int64    `json:"id"`
 	Created string   `json:"created"`
 	Updated string   `json:"updated,omitempty"`
@@ -123,24 +130,28 @@ type whole struct {
 	page.Next
 }
 
-func (n *note) from(ctx context.Context, offset int) (whole, error) {
-	w := whole{ID: n.ID, Created: localTime(ctx, n.Created), Updated: localTime(ctx, n.Updated), Tags: n.Tags}
+// textFrom returns as much of the note, after offset characters, as a result can hold.
+func (n *note) textFrom(ctx context.Context, offset int) (fullText, error) {
+	out := fullText{ID: n.ID, Created: localTime(ctx, n.Created), Updated: localTime(ctx, n.Updated), Tags: n.Tags}
 	skipped, text := cut(miniclaw.SecretsFrom(ctx).MaskResult(n.Content), offset)
 	if text == "" {
-		return w, fmt.Errorf("note %d has only %d characters", n.ID, utf8.RuneCountInString(skipped))
+		return out, fmt.Errorf("note %d has only %d characters", n.ID, utf8.RuneCountInString(skipped))
 	}
-	// Escapes can make a part six times as long, and the gate's cut would lose its end.
+
 	length := partLength
 	if miniclaw.WantsWhole(ctx) {
 		length = len(text)
 	}
+	// Escapes can make a part six times as long, and the gate's cut would lose its end.
 	for ; ; length /= 2 {
-		var rest string
-		if w.Content, rest = cut(text, length); rest != "" {
-			w.NextOffset = offset + length
+		part, rest := cut(text, length)
+		out.Content = part
+		if rest != "" {
+			out.NextOffset = offset + length
 		}
-		if encoded, err := json.Marshal(w); err != nil || utf8.RuneCount(encoded) <= miniclaw.ResultLimit(ctx) {
-			return w, err
+		encoded, err := json.Marshal(out)
+		if err != nil || utf8.RuneCount(encoded) <= miniclaw.ResultLimit(ctx) {
+			return out, err
 		}
 	}
 }
@@ -151,10 +162,13 @@ func locate(text, word string) int {
 	if word == "" {
 		return 0
 	}
+	// Folding changes lengths, so the text is folded again, piece by piece, up to the word.
+	left := strings.Index(fold.String(text), word)
 	start := 0
-	for left := strings.Index(fold.String(text), word); left > 0 && start < len(text); {
+	for left > 0 && start < len(text) {
 		piece, _ := cut(text[start:], 8)
-		if left -= len(fold.String(piece)); left >= 0 {
+		left -= len(fold.String(piece))
+		if left >= 0 {
 			start += len(piece)
 		}
 	}
@@ -164,9 +178,10 @@ func locate(text, word string) int {
 // cut splits text after that many characters.
 func cut(text string, characters int) (head, rest string) {
 	for i := range text {
-		if characters--; characters < 0 {
+		if characters <= 0 {
 			return text[:i], text[i:]
 		}
+		characters--
 	}
 	return text, ""
 }

@@ -37,28 +37,45 @@ func (s *gramSet) add(text []byte) {
 	s.grams = append(s.grams, gram(crc32.Update(s.owner, crc32.IEEETable, text)&math.MaxInt32))
 }
 
-// addWord adds the grams that start at each character: all of them for a note,
-// and for a query only the longest, since those imply the rest.
-func (s *gramSet) addWord(word []byte, all bool) {
+// gramLengths appends to lengths the size in bytes of each gram that text begins with, the shortest first.
+func gramLengths(lengths []int, text []byte) []int {
+	end := 0
+	hasIdeograph := false
+	for characters := 1; characters <= 3 && end < len(text); characters++ {
+		r, size := utf8.DecodeRune(text[end:])
+		hasIdeograph = hasIdeograph || r >= firstIdeograph
+		if characters == 3 && hasIdeograph {
+			break
+		}
+		end += size
+		lengths = append(lengths, end)
+	}
+	return lengths
+}
+
+// addNoteWord adds every gram of word.
+func (s *gramSet) addNoteWord(word []byte) {
+	lengths := make([]int, 0, 3)
+	for len(word) > 0 {
+		lengths = gramLengths(lengths[:0], word)
+		for _, length := range lengths {
+			s.add(word[:length])
+		}
+		word = word[lengths[0]:]
+	}
+}
+
+// addQueryWord adds only the grams that no longer one holds, since those imply the rest.
+func (s *gramSet) addQueryWord(word []byte) {
 	covered := 0
 	for start := 0; start < len(word); {
-		end, next, widest := start, 0, rune(0)
-		for length := 1; length <= 3 && end < len(word); length++ {
-			r, size := utf8.DecodeRune(word[end:])
-			if widest = max(widest, r); length == 3 && widest >= firstIdeograph {
-				break
-			}
-			if end += size; length == 1 {
-				next = end
-			}
-			if all {
-				s.add(word[start:end])
-			}
-		}
-		if !all && end > covered {
+		lengths := gramLengths(nil, word[start:])
+		end := start + lengths[len(lengths)-1]
+		if end > covered {
 			s.add(word[start:end])
+			covered = end
 		}
-		start, covered = next, max(covered, end)
+		start += lengths[0]
 	}
 }
 
@@ -76,7 +93,7 @@ func (n *note) searchable() string { return n.Content + " " + strings.Join(n.Tag
 func (n *note) grams(owner string) []gram {
 	set := newGramSet(owner)
 	for word := range strings.FieldsSeq(fold.String(n.searchable())) {
-		set.addWord([]byte(word), true)
+		set.addNoteWord([]byte(word))
 	}
 	for _, tag := range n.Tags {
 		set.addTag(foldTag(tag))
@@ -106,7 +123,7 @@ func (q query) grams(owner string) []gram {
 	const enough = 24 // more would cost the index more than they rule out
 	set := newGramSet(owner)
 	for _, word := range q.words {
-		set.addWord([]byte(word), false)
+		set.addQueryWord([]byte(word))
 	}
 	for _, tag := range q.tags {
 		set.addTag(tag)
@@ -128,7 +145,10 @@ func (q query) matches(n *note) bool {
 func (q query) find(tx *db.Tx) iter.Seq2[note, error] {
 	return func(yield func(note, error) bool) {
 		for n, err := range candidates(tx, q.grams(tx.Owner)) {
-			if (err != nil || q.matches(&n)) && !yield(n, err) {
+			if err == nil && !q.matches(&n) {
+				continue
+			}
+			if !yield(n, err) {
 				return
 			}
 		}

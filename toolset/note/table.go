@@ -27,7 +27,8 @@ func scanWith(row db.Row, more ...any) (n note, err error) {
 	if tags != "" {
 		n.Tags = strings.Split(tags, ",")
 	}
-	n.Created, n.Updated = time.UnixMicro(created).UTC(), time.UnixMicro(updated).UTC()
+	n.Created = time.UnixMicro(created).UTC()
+	n.Updated = time.UnixMicro(updated).UTC()
 	return n, err
 }
 
@@ -36,15 +37,20 @@ func find(tx *db.Tx, id int64) (*note, error) {
 }
 
 func insert(tx *db.Tx, n *note) error {
-	row := []any{n.ID, n.UID, n.Content, strings.Join(n.Tags, ","), n.Created.UnixMicro(), n.Updated.UnixMicro(), tx.Owner}
+	created := n.Created.UnixMicro()
+	grams := n.grams(tx.Owner)
+	row := []any{n.ID, n.UID, n.Content, strings.Join(n.Tags, ","), created, n.Updated.UnixMicro(), tx.Owner}
 	if tx.Postgres() {
-		_, err := tx.Exec(`INSERT INTO notes (`+columns+`, owner, grams) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`, append(row, n.grams(tx.Owner))...)
+		row = append(row, grams)
+		_, err := tx.Exec(`INSERT INTO notes (`+columns+`, owner, grams) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`, row...)
 		return err
 	}
-	if _, err := tx.Exec(`INSERT INTO notes (`+columns+`, owner) VALUES ($1, $2, $3, $4, $5, $6, $7)`, row...); err != nil {
+
+	_, err := tx.Exec(`INSERT INTO notes (`+columns+`, owner) VALUES ($1, $2, $3, $4, $5, $6, $7)`, row...)
+	if err != nil {
 		return err
 	}
-	_, err := tx.Exec(`INSERT INTO note_grams (rowid, grams) VALUES ($1, $2)`, n.Created.UnixMicro(), tokens(n.grams(tx.Owner)))
+	_, err = tx.Exec(`INSERT INTO note_grams (rowid, grams) VALUES ($1, $2)`, created, tokens(grams))
 	return err
 }
 
@@ -81,10 +87,13 @@ func freeInstant(tx *db.Tx, t time.Time) (time.Time, error) {
 	// An import may hold thousands of notes of one date: go past them all at once.
 	const window = 1_000_000
 	from := t.UnixMicro()
-	query, args := `SELECT created FROM notes WHERE created >= $1 AND created < $2`, []any{from, from + window}
+	query := `SELECT created FROM notes WHERE created >= $1 AND created < $2`
+	args := []any{from, from + window}
 	if tx.Postgres() {
-		query, args = query+` AND owner = $3`, append(args, tx.Owner)
+		query += ` AND owner = $3`
+		args = append(args, tx.Owner)
 	}
+
 	var last int64
 	if taken, err := tx.Get(query+` AND created = $1`, args...).Into(&last); !taken {
 		return stamp(t), err
@@ -118,17 +127,20 @@ func postgresCandidates(tx *db.Tx, grams []gram) iter.Seq2[note, error] {
 			yield(note{}, err)
 			return
 		}
-		for before, size := int64(math.MaxInt64), 32; ; size *= 4 {
-			left := size
-			for n, err := range db.Query(tx, scan, `
-				SELECT `+columns+` FROM notes WHERE owner = $1 AND ($2::INTEGER[] IS NULL OR grams @> $2) AND created < $3
-				ORDER BY created DESC LIMIT $4`, tx.Owner, grams, before, size) {
+		const query = `SELECT ` + columns + ` FROM notes
+			WHERE owner = $1 AND ($2::INTEGER[] IS NULL OR grams @> $2) AND created < $3
+			ORDER BY created DESC LIMIT $4`
+		before := int64(math.MaxInt64)
+		for size := 32; ; size *= 4 {
+			found := 0
+			for n, err := range db.Query(tx, scan, query, tx.Owner, grams, before, size) {
 				if !yield(n, err) || err != nil {
 					return
 				}
-				before, left = n.Created.UnixMicro(), left-1
+				before = n.Created.UnixMicro()
+				found++
 			}
-			if left > 0 {
+			if found < size {
 				return
 			}
 		}

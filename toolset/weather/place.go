@@ -33,16 +33,13 @@ func (p place) String() string {
 
 // findPlaces returns the places that text may mean, the likeliest first.
 func (c Config) findPlaces(ctx context.Context, text string) ([]place, error) {
-	parts := strings.Split(width.Fold.String(text), ",")
-	name, regions := strings.TrimSpace(parts[0]), parts[1:]
-	if province, city, ok := strings.Cut(name, "省"); ok && utf8.RuneCountInString(province) > 1 && city != "" {
-		name, regions = city, append(regions, province)
-	}
+	name, regions := splitPlace(text)
 	if utf8.RuneCountInString(name) < 2 {
 		return nil, fmt.Errorf("%q is too short; give a city's name of two characters or more", name)
 	}
 	// A Chinese city is stored either with 市 or without, and is found only as stored.
-	lang, spellings := languageOf(name), []string{name}
+	lang := languageOf(name)
+	spellings := []string{name}
 	if lang == "zh" {
 		bare := strings.TrimSuffix(name, "市")
 		spellings = []string{bare, bare + "市"}
@@ -50,7 +47,8 @@ func (c Config) findPlaces(ctx context.Context, text string) ([]place, error) {
 	var places []place
 	for _, spelling := range spellings {
 		var reply struct{ Results []place }
-		if err := c.get(ctx, c.GeocodingURL, url.Values{"name": {spelling}, "language": {lang}, "count": {"100"}}, &reply); err != nil {
+		params := url.Values{"name": {spelling}, "language": {lang}, "count": {"100"}}
+		if err := c.get(ctx, c.GeocodingURL, params, &reply); err != nil {
 			return nil, err
 		}
 		for _, p := range reply.Results {
@@ -73,6 +71,18 @@ func (c Config) findPlaces(ctx context.Context, text string) ([]place, error) {
 			text, strings.Join(append([]string{places[0].String()}, alternatives(places)...), "; "))
 	}
 	return inRegion, nil
+}
+
+// splitPlace takes apart "Portland, Maine" and "浙江省杭州".
+func splitPlace(text string) (name string, regions []string) {
+	parts := strings.Split(width.Fold.String(text), ",")
+	name = strings.TrimSpace(parts[0])
+	regions = parts[1:]
+	province, city, _ := strings.Cut(name, "省")
+	if city != "" && utf8.RuneCountInString(province) > 1 {
+		return city, append(regions, province)
+	}
+	return name, regions
 }
 
 func languageOf(name string) string {
@@ -114,7 +124,8 @@ func (p place) weight(spellings []string) int64 {
 }
 
 func (p place) liesIn(region string) bool {
-	switch region = folded(region); region {
+	region = folded(region)
+	switch region {
 	case "uk":
 		region = "gb"
 	case "usa", "сша":

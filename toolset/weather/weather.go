@@ -1,4 +1,4 @@
-// Package weather reports the weather from Open-Meteo.
+// Package weather reports the weather from Open-Meteo. Begin with [New].
 package weather
 
 import (
@@ -61,7 +61,9 @@ func Tools(config Config) []miniclaw.Tool {
 	config.GeocodingURL = cmp.Or(config.GeocodingURL, "https://"+plan+"geocoding-api.open-meteo.com/v1/search")
 	config.ForecastURL = cmp.Or(config.ForecastURL, "https://"+plan+"api.open-meteo.com/v1/forecast")
 	tool := miniclaw.NewTool("get_weather", "Current weather and the forecast for a city. Tell the user which place was chosen.", config.report)
-	tool.Title, tool.Category, tool.Effect = "Weather", "utility", miniclaw.Read
+	tool.Title = "Weather"
+	tool.Category = "utility"
+	tool.Effect = miniclaw.Read
 	return []miniclaw.Tool{tool}
 }
 
@@ -71,7 +73,9 @@ func (c Config) report(ctx context.Context, q query) (report, error) {
 		return report{}, err
 	}
 	r, err := c.forecast(ctx, places[0], q)
-	r.Place, r.OtherPlaces, r.Credit = places[0].String(), alternatives(places), credit
+	r.Place = places[0].String()
+	r.OtherPlaces = alternatives(places)
+	r.Credit = credit
 	return r, err
 }
 
@@ -99,7 +103,8 @@ func (c Config) get(ctx context.Context, endpoint string, params url.Values, rep
 		Error  bool
 		Reason string
 	}
-	if _ = json.Unmarshal(body, &refusal); refusal.Error || resp.StatusCode != http.StatusOK {
+	_ = json.Unmarshal(body, &refusal) // any other body is no refusal
+	if refusal.Error || resp.StatusCode != http.StatusOK {
 		return fmt.Errorf("the weather service answered HTTP %d, so the weather is not known: %.300s", resp.StatusCode, cmp.Or(refusal.Reason, "try again later"))
 	}
 	if err == nil {

@@ -53,7 +53,9 @@ func lookup(environ []string, name string) string {
 func readBots(environ []string) ([]*bot, error) {
 	var bots []*bot
 	add := func(id string, b bot) {
-		b.id, b.Name, b.turn = strings.ToLower(id), cmp.Or(b.Name, strings.ToLower(id)), make(chan struct{}, 1)
+		b.id = strings.ToLower(id)
+		b.Name = cmp.Or(b.Name, b.id)
+		b.turn = make(chan struct{}, 1)
 		if !slices.ContainsFunc(bots, func(known *bot) bool { return known.id == b.id }) {
 			bots = append(bots, &b)
 		}
@@ -84,10 +86,18 @@ func readBotsJSON(text string, add func(id string, b bot)) error {
 		return malformed
 	}
 	for decoder.More() {
+		id, _ := decoder.Token() // the text is valid
 		var value json.RawMessage
+		if decoder.Decode(&value) != nil {
+			return malformed
+		}
+
 		var b bot
-		id, _ := decoder.Token()
-		if decoder.Decode(&value) != nil || json.Unmarshal(value, &b.Webhook) != nil && json.Unmarshal(value, &b) != nil {
+		var into any = &b
+		if value[0] == '"' {
+			into = &b.Webhook
+		}
+		if json.Unmarshal(value, into) != nil {
 			return malformed
 		}
 		add(fmt.Sprint(id), b)
@@ -96,19 +106,19 @@ func readBotsJSON(text string, add func(id string, b bot)) error {
 }
 
 // bot finds a bot. Without an id it is the one called default, or else the first.
-func (t *sender) bot(id string) (*bot, error) {
-	if t.botsErr != nil {
-		return nil, t.botsErr
+func (s *sender) bot(id string) (*bot, error) {
+	if s.botsErr != nil {
+		return nil, s.botsErr
 	}
 	var ids []string
-	for _, b := range t.bots {
+	for _, b := range s.bots {
 		if b.id == strings.ToLower(cmp.Or(id, defaultID)) {
 			return b, nil
 		}
 		ids = append(ids, b.id)
 	}
 	if id == "" {
-		return t.bots[0], nil
+		return s.bots[0], nil
 	}
 	return nil, fmt.Errorf("there is no bot %q%s", id, suggest.Hint(id, ids))
 }
@@ -128,16 +138,16 @@ type botInfo struct {
 	HasWebhook  bool   `json:"has_webhook"`
 }
 
-func (t *sender) listBots(context.Context, struct{}) (botList, error) {
-	fallback, err := t.bot("")
+func (s *sender) listBots(context.Context, struct{}) (botList, error) {
+	fallback, err := s.bot("")
 	if err != nil {
 		return botList{}, err
 	}
 	list := botList{
-		Count: len(t.bots), HasMultipleBots: len(t.bots) > 1, DefaultBot: fallback.id,
+		Count: len(s.bots), HasMultipleBots: len(s.bots) > 1, DefaultBot: fallback.id,
 		Instructions: "Each bot posts to one group. Pass its id as bot_id; without one, bot " + fallback.id + " is used.",
 	}
-	for _, b := range t.bots {
+	for _, b := range s.bots {
 		_, err := b.url()
 		list.Bots = append(list.Bots, botInfo{b.id, b.Name, b.Description, err == nil})
 	}

@@ -35,34 +35,37 @@ type newsCard struct {
 	target
 }
 
-func (t *sender) sendTextCard(ctx context.Context, args textCard) (receipt, error) {
-	return t.sendCard(ctx, args.target, "text_notice", args.MainTitle, args)
+func (s *sender) sendTextCard(ctx context.Context, args textCard) (receipt, error) {
+	return s.sendCard(ctx, args.target, "text_notice", args.MainTitle, args)
 }
 
-func (t *sender) sendNewsCard(ctx context.Context, args newsCard) (receipt, error) {
+func (s *sender) sendNewsCard(ctx context.Context, args newsCard) (receipt, error) {
 	if len(args.Image)+len(args.ImageText) == 0 {
 		return receipt{}, errors.New(`a news card needs a picture: give template_card_image, such as {"url": "https://…"}`)
 	}
-	return t.sendCard(ctx, args.target, "news_notice", args.MainTitle, args)
+	return s.sendCard(ctx, args.target, "news_notice", args.MainTitle, args)
 }
 
 // sendCard sends the parameters under the service's names, which lack their prefix.
-func (t *sender) sendCard(ctx context.Context, to target, cardType string, title object, args any) (receipt, error) {
-	var params map[string]json.RawMessage
+func (s *sender) sendCard(ctx context.Context, to target, cardType string, title object, args any) (receipt, error) {
 	encoded, err := json.Marshal(args)
-	if err == nil {
-		err = json.Unmarshal(encoded, &params)
-	}
 	if err != nil {
 		return receipt{}, err
 	}
+	var params map[string]json.RawMessage
+	if err := json.Unmarshal(encoded, &params); err != nil {
+		return receipt{}, err
+	}
+
 	body := object{"card_type": cardType}
 	for param, value := range params {
-		if field, ok := strings.CutPrefix(param, "template_card_"); field == "image" {
-			body["card_image"] = value
-		} else if ok {
+		field, isCardField := strings.CutPrefix(param, "template_card_")
+		if field == "image" {
+			field = "card_image"
+		}
+		if isCardField {
 			body[field] = value
 		}
 	}
-	return t.deliver(ctx, to, message{"template_card", body, fmt.Sprint(title["title"])})
+	return s.deliver(ctx, to, message{"template_card", body, fmt.Sprint(title["title"])})
 }

@@ -17,10 +17,10 @@ import (
 )
 
 const (
-	megabyte     = 1 << 20
-	smallestFile = 6
-	largestFile  = 20 * megabyte
-	largestImage = 2 * megabyte
+	megabyte      = 1 << 20
+	minFileBytes  = 6
+	maxFileBytes  = 20 * megabyte
+	maxImageBytes = 2 * megabyte
 )
 
 type fileArgs struct {
@@ -33,34 +33,34 @@ type imageArgs struct {
 	target
 }
 
-func (t *sender) sendFile(ctx context.Context, args fileArgs) (receipt, error) {
-	b, err := t.bot(args.BotID)
+func (s *sender) sendFile(ctx context.Context, args fileArgs) (receipt, error) {
+	b, err := s.bot(args.BotID)
 	if err != nil {
 		return receipt{}, err
 	}
-	name, data, err := t.readFile(ctx, args.Path, largestFile)
+	name, data, err := s.readFile(ctx, args.Path, maxFileBytes)
 	if err != nil {
 		return receipt{}, err
 	}
-	if len(data) < smallestFile {
-		return receipt{}, fmt.Errorf("%s has %d bytes, and WeCom takes no file under %d; send its text with send_message", name, len(data), smallestFile)
+	if len(data) < minFileBytes {
+		return receipt{}, fmt.Errorf("%s has %d bytes, and WeCom takes no file under %d; send its text with send_message", name, len(data), minFileBytes)
 	}
-	id, err := t.upload(ctx, b, name, data)
+	id, err := s.upload(ctx, b, name, data)
 	if err != nil {
 		return receipt{}, err
 	}
-	r, err := t.deliver(ctx, args.target, message{"file", object{"media_id": id}, name})
+	r, err := s.deliver(ctx, args.target, message{"file", object{"media_id": id}, name})
 	r.FileName, r.FileSize, r.MediaID = name, len(data), id
 	return r, err
 }
 
-func (t *sender) sendImage(ctx context.Context, args imageArgs) (receipt, error) {
+func (s *sender) sendImage(ctx context.Context, args imageArgs) (receipt, error) {
 	var data []byte
 	var err error
 	if scheme, _, _ := strings.Cut(strings.ToLower(args.Path), "://"); scheme == "http" || scheme == "https" {
-		data, err = t.fetch(ctx, args.Path)
+		data, err = s.fetch(ctx, args.Path)
 	} else {
-		_, data, err = t.readFile(ctx, args.Path, largestImage)
+		_, data, err = s.readFile(ctx, args.Path, maxImageBytes)
 	}
 	if err != nil {
 		return receipt{}, err
@@ -68,14 +68,15 @@ func (t *sender) sendImage(ctx context.Context, args imageArgs) (receipt, error)
 	if kind := http.DetectContentType(data); kind != "image/jpeg" && kind != "image/png" {
 		return receipt{}, fmt.Errorf("%s is %s, and WeCom shows only JPG and PNG; convert it, or use send_wecom_file", args.Path, kind)
 	}
-	return t.deliver(ctx, args.target, message{"image", object{"base64": data, "md5": fmt.Sprintf("%x", md5.Sum(data))}, args.Path})
+	body := object{"base64": data, "md5": fmt.Sprintf("%x", md5.Sum(data))}
+	return s.deliver(ctx, args.target, message{"image", body, args.Path})
 }
 
-func (t *sender) readFile(ctx context.Context, path string, limit int64) (name string, data []byte, err error) {
-	if t.extraRoot != "" {
-		ctx = roots.WithFolder(ctx, t.extraRoot)
+func (s *sender) readFile(ctx context.Context, path string, limit int64) (name string, data []byte, err error) {
+	if s.extraRoot != "" {
+		ctx = roots.WithFolder(ctx, s.extraRoot)
 	}
-	p, err := t.roots.Resolve(ctx, path, roots.Read)
+	p, err := s.roots.Resolve(ctx, path, roots.Read)
 	if err != nil {
 		return "", nil, err
 	}
@@ -99,14 +100,15 @@ func readAtMost(r io.Reader, name string, limit int64) ([]byte, error) {
 // fetch downloads an image. Each address is checked as it is dialled, which
 // covers redirects and names that resolve differently the second time. A proxy
 // would hide the address, so none is used.
-func (t *sender) fetch(ctx context.Context, url string) ([]byte, error) {
+func (s *sender) fetch(ctx context.Context, url string) ([]byte, error) {
 	dialer := net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
-		if a, err := netip.ParseAddrPort(address); err != nil || !t.mayFetch(a) {
+		if a, err := netip.ParseAddrPort(address); err != nil || !s.mayFetch(a) {
 			return errors.New("not a public address; save the image in a root and give its path")
 		}
 		return nil
 	}}
-	client := http.Client{Timeout: t.requestTimeout, Transport: &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true}}
+	transport := &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true}
+	client := http.Client{Timeout: s.requestTimeout, Transport: transport}
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return nil, err
@@ -119,7 +121,7 @@ func (t *sender) fetch(ctx context.Context, url string) ([]byte, error) {
 	if resp.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("the image was not fetched: %s answered HTTP %d", url, resp.StatusCode)
 	}
-	return readAtMost(resp.Body, url, largestImage)
+	return readAtMost(resp.Body, url, maxImageBytes)
 }
 
 // public reports whether an address belongs to the open internet.
@@ -129,8 +131,10 @@ func public(a netip.Addr) bool {
 	if in("64:ff9b::/96") { // NAT64 carries an IPv4 address
 		return public(netip.AddrFrom4([4]byte(a.AsSlice()[12:])))
 	}
-	return a.IsGlobalUnicast() && !a.IsPrivate() && (a.Is4() || in("2000::/3")) && !slices.ContainsFunc([]string{
+	reserved := []string{
 		"0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "192.0.2.0/24", "198.18.0.0/15", "198.51.100.0/24",
 		"203.0.113.0/24", "240.0.0.0/4", "168.63.129.16/32", "2001::/23", "2001:db8::/32", "2002::/16",
-	}, in)
+	}
+	isAssigned := a.IsGlobalUnicast() && (a.Is4() || in("2000::/3"))
+	return isAssigned && !a.IsPrivate() && !slices.ContainsFunc(reserved, in)
 }

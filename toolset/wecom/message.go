@@ -18,8 +18,8 @@ const (
 
 	everyone = "@all"
 
-	textLimit     = 2048 // bytes
-	markdownLimit = 4096
+	maxTextBytes     = 2048
+	maxMarkdownBytes = 4096
 )
 
 type messageArgs struct {
@@ -52,12 +52,12 @@ var (
 	markup  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?m)[*`|]|\\]\\(|<font|^\\s*([#>]|~~~|---)") })
 )
 
-func (t *sender) sendMessage(ctx context.Context, args messageArgs) (receipt, error) {
+func (s *sender) sendMessage(ctx context.Context, args messageArgs) (receipt, error) {
 	messages, err := compose(args)
 	if err != nil {
 		return receipt{}, err
 	}
-	return t.deliver(ctx, args.target, messages...)
+	return s.deliver(ctx, args.target, messages...)
 }
 
 // compose chooses the messages that show the content and notify everyone
@@ -73,44 +73,18 @@ func compose(args messageArgs) ([]message, error) {
 	case args.Type == news:
 		args.Type = markdownV2
 	}
-	users, phones := cleanMentions(args.Users), cleanMentions(args.Phones)
-	if i := slices.IndexFunc(users, func(id string) bool { return strings.ContainsAny(id, "<> \r\n") }); i >= 0 {
-		return nil, fmt.Errorf("%q is not a user id; give the member's account name, or use mentioned_mobile_list", users[i])
-	}
-	var inline []string
-	unmarked := codeOrMention().ReplaceAllStringFunc(args.Content, func(found string) string {
-		if found[0] != '<' {
-			return found
-		}
-		inline = append(inline, found)
-		return strings.Trim(found, "<>")
-	})
-	inline = cleanMentions(inline)
-	all := cleanMentions(slices.Concat(users, inline))
 
-	kind, content := args.Type, args.Content
-	onlyByID := len(phones) == 0 && !slices.Contains(all, everyone)
-	switch {
-	case len(all)+len(phones) == 0, strings.TrimSpace(content) == "":
-	case kind == text && !slices.Contains(inline, everyone):
-		all = users
-	case kind != text && onlyByID && !needsV2().MatchString(content):
-		kind, all = markdown, nil
-		separator := "\n\n"
-		for _, id := range users {
-			if !slices.Contains(inline, id) {
-				content, separator = content+separator+"<@"+id+">", " "
-			}
+	asked := mentions{users: cleanMentions(args.Users), phones: cleanMentions(args.Phones)}
+	for _, id := range asked.users {
+		if strings.ContainsAny(id, "<> \r\n") {
+			return nil, fmt.Errorf("%q is not a user id; give the member's account name, or use mentioned_mobile_list", id)
 		}
-	case !markup().MatchString(content):
-		kind, content = text, unmarked
-	default:
-		content = unmarked
 	}
+	kind, content, listed := chooseType(args.Type, args.Content, asked)
 
-	limit := markdownLimit
+	limit := maxMarkdownBytes
 	if kind == text {
-		limit = textLimit
+		limit = maxTextBytes
 	}
 	var messages []message
 	for _, part := range split(content, limit) {
@@ -119,21 +93,69 @@ func compose(args messageArgs) ([]message, error) {
 	if len(args.Articles) > 0 {
 		messages = append(messages, message{news, map[string]any{"articles": args.Articles}, args.Articles[0].Title})
 	}
-	if len(all)+len(phones) > 0 {
-		if messages[len(messages)-1].kind != text {
-			messages = append(messages, message{text, &textBody{Content: "↑"}, "(the mentions)"})
-		}
-		last := messages[len(messages)-1].body.(*textBody)
-		last.Users, last.Phones = all, phones
+
+	if listed.isEmpty() {
+		return messages, nil
 	}
+	if messages[len(messages)-1].kind != text {
+		messages = append(messages, message{text, &textBody{Content: "↑"}, "(the mentions)"})
+	}
+	last := messages[len(messages)-1].body.(*textBody)
+	last.Users, last.Phones = listed.users, listed.phones
 	return messages, nil
 }
 
+// mentions are the members to notify.
+type mentions struct{ users, phones []string }
+
+func (m mentions) isEmpty() bool { return len(m.users) == 0 && len(m.phones) == 0 }
+
+// chooseType returns the type and the content to send, and those who still
+// have to be notified through the lists of a text message.
+func chooseType(kind, content string, asked mentions) (string, string, mentions) {
+	inline, unmarked := inlineMentions(content)
+	all := mentions{users: cleanMentions(slices.Concat(asked.users, inline)), phones: asked.phones}
+	onlyByID := len(all.phones) == 0 && !slices.Contains(all.users, everyone)
+
+	switch {
+	case all.isEmpty(), strings.TrimSpace(content) == "":
+		return kind, content, all
+	case kind == text && !slices.Contains(inline, everyone):
+		return text, content, asked
+	case kind != text && onlyByID && !needsV2().MatchString(content):
+		separator := "\n\n"
+		for _, id := range asked.users {
+			if !slices.Contains(inline, id) {
+				content += separator + "<@" + id + ">"
+				separator = " "
+			}
+		}
+		return markdown, content, mentions{}
+	case !markup().MatchString(content):
+		return text, unmarked, all
+	}
+	return kind, unmarked, all
+}
+
+// inlineMentions returns the ids that content has as <@id>, and content with each as a plain @id.
+func inlineMentions(content string) (ids []string, unmarked string) {
+	unmarked = codeOrMention().ReplaceAllStringFunc(content, func(found string) string {
+		if found[0] != '<' {
+			return found
+		}
+		ids = append(ids, found)
+		return strings.Trim(found, "<>")
+	})
+	return cleanMentions(ids), unmarked
+}
+
 // cleanMentions takes "@name" and "<@name>" for "name" and "a, b" for two, and drops repeats.
-func cleanMentions(mentions []string) []string {
+func cleanMentions(given []string) []string {
+	isSeparator := func(r rune) bool { return strings.ContainsRune(",，、;；|", r) }
 	var clean []string
-	for m := range strings.FieldsFuncSeq(strings.Join(mentions, ","), func(r rune) bool { return strings.ContainsRune(",，、;；|", r) }) {
-		if m = strings.Trim(m, "<@> "); strings.EqualFold(m, "all") {
+	for m := range strings.FieldsFuncSeq(strings.Join(given, ","), isSeparator) {
+		m = strings.Trim(m, "<@> ")
+		if strings.EqualFold(m, "all") {
 			m = everyone
 		}
 		if m != "" && !slices.Contains(clean, m) {

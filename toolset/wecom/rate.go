@@ -15,35 +15,35 @@ import (
 )
 
 const (
-	perWindow   = 20
-	window      = time.Minute + 2*time.Second // the service counts from a message's arrival
-	longestWait = 30 * time.Second            // many clients give up on a call after a minute
+	maxPerWindow = 20
+	window       = time.Minute + 2*time.Second // the service counts from a message's arrival
+	maxWait      = 30 * time.Second            // many clients give up on a call after a minute
 )
 
 // takeSlot counts one message against the bot's limit, once there is room for
 // need of them, so that a long text is not begun unless it can be finished.
-func (t *sender) takeSlot(ctx context.Context, b *bot, need int) error {
+func (s *sender) takeSlot(ctx context.Context, b *bot, need int) error {
 	for {
-		wait, err := t.trySlot(ctx, b, need)
+		wait, err := s.trySlot(ctx, b, need)
 		switch {
 		case err != nil:
 			return fmt.Errorf("it was not sent: counting the bot's messages: %w", err)
 		case wait == 0:
 			return nil
-		case wait <= longestWait:
+		case wait <= maxWait:
 			select {
 			case <-time.After(wait):
 				continue
 			case <-ctx.Done():
 			}
 		}
-		return fmt.Errorf("it was not sent: bot %s may send %d messages a minute; try again in %s", b.id, perWindow, wait.Round(time.Second))
+		return fmt.Errorf("it was not sent: bot %s may send %d messages a minute; try again in %s", b.id, maxPerWindow, wait.Round(time.Second))
 	}
 }
 
 // trySlot keeps the times in a file, since each command line is a process of its own.
-func (t *sender) trySlot(ctx context.Context, b *bot, need int) (wait time.Duration, err error) {
-	dir, err := t.openState()
+func (s *sender) trySlot(ctx context.Context, b *bot, need int) (wait time.Duration, err error) {
+	dir, err := s.openState()
 	if err != nil {
 		return 0, err
 	}
@@ -61,7 +61,7 @@ func (t *sender) trySlot(ctx context.Context, b *bot, need int) (wait time.Durat
 	}
 	now := time.Now()
 	sent = slices.DeleteFunc(sent, func(at time.Time) bool { return now.Sub(at) >= window || at.After(now) })
-	if over := len(sent) + need - perWindow; over > 0 {
+	if over := len(sent) + need - maxPerWindow; over > 0 {
 		return sent[over-1].Add(window).Sub(now), nil
 	}
 	data, err := json.Marshal(append(sent, now))
@@ -71,10 +71,12 @@ func (t *sender) trySlot(ctx context.Context, b *bot, need int) (wait time.Durat
 	return 0, atomicfile.WriteIn(dir, name, data, 0o600)
 }
 
-func (t *sender) openState() (_ *os.Root, err error) {
-	dir := t.stateDir
+func (s *sender) openState() (*os.Root, error) {
+	dir := s.stateDir
 	if dir == "" {
-		if dir, err = home.Dir(); err != nil {
+		var err error
+		dir, err = home.Dir()
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -40,27 +40,28 @@ type record struct {
 }
 
 // remember records a message that the service has accepted.
-func (t *sender) remember(ctx context.Context, b *bot, m message) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.history = append(t.history, record{time.Now(), miniclaw.CallerFrom(ctx).Owner, b.id, m.kind, m.summary})
-	t.history = t.history[max(0, len(t.history)-historyLength):]
+func (s *sender) remember(ctx context.Context, b *bot, m message) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.history = append(s.history, record{time.Now(), miniclaw.CallerFrom(ctx).Owner, b.id, m.kind, m.summary})
+	s.history = s.history[max(0, len(s.history)-historyLength):]
 }
 
-func (t *sender) readHistory(_ context.Context, caller miniclaw.Caller, _ map[string]string) (string, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+func (s *sender) readHistory(_ context.Context, caller miniclaw.Caller, _ map[string]string) (string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	var out strings.Builder
-	for _, r := range t.history {
+	for _, r := range s.history {
 		if r.owner == caller.Owner {
-			fmt.Fprintf(&out, "## %s: %s to bot %s\n\n%.300s\n\n", r.at.In(caller.Now().Location()).Format(time.DateTime), r.kind, r.bot, r.summary)
+			at := r.at.In(caller.Location()).Format(time.DateTime)
+			fmt.Fprintf(&out, "## %s: %s to bot %s\n\n%.300s\n\n", at, r.kind, r.bot, r.summary)
 		}
 	}
 	return cmp.Or(out.String(), "No message has been sent since the server started."), nil
 }
 
-func (t *sender) describeBots(ctx context.Context, _ miniclaw.Caller, _ map[string]string) (string, error) {
-	list, err := t.listBots(ctx, struct{}{})
+func (s *sender) describeBots(ctx context.Context, _ miniclaw.Caller, _ map[string]string) (string, error) {
+	list, err := s.listBots(ctx, struct{}{})
 	out := list.Instructions + "\n"
 	for _, b := range list.Bots {
 		out += strings.TrimSpace(fmt.Sprintf("- %s (%s) %s", b.ID, b.Name, b.Description)) + "\n"
@@ -68,21 +69,28 @@ func (t *sender) describeBots(ctx context.Context, _ miniclaw.Caller, _ map[stri
 	return out, err
 }
 
-func (t *sender) resources() []mcpserver.Resource {
+func (s *sender) resources() []mcpserver.Resource {
 	const mime, tool = "text/markdown", "send_message"
-	return []mcpserver.Resource{
-		{URI: "history://messages", Name: "wecom_message_history", Description: "The latest messages sent to WeCom", MIMEType: mime, Tool: tool, Read: t.readHistory},
-		{URI: "wecom://multi-bot-instructions", Name: "wecom_bots", Description: "Which bot posts where", MIMEType: mime, Tool: tool, Read: t.describeBots},
-		{URI: "wecom://markdown-capabilities", Name: "wecom_markdown_capabilities", Description: "What each message type can show", MIMEType: mime, Tool: tool,
-			Read: func(context.Context, miniclaw.Caller, map[string]string) (string, error) { return capabilities, nil }},
-	}
+	return []mcpserver.Resource{{
+		URI: "history://messages", Name: "wecom_message_history",
+		Description: "The latest messages sent to WeCom", MIMEType: mime, Tool: tool,
+		Read: s.readHistory,
+	}, {
+		URI: "wecom://multi-bot-instructions", Name: "wecom_bots",
+		Description: "Which bot posts where", MIMEType: mime, Tool: tool,
+		Read: s.describeBots,
+	}, {
+		URI: "wecom://markdown-capabilities", Name: "wecom_markdown_capabilities",
+		Description: "What each message type can show", MIMEType: mime, Tool: tool,
+		Read: func(context.Context, miniclaw.Caller, map[string]string) (string, error) { return capabilities, nil },
+	}}
 }
 
-func (t *sender) prompts() []mcpserver.Prompt {
+func (s *sender) prompts() []mcpserver.Prompt {
 	return []mcpserver.Prompt{{
 		Name: "wecom_message_guidelines", Description: "How to write a WeCom message", Tool: "send_message",
 		Text: func(ctx context.Context, caller miniclaw.Caller, args map[string]string) (string, error) {
-			bots, err := t.describeBots(ctx, caller, args)
+			bots, err := s.describeBots(ctx, caller, args)
 			return guidelines + capabilities + "\n" + bots, err
 		},
 	}}

@@ -69,10 +69,12 @@ func cut(text string, room int) int {
 
 func blocks(content string) []block {
 	var list []block
-	open, ended := "", true // the fence to close; whether the next text starts a block
-	start, end := 0, 0
+	open := ""         // the fence that is yet to be closed
+	ended := true      // whether the next text starts a block
+	start, end := 0, 0 // of the last block in content
 	for line := range strings.Lines(content) {
-		fence, blank := fenceOf(line), strings.TrimSpace(line) == ""
+		fence := fenceOf(line)
+		blank := strings.TrimSpace(line) == ""
 		switch {
 		case open != "":
 			if strings.HasPrefix(fence, open) && strings.TrimSpace(line) == fence {
@@ -81,9 +83,13 @@ func blocks(content string) []block {
 		case blank && list != nil:
 			ended = true
 		case fence != "":
-			list, start, open = append(list, block{fence: line}), end, fence
+			list = append(list, block{fence: line})
+			start = end
+			open = fence
 		case ended:
-			list, start, ended = append(list, block{}), end, false
+			list = append(list, block{})
+			start = end
+			ended = false
 		}
 		end += len(line)
 		list[len(list)-1].text = content[start:end]

@@ -29,7 +29,7 @@ type reply struct {
 var errNoAnswer = errors.New("WeCom gave no clear answer")
 
 // send posts one message, once: the service cannot tell a repeat from a new message.
-func (t *sender) send(ctx context.Context, b *bot, m message) error {
+func (s *sender) send(ctx context.Context, b *bot, m message) error {
 	u, err := b.url()
 	if err != nil {
 		return err
@@ -38,23 +38,25 @@ func (t *sender) send(ctx context.Context, b *bot, m message) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, t.requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, s.requestTimeout)
 	defer cancel()
-	if _, err = b.post(ctx, u, "application/json; charset=utf-8", body); errors.Is(err, errNoAnswer) {
+	_, err = b.post(ctx, u, "application/json; charset=utf-8", body)
+	if errors.Is(err, errNoAnswer) {
 		return fmt.Errorf("%w; the message may have arrived, so check the group before sending it again", err)
 	}
 	return err
 }
 
 // upload stores a file on the webhook's own host and returns its media id.
-func (t *sender) upload(ctx context.Context, b *bot, name string, data []byte) (string, error) {
+func (s *sender) upload(ctx context.Context, b *bot, name string, data []byte) (string, error) {
 	u, err := b.url()
 	if err != nil {
 		return "", err
 	}
 	query := u.Query()
 	query.Set("type", "file")
-	u.Path, u.RawQuery = path.Join(path.Dir(u.Path), "upload_media"), query.Encode()
+	u.RawQuery = query.Encode()
+	u.Path = path.Join(path.Dir(u.Path), "upload_media")
 
 	// The service wants the name as plain UTF-8, which mime.FormatMediaType would encode.
 	name = strings.Map(func(r rune) rune {
@@ -72,7 +74,7 @@ func (t *sender) upload(ctx context.Context, b *bot, name string, data []byte) (
 	_, _ = part.Write(data)
 	form.Close()
 
-	ctx, cancel := context.WithTimeout(ctx, 4*t.requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, 4*s.requestTimeout)
 	defer cancel()
 	r, err := b.post(ctx, u, form.FormDataContentType(), body.Bytes())
 	if err != nil {

@@ -1,6 +1,8 @@
 // Package wecom sends messages, files and images to WeCom groups through their
 // bots. Its tools, resources, prompt and variables are those of
 // wecom-bot-mcp-server, so that it can stand in for that server.
+//
+// Begin with [New]. Every tool ends in the method deliver.
 package wecom
 
 import (
@@ -60,26 +62,26 @@ func New(config Config) toolset.Set {
 }
 
 func newSender(config Config) *sender {
-	t := &sender{
+	s := &sender{
 		roots: config.Roots, extraRoot: lookup(config.Environ, "WECOM_MCP_ALLOWED_ROOT"), stateDir: config.StateDir,
 		requestTimeout: 15 * time.Second,
 		mayFetch:       func(address netip.AddrPort) bool { return public(address.Addr()) },
 	}
-	if t.roots == nil {
-		t.roots = roots.New(roots.Options{})
+	if s.roots == nil {
+		s.roots = roots.New(roots.Options{})
 	}
-	t.bots, t.botsErr = readBots(config.Environ)
+	s.bots, s.botsErr = readBots(config.Environ)
 	if config.Secrets != nil {
-		for _, b := range t.bots {
+		for _, b := range s.bots {
 			config.Secrets.Add(b.key())
 		}
 	}
-	return t
+	return s
 }
 
-func (t *sender) toolset() toolset.Set {
-	tools := t.tools()
-	if len(t.bots) == 0 && t.botsErr == nil {
+func (s *sender) toolset() toolset.Set {
+	tools := s.tools()
+	if len(s.bots) == 0 && s.botsErr == nil {
 		for i, tool := range tools {
 			tools[i] = toolset.NotSetUp(tool, fmt.Errorf(
 				"%s is not set up: this process has no WeCom bot; run `miniclaw secret set WECOM_WEBHOOK_URL`", tool.Name))
@@ -91,36 +93,42 @@ func (t *sender) toolset() toolset.Set {
 		Instructions: []toolset.Instruction{{
 			Tool: "send_message", Text: "Messages: post to the user's WeCom groups; a message cannot be taken back.",
 		}},
-		Resources: t.resources(),
-		Prompts:   t.prompts(),
+		Resources: s.resources(),
+		Prompts:   s.prompts(),
 	}
 }
 
 // callTimeout leaves room for a wait on the rate limit and a large upload.
 const callTimeout = 2 * time.Minute
 
-func (t *sender) tools() []miniclaw.Tool {
-	folders := strings.Join(t.roots.Names(roots.Read), ", ")
-	if t.extraRoot != "" {
-		folders = t.extraRoot + ", " + folders
+func (s *sender) tools() []miniclaw.Tool {
+	folders := strings.Join(s.roots.Names(roots.Read), ", ")
+	if s.extraRoot != "" {
+		folders = s.extraRoot + ", " + folders
 	}
 	sending := func(title, category string, tool miniclaw.Tool) miniclaw.Tool {
-		tool.Title, tool.Category, tool.Effect, tool.Timeout = title, category, miniclaw.Irreversible, callTimeout
+		tool.Title = title
+		tool.Category = category
+		tool.Effect = miniclaw.Irreversible
+		tool.Timeout = callTimeout
 		return tool
 	}
-	list := miniclaw.NewTool("list_wecom_bots", "List the WeCom bots, one for each group, that can be given as bot_id.", t.listBots)
-	list.Title, list.Category, list.Effect = "List WeCom bots", "message", miniclaw.Read
+	list := miniclaw.NewTool("list_wecom_bots", "List the WeCom bots, one for each group, that can be given as bot_id.", s.listBots)
+	list.Title = "List WeCom bots"
+	list.Category = "message"
+	list.Effect = miniclaw.Read
+
 	return []miniclaw.Tool{
 		sending("Send a WeCom message", "message", miniclaw.NewTool("send_message",
-			"Send a message to a WeCom (企业微信) group. Long text is split into several messages, and mentions go out in a form that notifies.", t.sendMessage)),
+			"Send a message to a WeCom (企业微信) group. Long text is split into several messages, and mentions go out in a form that notifies.", s.sendMessage)),
 		sending("Send a file to WeCom", "message", miniclaw.NewTool("send_wecom_file",
-			"Send a file of up to 20 MB to a WeCom group. It must lie in: "+folders, t.sendFile)),
+			"Send a file of up to 20 MB to a WeCom group. It must lie in: "+folders, s.sendFile)),
 		sending("Send an image to WeCom", "image", miniclaw.NewTool("send_wecom_image",
-			"Send a JPG or PNG of up to 2 MB to a WeCom group, from a public URL or from: "+folders, t.sendImage)),
+			"Send a JPG or PNG of up to 2 MB to a WeCom group, from a public URL or from: "+folders, s.sendImage)),
 		sending("Send a WeCom text card", "message", miniclaw.NewTool("send_wecom_template_card_text_notice",
-			"Send a text notice card to a WeCom group.", t.sendTextCard)),
+			"Send a text notice card to a WeCom group.", s.sendTextCard)),
 		sending("Send a WeCom news card", "message", miniclaw.NewTool("send_wecom_template_card_news_notice",
-			"Send a news notice card, which has a picture, to a WeCom group.", t.sendNewsCard)),
+			"Send a news notice card, which has a picture, to a WeCom group.", s.sendNewsCard)),
 		list,
 	}
 }
@@ -146,13 +154,13 @@ type message struct {
 }
 
 // deliver sends messages in order, stopping at the first failure.
-func (t *sender) deliver(ctx context.Context, to target, messages ...message) (receipt, error) {
-	b, err := t.bot(to.BotID)
+func (s *sender) deliver(ctx context.Context, to target, messages ...message) (receipt, error) {
+	b, err := s.bot(to.BotID)
 	if err != nil {
 		return receipt{}, err
 	}
-	if len(messages) > perWindow {
-		return receipt{}, fmt.Errorf("nothing was sent: this needs %d messages, and a bot may send %d a minute; shorten it, or send it with send_wecom_file", len(messages), perWindow)
+	if len(messages) > maxPerWindow {
+		return receipt{}, fmt.Errorf("nothing was sent: this needs %d messages, and a bot may send %d a minute; shorten it, or send it with send_wecom_file", len(messages), maxPerWindow)
 	}
 	// Ending before the gate's deadline keeps the account of what went out.
 	if deadline, ok := ctx.Deadline(); ok {
@@ -168,9 +176,9 @@ func (t *sender) deliver(ctx context.Context, to target, messages ...message) (r
 	}
 	var kinds []string
 	for i, m := range messages {
-		err := t.takeSlot(ctx, b, len(messages)-i)
+		err := s.takeSlot(ctx, b, len(messages)-i)
 		if err == nil {
-			err = t.send(ctx, b, m)
+			err = s.send(ctx, b, m)
 		}
 		switch {
 		case err != nil && i > 0:
@@ -180,7 +188,7 @@ func (t *sender) deliver(ctx context.Context, to target, messages ...message) (r
 		case err != nil:
 			return receipt{}, err
 		}
-		t.remember(ctx, b, m)
+		s.remember(ctx, b, m)
 		kinds = append(kinds, m.kind)
 	}
 	text := fmt.Sprintf("Sent to bot %s as %s", b.id, strings.Join(slices.Compact(kinds), ", then "))

@@ -30,7 +30,8 @@ func Parse(text string) (Template, error) {
 	}
 	for {
 		before, rest, found := strings.Cut(text, "{{")
-		if plain.WriteString(before); !found {
+		plain.WriteString(before)
+		if !found {
 			flush()
 			return t, nil
 		}
