@@ -32,14 +32,18 @@ func TestOnlyNeighbouringReadsOverlap(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			var tools []miniclaw.Tool
 			for _, effect := range []miniclaw.Effect{miniclaw.Read, miniclaw.Write} {
-				tool := miniclaw.NewTool(string(effect), "Wait.", func(context.Context, struct{}) (string, error) { time.Sleep(time.Second); return "", nil })
+				tool := miniclaw.NewTool(string(effect), "Wait.", func(context.Context, struct{}) (string, error) {
+					time.Sleep(time.Second)
+					return "", nil
+				})
 				tool.Effect = effect
 				tools = append(tools, tool)
 			}
 			calls := strings.Fields(strings.ReplaceAll(strings.TrimSpace(test.calls)+" ", " ", " {} "))
 			model := miniclawtest.NewModel(miniclawtest.Use(calls...), miniclawtest.Say("done"))
 			start := time.Now()
-			answer, err := agent.Agent{Model: model, Registry: miniclawtest.New(t, tools...).Registry, Serial: test.serial}.Answer(t.Context(), "go")
+			loop := agent.Agent{Model: model, Registry: miniclawtest.New(t, tools...).Registry, Serial: test.serial}
+			answer, err := loop.Answer(t.Context(), "go")
 			if took := time.Since(start); answer != "done" || took != test.seconds*time.Second {
 				t.Errorf("%+v: %q, %v after %s", test, answer, err, took)
 			}
@@ -74,9 +78,12 @@ func TestKeptRepliesReplayARun(t *testing.T) {
 	tooLong := miniclawtest.Fail(&agent.ModelError{Message: "too long", Remedy: agent.Shorten})
 	kept := map[int][]byte{}
 	var histories []agent.Conversation
-	for _, model := range []agent.Model{miniclawtest.NewModel(list, list, tooLong, miniclawtest.Say("done")), miniclawtest.NewModel()} {
+	scripted := miniclawtest.NewModel(list, list, tooLong, miniclawtest.Say("done"))
+	for _, model := range []agent.Model{scripted, miniclawtest.NewModel()} {
 		s := newScene(t, model)
-		s.WrapTurn = func(ctx context.Context, turn int, next func(context.Context) (agent.Reply, error)) (reply agent.Reply, err error) {
+		s.WrapTurn = func(
+			ctx context.Context, turn int, next func(context.Context) (agent.Reply, error),
+		) (reply agent.Reply, err error) {
 			if kept[turn] != nil {
 				err = json.Unmarshal(kept[turn], &reply)
 			} else if reply, err = next(ctx); err == nil {

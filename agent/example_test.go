@@ -21,7 +21,10 @@ func orderStatus(_ context.Context, o order) (string, error) {
 
 // scripted stands in for a real model, such as anthropic.New or openai.Chat gives.
 func scripted() agent.Model {
-	return miniclawtest.NewModel(miniclawtest.Use("get_order_status", `{"id":1042}`), miniclawtest.Say("It is on its way."))
+	return miniclawtest.NewModel(
+		miniclawtest.Use("get_order_status", `{"id":1042}`),
+		miniclawtest.Say("It is on its way."),
+	)
 }
 
 func Example() {

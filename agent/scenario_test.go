@@ -27,7 +27,9 @@ var formats = map[string]func(openai.Options) agent.Model{
 	"chat":      openai.Chat,
 	"responses": openai.Responses,
 	"anthropic": func(o openai.Options) agent.Model {
-		return anthropic.New(anthropic.Options{Model: o.Model, APIKey: o.APIKey, BaseURL: o.BaseURL, Patience: o.Patience, Transport: o.Transport})
+		return anthropic.New(anthropic.Options{
+			Model: o.Model, APIKey: o.APIKey, BaseURL: o.BaseURL, Patience: o.Patience, Transport: o.Transport,
+		})
 	},
 }
 
@@ -49,7 +51,9 @@ func newScene(t *testing.T, model agent.Model) *scene {
 		Item string `json:"item" maxLength:"40000"`
 	}
 	tool := func(name string, effect miniclaw.Effect, do func(context.Context) string) miniclaw.Tool {
-		tool := miniclaw.NewTool(name, name, func(ctx context.Context, _ struct{}) (string, error) { return do(ctx), nil })
+		tool := miniclaw.NewTool(name, name, func(ctx context.Context, _ struct{}) (string, error) {
+			return do(ctx), nil
+		})
 		tool.Effect = effect
 		return tool
 	}
@@ -115,7 +119,8 @@ func (s *scene) answers(prompt, want string) {
 func (s *scene) fails(prompt, want string) {
 	s.t.Helper()
 	err := s.run(prompt)
-	if err == nil || !strings.Contains(err.Error(), want) || errors.Is(err, agent.ErrStopped) != strings.HasPrefix(err.Error(), "stopped") {
+	if err == nil || !strings.Contains(err.Error(), want) ||
+		errors.Is(err, agent.ErrStopped) != strings.HasPrefix(err.Error(), "stopped") {
 		s.t.Fatalf("got %v, want an error with %q", err, want)
 	}
 }
@@ -150,7 +155,8 @@ func thinking(reasoning string, t turn) turn {
 }
 
 func TestCallsAndReasoningComeBack(t *testing.T) {
-	first := thinking("先想 <一想>", use("list", "", "add", `{"item":"茶"}`, "list", "null", "add", `{"item":"b"}`, "list", "{}"))
+	first := thinking("先想 <一想>",
+		use("list", "", "add", `{"item":"茶"}`, "list", "null", "add", `{"item":"b"}`, "list", "{}"))
 	first.Text = "Looking."
 	onEachFormat(t, []turn{first, {Reasoning: "more", Text: "好了"}, {Text: "again"}}, func(s *scene) {
 		s.answers("go", "好了")
@@ -165,7 +171,8 @@ func TestCallsAndReasoningComeBack(t *testing.T) {
 		s.want(s.texts(agent.ReasoningEvent), "先想", "想>", "mo", "re")
 		s.answers("next", "again")
 		last := s.server.Last()
-		if got := fmt.Sprintf("%s %q %q", last.System, last.Results, last.Thought); got != `Be brief. ["" "added 茶" "茶" "added b" "茶,b"] ["先想 <一想>" "more"]` {
+		got := fmt.Sprintf("%s %q %q", last.System, last.Results, last.Thought)
+		if got != `Be brief. ["" "added 茶" "茶" "added b" "茶,b"] ["先想 <一想>" "more"]` {
 			s.t.Error(got)
 		}
 		for _, setting := range []string{"temperature", "top_p", "tool_choice"} {
@@ -173,18 +180,21 @@ func TestCallsAndReasoningComeBack(t *testing.T) {
 				s.t.Errorf("%s was sent", setting)
 			}
 		}
-		if !strings.Contains(last.Body, `"properties":{"item":{"type":"string"`) || strings.Contains(last.Body, "40000") == (last.Path == "/chat/completions") {
+		if !strings.Contains(last.Body, `"properties":{"item":{"type":"string"`) ||
+			strings.Contains(last.Body, "40000") == (last.Path == "/chat/completions") {
 			s.t.Errorf("wrong schema in %s", last.Body)
 		}
 	})
 }
 
 func TestEveryFailureIsAResult(t *testing.T) {
-	calls := use("lst", "{}", "add", `{"item":"cut`, "add", `["x"]`, "add", "{}", "picture", "{}", "hang", "{}", "crash", "{}", "", "{}")
+	calls := use("lst", "{}", "add", `{"item":"cut`, "add", `["x"]`, "add", "{}",
+		"picture", "{}", "hang", "{}", "crash", "{}", "", "{}")
 	onEachFormat(t, []turn{calls, {Text: "sorry"}}, func(s *scene) {
 		s.Tools = []string{"add", "list", "hang", "crash"}
 		s.answers("go", "sorry")
-		s.want(s.server.Last().Results, "unknown tool", "not one whole JSON object", "not one whole JSON object", "item", "not among the tools", "timed out", "crashed: boom", "unknown tool")
+		s.want(s.server.Last().Results, "unknown tool", "not one whole JSON object", "not one whole JSON object",
+			"item", "not among the tools", "timed out", "crashed: boom", "unknown tool")
 		s.holds("")
 		if strings.Contains(s.server.Requests()[0].Body, "picture") {
 			s.t.Error("a tool that is not allowed was offered")
@@ -195,7 +205,8 @@ func TestEveryFailureIsAResult(t *testing.T) {
 func TestCutCallsNeverRun(t *testing.T) {
 	cut := use("add", `{"item":"whole"}`, "add", `{"item":"ha`)
 	cut.Cut = true
-	onEachFormat(t, []turn{cut, {Text: "half an ans", Cut: true}, {Reasoning: "only thought", Cut: true}, {}, {Text: "fine"}}, func(s *scene) {
+	script := []turn{cut, {Text: "half an ans", Cut: true}, {Reasoning: "only thought", Cut: true}, {}, {Text: "fine"}}
+	onEachFormat(t, script, func(s *scene) {
 		s.fails("go", "token limit")
 		s.want(s.server.Last().Results, "cut off", "cut off")
 		s.holds("")
@@ -207,7 +218,8 @@ func TestCutCallsNeverRun(t *testing.T) {
 }
 
 func TestRecurringIDs(t *testing.T) {
-	same := turn{Calls: []agent.Call{{ID: "functions.add:0", Name: "add", Args: `{"item":"a"}`}, {ID: "functions.add:0", Name: "add", Args: `{"item":"a"}`}}}
+	call := agent.Call{ID: "functions.add:0", Name: "add", Args: `{"item":"a"}`}
+	same := turn{Calls: []agent.Call{call, call}}
 	onEachFormat(t, []turn{same, same, {Text: "done"}}, func(s *scene) {
 		s.answers("go", "done")
 		s.holds("a,a,a,a")
@@ -219,7 +231,12 @@ func TestRetriesRunNothingTwice(t *testing.T) {
 	dropped, failed, stalled := add, add, add
 	dropped.Drop, failed.Fail, stalled.Stall = true, true, true
 	limited := turn{Status: 429, RetryAfter: "0.001", Text: `{"error":"slow down"}`}
-	for cause, broken := range map[string]turn{"broke off": dropped, "Overloaded": failed, "nothing came for": stalled, "429 Too Many Requests: slow down": limited} {
+	for cause, broken := range map[string]turn{
+		"broke off":                        dropped,
+		"Overloaded":                       failed,
+		"nothing came for":                 stalled,
+		"429 Too Many Requests: slow down": limited,
+	} {
 		t.Run(cause, func(t *testing.T) {
 			t.Parallel()
 			var all sync.WaitGroup // the waits overlap, however few tests may run at once
@@ -261,7 +278,8 @@ func TestWhatIsNotRetried(t *testing.T) {
 
 func TestLimitsKeepTheHistory(t *testing.T) {
 	list, bad := use("list", "{}"), use("add", "{}")
-	onEachFormat(t, slices.Concat(slices.Repeat([]turn{list}, 10), []turn{bad, bad, use("add", "{ }"), {Text: "ok"}}), func(s *scene) {
+	script := slices.Concat(slices.Repeat([]turn{list}, 10), []turn{bad, bad, use("add", "{ }"), {Text: "ok"}})
+	onEachFormat(t, script, func(s *scene) {
 		s.fails("go", "stopped: the model has had 10 turns")
 		s.fails("again", "the same call of add failed 3 times")
 		s.answers("and?", "ok")
@@ -302,7 +320,8 @@ func TestInterruptionLeavesAValidHistory(t *testing.T) {
 }
 
 func TestTrimming(t *testing.T) {
-	list, long := thinking("hm", use("list", "{}")), turn{Status: 400, Text: `{"error":{"message":"prompt is too long: 9 tokens > 8 maximum"}}`}
+	list := thinking("hm", use("list", "{}"))
+	long := turn{Status: 400, Text: `{"error":{"message":"prompt is too long: 9 tokens > 8 maximum"}}`}
 	onEachFormat(t, []turn{list, {Text: "1"}, list, long, list, list, long, {Text: "2"}, long, long}, func(s *scene) {
 		s.answers("first", "1")
 		s.answers("second", "2")
@@ -329,16 +348,20 @@ func TestStaleReasoningIsDropped(t *testing.T) {
 }
 
 func TestSwitchingModels(t *testing.T) {
-	call := thinking("hm", turn{Text: "so", Calls: []agent.Call{{ID: "f.list:0", Name: "list", Extra: json.RawMessage(`{"google":{"thought_signature":"c2ln"}}`)}}})
+	const signature = `{"google":{"thought_signature":"c2ln"}}`
+	signed := agent.Call{ID: "f.list:0", Name: "list", Extra: json.RawMessage(signature)}
+	call := thinking("hm", turn{Text: "so", Calls: []agent.Call{signed}})
 	onEachFormat(t, slices.Repeat([]turn{call, {Text: "done"}}, 4), func(s *scene) {
 		s.answers("first", "done")
-		if last := s.server.Last(); last.Path == "/chat/completions" && !strings.Contains(last.Body, `"extra_content":{"google":{"thought_signature":"c2ln"}}`) {
+		last := s.server.Last()
+		if last.Path == "/chat/completions" && !strings.Contains(last.Body, `"extra_content":`+signature) {
 			s.t.Errorf("the signature is not in %s", last.Body)
 		}
 		for name, open := range formats {
 			s.Model = open(openai.Options{Model: name, BaseURL: s.server.URL})
 			s.answers("next", "done")
-			if first := s.server.Requests()[len(s.server.Requests())-2]; first.Thought != nil || strings.Contains(first.Body, "c2ln") {
+			first := s.server.Requests()[len(s.server.Requests())-2]
+			if first.Thought != nil || strings.Contains(first.Body, "c2ln") {
 				s.t.Errorf("%s was sent another model's reasoning: %s", name, first.Body)
 			}
 		}
@@ -349,8 +372,13 @@ func TestImagesAndCaching(t *testing.T) {
 	onEachFormat(t, []turn{use("picture", "{}"), {Text: "nice"}}, func(s *scene) {
 		s.answers("draw", "nice")
 		last := s.server.Last()
-		want := map[string]string{"/chat/completions": "1 images were left out", "/responses": "data:image/png;base64,ZG90", "/v1/messages": `"data":"ZG90"`}[last.Path]
-		if !strings.Contains(last.Body, want) || last.Path == "/v1/messages" && strings.Count(last.Body, `"cache_control":{"type":"ephemeral"}`) != 2 {
+		want := map[string]string{
+			"/chat/completions": "1 images were left out",
+			"/responses":        "data:image/png;base64,ZG90",
+			"/v1/messages":      `"data":"ZG90"`,
+		}[last.Path]
+		if !strings.Contains(last.Body, want) ||
+			last.Path == "/v1/messages" && strings.Count(last.Body, `"cache_control":{"type":"ephemeral"}`) != 2 {
 			s.t.Error(last.Body)
 		}
 	})

@@ -74,7 +74,8 @@ func TestChatUndoStopsAtWhatCannotBeUndone(t *testing.T) {
 	w.press("go\r", atQuestion)
 	w.press("y\r", atQuestion)
 	w.press("n\r", atPrompt) // a call that was refused did nothing
-	w.undo("publish, cannot be undone, so nothing was taken back; /undo again goes on to the shop", "milk tea juice water")
+	w.undo("publish, cannot be undone, so nothing was taken back; /undo again goes on to the shop",
+		"milk tea juice water")
 	w.undo("shop, cannot be undone", "milk tea juice water")
 	w.undo("took back change 2", "milk juice water")
 }

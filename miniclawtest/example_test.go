@@ -49,7 +49,8 @@ func ExampleNewModel() {
 	model := miniclawtest.NewModel(miniclawtest.Use("double", `{"n":21}`), miniclawtest.Say("It is 42."))
 
 	var conversation agent.Conversation
-	for event, err := range (agent.Agent{Model: model, Registry: registry}).Run(context.Background(), &conversation, "Double 21") {
+	loop := agent.Agent{Model: model, Registry: registry}
+	for event, err := range loop.Run(context.Background(), &conversation, "Double 21") {
 		if err != nil {
 			log.Fatal(err)
 		}

@@ -1,5 +1,6 @@
 // Package miniclawtest helps to test tools the way that they are used: through
-// the gate, or through a real MCP client in memory.
+// the gate, or through a real MCP client in memory. Begin with [New] for the
+// first and [Connect] for the second; [NewModel] scripts a model for an agent.
 package miniclawtest
 
 import (
@@ -71,6 +72,7 @@ func Connect(t testing.TB, server *mcpserver.Server, options *mcp.ClientOptions)
 	serverIn, clientOut := io.Pipe()
 	clientIn, serverOut := io.Pipe()
 	go func() { serverOut.CloseWithError(server.Serve(t.Context(), serverIn, serverOut)) }()
+
 	client := mcp.NewClient(&mcp.Implementation{Name: "miniclawtest", Version: "1"}, options)
 	session, err := client.Connect(t.Context(), &mcp.IOTransport{Reader: clientIn, Writer: clientOut}, nil)
 	if err != nil {

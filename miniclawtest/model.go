@@ -52,9 +52,11 @@ func (m *Model) Reply(_ context.Context, req agent.Request, stream func(agent.Ev
 	next := len(m.requests)
 	m.requests = append(m.requests, req)
 	m.mu.Unlock()
+
 	if next >= len(m.script) {
 		return agent.Reply{}, fmt.Errorf("the script has only %d turns", len(m.script))
 	}
+
 	reply, err := m.script[next](req)
 	if reply.Message.Reasoning != "" {
 		stream(agent.Event{Kind: agent.ReasoningEvent, Text: reply.Message.Reasoning})

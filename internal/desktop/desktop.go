@@ -1,4 +1,4 @@
-// Package desktop shows a notification on this machine's screen.
+// Package desktop shows a notification on this machine's screen. Begin with [Notify].
 package desktop
 
 import (
@@ -23,13 +23,15 @@ $toast = $manager::GetTemplateContent('ToastText02')
 $lines = $toast.GetElementsByTagName('text')
 $lines.Item(0).InnerText = $env:NOTICE_TITLE
 $lines.Item(1).InnerText = $env:NOTICE_TEXT
-$manager::CreateToastNotifier('{1AC14E77-02E7-4E5D-B744-2EB1AE5198B7}\WindowsPowerShell\v1.0\powershell.exe').Show([Windows.UI.Notifications.ToastNotification]::new($toast))`
+$program = '{1AC14E77-02E7-4E5D-B744-2EB1AE5198B7}\WindowsPowerShell\v1.0\powershell.exe'
+$manager::CreateToastNotifier($program).Show([Windows.UI.Notifications.ToastNotification]::new($toast))`
 )
 
 // Notify shows text under title.
 func Notify(ctx context.Context, title, text string) error {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
+
 	command := notifier(ctx, title, text)
 	command.WaitDelay = time.Second
 	if output, err := command.CombinedOutput(); err != nil {

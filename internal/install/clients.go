@@ -1,6 +1,8 @@
 // Package install registers miniclaw with MCP clients, and its worker with the
 // system. It works out each [Change] first, so that a file that cannot be
 // edited stops an install before anything is written.
+//
+// Begin with [Machine.Clients] and [Client.Install], or with [Machine.Service] for the worker.
 package install
 
 import (
@@ -36,46 +38,98 @@ type Client struct {
 	hooks      hookFormat
 }
 
+// userOrProject returns a path among the user's settings or, if m has a project, a path inside that.
+func (m Machine) userOrProject(user, project string) string {
+	if m.Project == "" {
+		return user
+	}
+	return filepath.Join(m.Project, project)
+}
+
 // Clients returns every known client.
 func (m Machine) Clients() []Client {
-	choose := func(user, project string) string {
-		if m.Project == "" {
-			return user
-		}
-		return filepath.Join(m.Project, project)
+	return []Client{m.claudeDesktop(), m.claudeCode(), m.cursor(), m.vscode(), m.codex(), m.gemini()}
+}
+
+func (m Machine) claudeDesktop() Client {
+	return Client{
+		Name:       "claude-desktop",
+		Title:      "Claude Desktop",
+		ServerFile: m.claudeDesktopFile(),
+		Next:       "Quit Claude Desktop from its menu, and start it again.",
+		serversKey: "mcpServers",
 	}
-	codex := choose(m.dir("CODEX_HOME", ".codex"), ".codex")
-	cursor := choose(filepath.Join(m.Home, ".cursor"), ".cursor")
-	gemini := filepath.Join(choose(m.dir("GEMINI_CLI_HOME"), ""), ".gemini", "settings.json")
-	windows := m.OS == "windows"
-	vscode := Client{
-		Name: "vscode", Title: "VS Code", Next: "Reload VS Code's window, and trust the server when it asks.",
-		ServerFile: choose(filepath.Join(m.Home, ".copilot", "mcp-config.json"), ".vscode/mcp.json"), serversKey: "mcpServers",
+}
+
+func (m Machine) claudeCode() Client {
+	dir := m.userOrProject(m.dir("CLAUDE_CONFIG_DIR", ".claude"), ".claude")
+	return Client{
+		Name:        "claude-code",
+		Title:       "Claude Code",
+		ServerFile:  m.userOrProject(filepath.Join(m.dir("CLAUDE_CONFIG_DIR"), ".claude.json"), ".mcp.json"),
+		HookFile:    filepath.Join(dir, "settings.json"),
+		Next:        "Restart Claude Code; /mcp lists its servers.",
+		NextForHook: "/hooks shows the guard.",
+		serversKey:  "mcpServers",
+		typed:       true,
+		// On Windows it may have either of two shells, so the hook uses none.
+		hooks: hookFormat{event: "PreToolUse", grouped: true, direct: m.OS == "windows"},
+	}
+}
+
+func (m Machine) cursor() Client {
+	dir := m.userOrProject(filepath.Join(m.Home, ".cursor"), ".cursor")
+	return Client{
+		Name:       "cursor",
+		Title:      "Cursor",
+		ServerFile: filepath.Join(dir, "mcp.json"),
+		HookFile:   filepath.Join(dir, "hooks.json"),
+		Next:       "Restart Cursor.",
+		serversKey: "mcpServers",
+		hooks:      hookFormat{event: "preToolUse", powerShell: m.OS == "windows"},
+	}
+}
+
+func (m Machine) vscode() Client {
+	c := Client{
+		Name:       "vscode",
+		Title:      "VS Code",
+		ServerFile: m.userOrProject(filepath.Join(m.Home, ".copilot", "mcp-config.json"), ".vscode/mcp.json"),
+		Next:       "Reload VS Code's window, and trust the server when it asks.",
+		serversKey: "mcpServers",
 	}
 	if m.Project != "" {
-		vscode.serversKey, vscode.typed = "servers", true
+		c.serversKey = "servers"
+		c.typed = true
 	}
-	return []Client{{
-		Name: "claude-desktop", Title: "Claude Desktop", Next: "Quit Claude Desktop from its menu, and start it again.",
-		ServerFile: m.claudeDesktopFile(), serversKey: "mcpServers",
-	}, {
-		Name: "claude-code", Title: "Claude Code", Next: "Restart Claude Code; /mcp lists its servers.", NextForHook: "/hooks shows the guard.",
-		ServerFile: choose(filepath.Join(m.dir("CLAUDE_CONFIG_DIR"), ".claude.json"), ".mcp.json"), serversKey: "mcpServers", typed: true,
-		HookFile: filepath.Join(choose(m.dir("CLAUDE_CONFIG_DIR", ".claude"), ".claude"), "settings.json"),
-		hooks:    hookFormat{event: "PreToolUse", grouped: true, direct: windows}, // there it has one of two shells
-	}, {
-		Name: "cursor", Title: "Cursor", Next: "Restart Cursor.",
-		ServerFile: filepath.Join(cursor, "mcp.json"), serversKey: "mcpServers",
-		HookFile: filepath.Join(cursor, "hooks.json"), hooks: hookFormat{event: "preToolUse", powerShell: windows},
-	}, vscode, {
-		Name: "codex", Title: "Codex", Next: "Restart Codex.", NextForHook: "Approve the guard in /hooks: until then Codex skips it.",
-		ServerFile: filepath.Join(codex, "config.toml"), serversKey: "mcp_servers",
-		HookFile: filepath.Join(codex, "hooks.json"), hooks: hookFormat{event: "PreToolUse", grouped: true, powerShell: windows},
-	}, {
-		Name: "gemini", Title: "Gemini CLI", Next: "Restart Gemini CLI in a folder that you trust; /mcp lists its servers.",
-		ServerFile: gemini, serversKey: "mcpServers",
-		HookFile: gemini, hooks: hookFormat{event: "BeforeTool", grouped: true, powerShell: windows},
-	}}
+	return c
+}
+
+func (m Machine) codex() Client {
+	dir := m.userOrProject(m.dir("CODEX_HOME", ".codex"), ".codex")
+	return Client{
+		Name:        "codex",
+		Title:       "Codex",
+		ServerFile:  filepath.Join(dir, "config.toml"),
+		HookFile:    filepath.Join(dir, "hooks.json"),
+		Next:        "Restart Codex.",
+		NextForHook: "Approve the guard in /hooks: until then Codex skips it.",
+		serversKey:  "mcp_servers",
+		hooks:       hookFormat{event: "PreToolUse", grouped: true, powerShell: m.OS == "windows"},
+	}
+}
+
+func (m Machine) gemini() Client {
+	settings := filepath.Join(m.userOrProject(m.dir("GEMINI_CLI_HOME"), ""), ".gemini", "settings.json")
+	return Client{
+		Name:       "gemini",
+		Title:      "Gemini CLI",
+		ServerFile: settings,
+		HookFile:   settings,
+		Next:       "Restart Gemini CLI in a folder that you trust; /mcp lists its servers.",
+		serversKey: "mcpServers",
+		hooks:      hookFormat{event: "BeforeTool", grouped: true, powerShell: m.OS == "windows"},
+	}
 }
 
 func (m Machine) claudeDesktopFile() string {
@@ -88,10 +142,12 @@ func (m Machine) claudeDesktopFile() string {
 	case m.OS != "windows":
 		return filepath.Join(m.dir("XDG_CONFIG_HOME", ".config"), "Claude", name)
 	}
+
 	// The Store's package has its own copy of the file, which hides the plain one.
 	plain := filepath.Join(m.dir("APPDATA", "AppData", "Roaming"), "Claude", name)
 	pack := filepath.Join(m.dir("LOCALAPPDATA", "AppData", "Local"), "Packages", "Claude_pzs8sxrjxfjjc")
-	if own := filepath.Join(pack, "LocalCache", "Roaming", "Claude", name); exists(own) || exists(pack) && !exists(plain) {
+	own := filepath.Join(pack, "LocalCache", "Roaming", "Claude", name)
+	if exists(own) || (exists(pack) && !exists(plain)) {
 		return own
 	}
 	return plain

@@ -1,7 +1,6 @@
 package install
 
 import (
-	"cmp"
 	"errors"
 	"regexp"
 	"slices"
@@ -31,6 +30,7 @@ type hookGroup struct {
 	Hooks   []hook `json:"hooks"`
 }
 
+// hookFor returns the hook that runs argv.
 func (f hookFormat) hookFor(argv []string) hook {
 	if f.direct {
 		return hook{Command: argv[0], Args: argv[1:]}
@@ -38,9 +38,11 @@ func (f hookFormat) hookFor(argv []string) hook {
 	if !f.powerShell {
 		return hook{Command: shellLine(argv)}
 	}
+
+	doubleQuotes := strings.NewReplacer("'", "''", "‘", "‘‘", "’", "’’") // PowerShell takes all three for quotes
 	words := make([]string, len(argv))
 	for i, word := range argv {
-		words[i] = "'" + strings.NewReplacer("'", "''", "‘", "‘‘", "’", "’’").Replace(word) + "'"
+		words[i] = "'" + doubleQuotes.Replace(word) + "'"
 	}
 	// Without the exit, PowerShell would turn the status of a denial into 1.
 	return hook{Command: "& " + strings.Join(words, " ") + "; exit $LASTEXITCODE"}
@@ -48,25 +50,34 @@ func (f hookFormat) hookFor(argv []string) hook {
 
 // shellLine quotes argv for a POSIX shell.
 func shellLine(argv []string) string {
+	special := regexp.MustCompile(`[^\w/.-]`)
 	words := slices.Clone(argv)
 	for i, word := range words {
-		if regexp.MustCompile(`[^\w/.-]`).MatchString(word) {
+		if special.MatchString(word) {
 			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}
 	return strings.Join(words, " ")
 }
 
-// runsGuard reports whether the hook's first program is the guard.
-func (h hook) runsGuard(program Program) bool {
+// leadingWords returns the hook's program and its first argument, which are "" if missing.
+func (h hook) leadingWords() (program, argument string) {
 	words := append([]string{h.Command}, h.Args...)
 	if h.Args == nil {
-		words = regexp.MustCompile(`(?:'[^']*'|"[^"]*"|\\.|[^\s;&])+`).FindAllString(h.Command, 2)
+		shellWord := regexp.MustCompile(`(?:'[^']*'|"[^"]*"|\\.|[^\s;&])+`)
+		words = shellWord.FindAllString(h.Command, 2)
 		for i, word := range words {
 			words[i] = strings.Trim(word, `'"`)
 		}
 	}
-	return len(words) > 0 && baseName(words[0]) == GuardProgram || len(words) > 1 && program.is(words[0]) && words[1] == "guard"
+	words = append(words, "", "")
+	return words[0], words[1]
+}
+
+// runsGuard reports whether the hook's first program is the guard.
+func (h hook) runsGuard(ours Program) bool {
+	program, argument := h.leadingWords()
+	return baseName(program) == GuardProgram || (ours.is(program) && argument == "guard")
 }
 
 // find returns the keys that lead to the first hook that runs the guard, or nil.
@@ -89,12 +100,9 @@ func (f hookFormat) find(d document, program Program) []string {
 func (f hookFormat) add(d document, s Setup) error {
 	h := f.hookFor(s.Guard)
 	if keys := f.find(d, s.Program); keys != nil {
-		err := d.set(h.Command, append(keys, "command")...)
-		if h.Args == nil {
-			return cmp.Or(err, d.remove(append(keys, "args")...))
-		}
-		return cmp.Or(err, d.set(h.Args, append(keys, "args")...))
+		return replaceHook(d, keys, h)
 	}
+
 	if f.grouped {
 		h.Type = "command"
 		return d.set(hookGroup{Matcher: "*", Hooks: []hook{h}}, "hooks", f.event, listEnd)
@@ -107,9 +115,22 @@ func (f hookFormat) add(d document, s Setup) error {
 	return d.set(h, "hooks", f.event, listEnd)
 }
 
+// replaceHook changes only the command of the hook at keys, which keeps what the user added to it.
+func replaceHook(d document, keys []string, h hook) error {
+	if err := d.set(h.Command, append(keys, "command")...); err != nil {
+		return err
+	}
+	if h.Args == nil {
+		return d.remove(append(keys, "args")...)
+	}
+	return d.set(h.Args, append(keys, "args")...)
+}
+
 func (f hookFormat) remove(d document, program Program) error {
 	for keys := f.find(d, program); keys != nil; keys = f.find(d, program) {
-		if entry := keys[:3]; len(decode[hookGroup](d.get(entry...)).Hooks) == 1 {
+		entry := keys[:3] // hooks, the event and a position
+		group := decode[hookGroup](d.get(entry...))
+		if len(group.Hooks) == 1 {
 			keys = entry // the matcher goes with its only hook
 		}
 		if err := d.remove(keys...); err != nil {
@@ -132,7 +153,9 @@ func (c Client) Hook(program Program) (argv []string, err error) {
 	if keys == nil {
 		return nil, nil
 	}
-	switch h := decode[hook](f.get(keys...)); {
+
+	h := decode[hook](f.get(keys...))
+	switch {
 	case f.get("disableAllHooks") == true:
 		return nil, errors.New(c.HookFile + " switches the guard off; remove its disableAllHooks")
 	case h.Args != nil:

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// HomeVar names miniclaw's home. It is the only variable that an install writes.
+// HomeVar names miniclaw's home. It is the only variable that goes into a client's settings.
 const HomeVar = "MINICLAW_HOME"
 
 // A Server is an entry in a client's settings.
@@ -34,8 +34,10 @@ func (p Program) is(path string) bool {
 	return slices.ContainsFunc(p, func(name string) bool { return baseName(name) == baseName(path) })
 }
 
+// baseName returns a program's name, from a path of any system.
 func baseName(path string) string {
-	return strings.TrimSuffix(strings.ToLower(path[strings.LastIndexAny(path, `/\`)+1:]), ".exe")
+	name := path[strings.LastIndexAny(path, `/\`)+1:]
+	return strings.TrimSuffix(strings.ToLower(name), ".exe")
 }
 
 // Install returns the changes that register s. There are none if it is registered.
@@ -54,18 +56,18 @@ func (c Client) Install(s Setup) ([]Change, error) {
 // of our servers, or when it alone is asked for.
 func (c Client) Uninstall(s Setup) ([]Change, error) {
 	var p plan
-	last := true
+	noneLeft := true
 	if s.Name != "" {
 		p.edit(c.ServerFile, func(d document) error {
 			if err := c.checkOurs(d, s); err != nil {
 				return err
 			}
 			err := d.remove(c.serversKey, s.Name)
-			last = len(c.servers(d, s.Program)) == 0
+			noneLeft = len(c.servers(d, s.Program)) == 0
 			return err
 		})
 	}
-	if s.Guard != nil && c.HookFile != "" && last {
+	if s.Guard != nil && c.HookFile != "" && noneLeft {
 		p.edit(c.HookFile, func(d document) error { return c.hooks.remove(d, s.Program) })
 	}
 	return p.changes()
@@ -87,15 +89,18 @@ func (c Client) servers(d document, program Program) map[string]Server {
 	ours := map[string]Server{}
 	entries, _ := d.get(c.serversKey).(object)
 	for name, entry := range entries {
-		if s := decode[Server](entry); program.is(s.Command) && slices.Contains(s.Args, "serve") {
+		s := decode[Server](entry)
+		if program.is(s.Command) && slices.Contains(s.Args, "serve") {
 			ours[name] = s
 		}
 	}
 	return ours
 }
 
+// checkOurs refuses a name that another program's server has.
 func (c Client) checkOurs(d document, s Setup) error {
-	if _, ours := c.servers(d, s.Program)[s.Name]; !ours && d.get(c.serversKey, s.Name) != nil {
+	_, ours := c.servers(d, s.Program)[s.Name]
+	if !ours && d.get(c.serversKey, s.Name) != nil {
 		return fmt.Errorf("its server %q is another program's; choose a name with --name", s.Name)
 	}
 	return nil
@@ -106,16 +111,17 @@ func (c Client) addServer(d document, s Setup) error {
 	if err := c.checkOurs(d, s); err != nil {
 		return err
 	}
-	keys := object{"command": s.Server.Command, "args": s.Server.Args}
+
 	if c.typed {
-		keys["type"] = "stdio"
-	}
-	for _, key := range []string{"type", "command", "args"} {
-		if keys[key] != nil {
-			if err := d.set(keys[key], c.serversKey, s.Name, key); err != nil {
-				return err
-			}
+		if err := d.set("stdio", c.serversKey, s.Name, "type"); err != nil {
+			return err
 		}
+	}
+	if err := d.set(s.Server.Command, c.serversKey, s.Name, "command"); err != nil {
+		return err
+	}
+	if err := d.set(s.Server.Args, c.serversKey, s.Name, "args"); err != nil {
+		return err
 	}
 	if home := s.Server.Env[HomeVar]; home != "" {
 		return d.set(home, c.serversKey, s.Name, "env", HomeVar)

@@ -14,8 +14,12 @@ import (
 
 var setup = Setup{
 	Program: Program{"miniclaw"}, Name: "miniclaw",
-	Server: Server{Command: `C:\Users\O'Neil 李\miniclaw.exe`, Args: []string{"serve", "--root", `D:\a "b" & c\`}, Env: map[string]string{HomeVar: "/data/x y"}},
-	Guard:  []string{`C:\Users\O'Neil 李\miniclaw-guard.exe`, "--home", "/data/x y"},
+	Server: Server{
+		Command: `C:\Users\O'Neil 李\miniclaw.exe`,
+		Args:    []string{"serve", "--root", `D:\a "b" & c\`},
+		Env:     map[string]string{HomeVar: "/data/x y"},
+	},
+	Guard: []string{`C:\Users\O'Neil 李\miniclaw-guard.exe`, "--home", "/data/x y"},
 }
 
 func newMachine(t *testing.T, system string) Machine {
@@ -75,9 +79,12 @@ func wantInstalled(t *testing.T, c Client, s Setup) {
 }
 
 func TestEveryClientOnEverySystem(t *testing.T) {
-	for system, desktop := range map[string]string{"linux": ".config", "darwin": "Library/Application Support", "windows": "AppData/Roaming"} {
+	for system, desktop := range map[string]string{
+		"linux": ".config", "darwin": "Library/Application Support", "windows": "AppData/Roaming",
+	} {
 		for place, want := range map[string]string{
-			"": desktop + "/Claude/claude_desktop_config.json .claude.json .claude/settings.json .cursor/mcp.json .cursor/hooks.json " +
+			"": desktop + "/Claude/claude_desktop_config.json .claude.json .claude/settings.json " +
+				".cursor/mcp.json .cursor/hooks.json " +
 				".copilot/mcp-config.json .codex/config.toml .codex/hooks.json .gemini/settings.json",
 			"p": "p/.mcp.json p/.claude/settings.json p/.cursor/mcp.json p/.cursor/hooks.json " +
 				"p/.vscode/mcp.json p/.codex/config.toml p/.codex/hooks.json p/.gemini/settings.json",
@@ -111,7 +118,8 @@ func TestEveryClientOnEverySystem(t *testing.T) {
 func TestPackagedClaudeDesktop(t *testing.T) {
 	m := newMachine(t, "windows")
 	plain := m.claudeDesktopFile()
-	own := filepath.Join(m.Home, "AppData/Local/Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude/claude_desktop_config.json")
+	own := filepath.Join(m.Home,
+		"AppData/Local/Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude/claude_desktop_config.json")
 	for _, step := range [][2]string{{own + ".other", own}, {plain, plain}, {own, own}} {
 		if write(t, step[0], "{}"); m.claudeDesktopFile() != step[1] {
 			t.Errorf("with %s: got %s", step[0], m.claudeDesktopFile())
@@ -148,13 +156,19 @@ trust_level = "trusted"
 )
 
 func TestUninstallRestoresEveryByte(t *testing.T) {
-	for client, text := range map[string]string{"gemini": theirJSON, "codex": theirTOML, "vscode": `{"mcpServers":{"a":{}},"b":1}`, "claude-desktop": "{\n    \"a\": [1] // one\n}"} {
+	for client, text := range map[string]string{
+		"gemini":         theirJSON,
+		"codex":          theirTOML,
+		"vscode":         `{"mcpServers":{"a":{}},"b":1}`,
+		"claude-desktop": "{\n    \"a\": [1] // one\n}",
+	} {
 		for _, text := range []string{text, "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n")} {
 			c := newMachine(t, "linux").client(client)
 			write(t, c.ServerFile, text)
 			apply(t, c.Install, setup)
 			wantInstalled(t, c, setup)
-			if now := read(t, c.ServerFile); strings.Contains(text, "\r") && strings.Count(now, "\r\n") != strings.Count(now, "\n") {
+			now := read(t, c.ServerFile)
+			if strings.Contains(text, "\r") && strings.Count(now, "\r\n") != strings.Count(now, "\n") {
 				t.Errorf("mixed line ends in %q", now)
 			}
 			if apply(t, c.Uninstall, setup); read(t, c.ServerFile) != text {
@@ -168,8 +182,10 @@ func TestUpdateKeepsWhatTheUserAdded(t *testing.T) {
 	for _, test := range [][2]string{
 		{"gemini", `{"mcpServers":{"miniclaw":{"command":"miniclaw","args":["serve"],"env":{"KEPT":"1"} /* KEPT */}}}`},
 		{"gemini", `{"mcpServers":{},"mcpServers":null} // KEPT`},
-		{"gemini", `{"hooks":{"BeforeTool":[{"hooks":[{"command":"KEPT"},{"command":"\"/old dir/miniclaw\" guard","name":"KEPT"}]}]}}`},
-		{"codex", "[mcp_servers.miniclaw] # KEPT\ncommand = 'miniclaw' # KEPT\nargs = [\n 'serve',\n]\n[mcp_servers.miniclaw.env]\nKEPT = '1'"},
+		{"gemini", `{"hooks":{"BeforeTool":[{"hooks":[{"command":"KEPT"},` +
+			`{"command":"\"/old dir/miniclaw\" guard","name":"KEPT"}]}]}}`},
+		{"codex", "[mcp_servers.miniclaw] # KEPT\ncommand = 'miniclaw' # KEPT\nargs = [\n 'serve',\n]\n" +
+			"[mcp_servers.miniclaw.env]\nKEPT = '1'"},
 		{"codex", "[mcp_servers.\"miniclaw\"]\ncommand = 'miniclaw'\nargs = ['serve']\nenv = {KEPT = '1'} # KEPT\n"},
 		{"codex", "[mcp_servers]\nminiclaw.command = 'miniclaw'\nminiclaw.args = ['serve']\nKEPT.command = 'x'\n"},
 		{"codex", "mcp_servers = {KEPT = {command = 'x'}}\n"},
@@ -180,7 +196,9 @@ func TestUpdateKeepsWhatTheUserAdded(t *testing.T) {
 		now := read(t, c.ServerFile)
 		servers, _ := c.Servers(setup.Program)
 		got := servers[setup.Name]
-		if delete(got.Env, "KEPT"); !reflect.DeepEqual(got, setup.Server) || strings.Count(now, "KEPT") != strings.Count(test[1], "KEPT") || strings.Contains(now, "/old dir") {
+		delete(got.Env, "KEPT")
+		keptAll := strings.Count(now, "KEPT") == strings.Count(test[1], "KEPT")
+		if !reflect.DeepEqual(got, setup.Server) || !keptAll || strings.Contains(now, "/old dir") {
 			t.Errorf("%s became\n%s", test[1], now)
 		}
 		if apply(t, c.Uninstall, setup); strings.Contains(read(t, c.ServerFile), "miniclaw") {
@@ -243,11 +261,13 @@ func TestNewerFileIsNotOverwritten(t *testing.T) {
 
 func TestHookQuoting(t *testing.T) {
 	words := []string{"a b", "it's", "$HOME;`x`&*", `\"`, "最短路"}
-	if got, want := (hookFormat{powerShell: true}).hookFor(words[:3]).Command, "& 'a b' 'it''s' '$HOME;`x`&*'; exit $LASTEXITCODE"; got != want {
+	got := hookFormat{powerShell: true}.hookFor(words[:3]).Command
+	if want := "& 'a b' 'it''s' '$HOME;`x`&*'; exit $LASTEXITCODE"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	if runtime.GOOS != "windows" {
-		out, err := exec.Command("sh", "-c", hookFormat{}.hookFor(append([]string{"printf", "%s|"}, words...)).Command).Output()
+		line := hookFormat{}.hookFor(append([]string{"printf", "%s|"}, words...)).Command
+		out, err := exec.Command("sh", "-c", line).Output()
 		if string(out) != strings.Join(words, "|")+"|" {
 			t.Errorf("the shell read %s, %v", out, err)
 		}

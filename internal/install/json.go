@@ -7,10 +7,11 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
 )
 
 // A jsonDocument may have comments and trailing commas.
@@ -26,20 +27,24 @@ func parseJSON(text []byte) (*jsonDocument, error) {
 	if match := regexp.MustCompile(`\n([ \t]+)"`).FindSubmatch(text); match != nil {
 		d.indent = string(match[1])
 	}
-	if last := text[bytes.LastIndexByte(text, '\n')+1:]; bytes.Contains(last, []byte("//")) {
+
+	lastLine := text[bytes.LastIndexByte(text, '\n')+1:]
+	if bytes.Contains(lastLine, []byte("//")) {
 		text = slices.Concat(text, []byte(d.eol)) // the parser wants a comment's line to end
 	}
 	filled := slices.Concat(text, []byte("{}"+d.eol))
 	if _, err := hujson.Parse(filled); err == nil { // the file holds at most comments
 		text = filled
 	}
-	var err error
-	if d.root, err = hujson.Parse(text); err != nil {
+
+	root, err := hujson.Parse(text)
+	if err != nil {
 		return nil, errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
 	}
-	if d.root.Value.Kind() != '{' {
+	if root.Value.Kind() != '{' {
 		return nil, errors.New("it is not a JSON object")
 	}
+	d.root = root
 	return d, nil
 }
 
@@ -69,7 +74,7 @@ func itemsOf(v *hujson.Value) (items []item, end *hujson.Extra) {
 	return nil, nil
 }
 
-// child takes the last of a repeated key, as the clients do.
+// child returns the item of v that key names, or nil. It takes the last of a repeated key, as the clients do.
 func child(v *hujson.Value, key string) (index int, _ *hujson.Value) {
 	switch v := v.Value.(type) {
 	case *hujson.Object:
@@ -79,7 +84,7 @@ func child(v *hujson.Value, key string) (index int, _ *hujson.Value) {
 			}
 		}
 	case *hujson.Array:
-		if i, err := strconv.Atoi(key); err == nil && 0 <= i && i < len(v.Elements) {
+		if i, ok := listIndex(key, len(v.Elements)); ok {
 			return i, &v.Elements[i]
 		}
 	}
@@ -98,12 +103,15 @@ func (d *jsonDocument) reach(keys []string) (v *hujson.Value, depth int) {
 	return v, depth
 }
 
-func (d *jsonDocument) get(keys ...string) (value any) {
-	if v, depth := d.reach(keys); depth == len(keys) {
-		plain := v.Clone()
-		plain.Standardize()
-		_ = json.Unmarshal(plain.Pack(), &value) // it has been parsed
+func (d *jsonDocument) get(keys ...string) any {
+	v, depth := d.reach(keys)
+	if depth < len(keys) {
+		return nil
 	}
+	plain := v.Clone()
+	plain.Standardize()
+	var value any
+	_ = json.Unmarshal(plain.Pack(), &value) // it has been parsed
 	return value
 }
 
@@ -112,32 +120,45 @@ func (d *jsonDocument) set(value any, keys ...string) error {
 		return nil
 	}
 	v, depth := d.reach(keys)
-	if depth == len(keys) || v.Value.Kind() == 'n' {
+	kind := v.Value.Kind()
+	if depth == len(keys) || kind == 'n' { // n is for null
 		v.Value = d.encode(nest(value, keys[depth:]), depth)
 		return nil
 	}
-	items, end := itemsOf(v)
-	if end == nil || (v.Value.Kind() == '[') != (keys[depth] == listEnd) {
+
+	key := keys[depth]
+	fits := (kind == '[' && key == listEnd) || (kind == '{' && key != listEnd)
+	if !fits {
 		return fmt.Errorf("%s has an unexpected shape", strings.Join(keys[:depth], "."))
 	}
-	added := hujson.Value{Value: d.encode(nest(value, keys[depth+1:]), depth+1)}
+	d.appendItem(v, depth, key, nest(value, keys[depth+1:]))
+	return nil
+}
+
+// appendItem adds value at the end of an object or a list, after any comments there.
+func (d *jsonDocument) appendItem(container *hujson.Value, depth int, key string, value any) {
+	items, end := itemsOf(container)
+	added := hujson.Value{Value: d.encode(value, depth+1)}
 	if len(items) > 0 && items[len(items)-1].value.AfterExtra != nil {
 		added.AfterExtra = hujson.Extra{} // which keeps the trailing comma
 	}
+
 	comments := bytes.TrimRight(*end, space)
 	before := slices.Concat(comments, d.newLine(depth+1))
-	if *end = (*end)[len(comments):]; len(items) == 0 {
+	*end = (*end)[len(comments):]
+	if len(items) == 0 {
 		*end = d.newLine(depth)
 	}
-	switch v := v.Value.(type) {
+
+	switch v := container.Value.(type) {
 	case *hujson.Object:
-		v.Members = append(v.Members, hujson.ObjectMember{Name: hujson.Value{BeforeExtra: before, Value: hujson.String(keys[depth])}, Value: added})
-		v.Members[len(items)].Value.BeforeExtra = hujson.Extra(" ")
+		name := hujson.Value{BeforeExtra: before, Value: hujson.String(key)}
+		added.BeforeExtra = hujson.Extra(" ")
+		v.Members = append(v.Members, hujson.ObjectMember{Name: name, Value: added})
 	case *hujson.Array:
 		added.BeforeExtra = before
 		v.Elements = append(v.Elements, added)
 	}
-	return nil
 }
 
 // nest returns value inside the objects and lists that keys lead through.
@@ -156,10 +177,10 @@ func (d *jsonDocument) newLine(depth int) []byte {
 	return []byte(d.eol + strings.Repeat(d.indent, depth))
 }
 
+// encode returns value laid out for a place that is depth levels deep.
 func (d *jsonDocument) encode(value any, depth int) hujson.ValueTrimmed {
 	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
+	encoder := exactjson.NewEncoder(&text)
 	encoder.SetIndent(strings.Repeat(d.indent, depth), d.indent)
 	_ = encoder.Encode(value) // it is made of strings and numbers
 	parsed, _ := hujson.Parse(bytes.ReplaceAll(text.Bytes(), []byte("\n"), []byte(d.eol)))
@@ -173,32 +194,53 @@ func (d *jsonDocument) remove(keys ...string) error {
 	if depth < len(parentKeys) || removed == nil {
 		return nil
 	}
+	d.removeItem(parent, i)
+
 	items, end := itemsOf(parent)
-	next := end
+	hasComments := !end.IsStandard()
+	if len(items) > 0 || hasComments {
+		return nil
+	}
+	*end = nil
+	if len(parentKeys) == 0 {
+		return nil
+	}
+	return d.remove(parentKeys...)
+}
+
+// removeItem takes item i out of an object or a list, and keeps the comments before it.
+func (d *jsonDocument) removeItem(container *hujson.Value, i int) {
+	items, end := itemsOf(container)
+	removed := items[i]
+	next := end // the space that follows the removed item
 	if i+1 < len(items) {
 		next = items[i+1].before
-	} else if previous := items[max(i-1, 0)].value; removed.AfterExtra == nil { // else a trailing comma would appear
-		*items[i].before, previous.AfterExtra = slices.Concat(previous.AfterExtra, *items[i].before), nil
 	} else {
-		previous.AfterExtra = append(hujson.Extra{}, previous.AfterExtra...) // which keeps the trailing comma
+		handOverEnd(removed, items[max(i-1, 0)].value)
 	}
-	if comments := bytes.TrimRight(*items[i].before, space); len(comments) > 0 {
+
+	if comments := bytes.TrimRight(*removed.before, space); len(comments) > 0 {
 		if !bytes.HasPrefix(*next, []byte(d.eol)) {
 			*next = slices.Concat([]byte(d.eol), *next)
 		}
 		*next = slices.Concat(comments, *next)
 	}
-	switch v := parent.Value.(type) {
+
+	switch v := container.Value.(type) {
 	case *hujson.Object:
 		v.Members = slices.Delete(v.Members, i, i+1)
 	case *hujson.Array:
 		v.Elements = slices.Delete(v.Elements, i, i+1)
 	}
-	if len(items) > 1 || !end.IsStandard() {
-		return nil
+}
+
+// handOverEnd gives previous a trailing comma if and only if last, which is about
+// to go, has one. In hujson a last item has one when its AfterExtra is not nil.
+func handOverEnd(last item, previous *hujson.Value) {
+	if last.value.AfterExtra != nil {
+		previous.AfterExtra = append(hujson.Extra{}, previous.AfterExtra...)
+		return
 	}
-	if *end = nil; len(parentKeys) == 0 {
-		return nil
-	}
-	return d.remove(parentKeys...)
+	*last.before = slices.Concat(previous.AfterExtra, *last.before)
+	previous.AfterExtra = nil
 }

@@ -14,10 +14,12 @@ import (
 // ThisMachine returns the machine that the program runs on. With project, its
 // clients use the settings of the working directory in place of the user's.
 func ThisMachine(project bool) (Machine, error) {
-	m := Machine{OS: runtime.GOOS, Getenv: os.Getenv}
-	var err error
-	m.Home, err = os.UserHomeDir()
-	if err == nil && project {
+	userHome, err := os.UserHomeDir()
+	if err != nil {
+		return Machine{}, err
+	}
+	m := Machine{OS: runtime.GOOS, Home: userHome, Getenv: os.Getenv}
+	if project {
 		m.Project, err = os.Getwd()
 	}
 	return m, err

@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"strconv"
 	"unicode/utf8"
+
+	"github.com/miniclaw/miniclaw/internal/lib/textio"
 )
 
 type object = map[string]any
@@ -32,31 +33,34 @@ const listEnd = "-"
 // A settingsFile is a document with the bytes that it was read from.
 type settingsFile struct {
 	document
-	path           string
-	before, opened []byte // on disk, and as the document first gave them
-	bom            []byte
+	path     string
+	onDisk   []byte
+	bom      []byte // the byte order mark, if the file has one; it is written back
+	unedited []byte // the document's bytes before any edit
 }
 
-func openSettings(path string) (_ *settingsFile, err error) {
-	f := &settingsFile{path: path}
-	if f.before, err = readFile(path); err != nil {
+func openSettings(path string) (*settingsFile, error) {
+	onDisk, err := readFile(path)
+	if err != nil {
 		return nil, err
 	}
-	text := bytes.TrimPrefix(f.before, []byte("\uFEFF"))
-	f.bom = f.before[:len(f.before)-len(text)]
-	switch {
-	case !utf8.Valid(text):
-		err = errors.New("it is not UTF-8")
-	case filepath.Ext(path) == ".toml":
-		f.document, err = parseTOML(text)
-	default:
-		f.document, err = parseJSON(text)
-	}
+	text := bytes.TrimPrefix(onDisk, []byte(textio.BOM))
+	d, err := parseSettings(path, text)
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be read, and is left alone: %w; mend it and try again", path, err)
 	}
-	f.opened = f.bytes()
-	return f, nil
+	bom := onDisk[:len(onDisk)-len(text)]
+	return &settingsFile{document: d, path: path, onDisk: onDisk, bom: bom, unedited: d.bytes()}, nil
+}
+
+func parseSettings(path string, text []byte) (document, error) {
+	if !utf8.Valid(text) {
+		return nil, errors.New("it is not UTF-8")
+	}
+	if filepath.Ext(path) == ".toml" {
+		return parseTOML(text)
+	}
+	return parseJSON(text)
 }
 
 // A plan gathers edits, and keeps the first error.
@@ -69,55 +73,87 @@ func (p *plan) edit(path string, edit func(document) error) {
 	if p.err != nil {
 		return
 	}
-	i := slices.IndexFunc(p.files, func(f *settingsFile) bool { return f.path == path })
-	if i < 0 {
-		f, err := openSettings(path)
-		if p.err = err; err != nil {
-			return
-		}
-		i, p.files = len(p.files), append(p.files, f)
+	f, err := p.open(path)
+	if err != nil {
+		p.err = err
+		return
 	}
-	if err := edit(p.files[i].document); err != nil {
+	if err := edit(f.document); err != nil {
 		p.err = fmt.Errorf("%s is left alone: %w", path, err)
 	}
 }
 
-func (p *plan) changes() (changes []Change, err error) {
+// open returns a file with the edits that the plan has made to it so far.
+func (p *plan) open(path string) (*settingsFile, error) {
+	for _, f := range p.files {
+		if f.path == path {
+			return f, nil
+		}
+	}
+	f, err := openSettings(path)
+	if err != nil {
+		return nil, err
+	}
+	p.files = append(p.files, f)
+	return f, nil
+}
+
+func (p *plan) changes() ([]Change, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
+	var changes []Change
 	for _, f := range p.files {
-		if after := f.bytes(); !bytes.Equal(after, f.opened) {
-			changes = append(changes, Change{Path: f.path, Before: f.before, After: append(append([]byte{}, f.bom...), after...)})
+		edited := f.bytes()
+		if bytes.Equal(edited, f.unedited) {
+			continue
 		}
+		after := append([]byte{}, f.bom...) // never nil, which would remove the file
+		after = append(after, edited...)
+		changes = append(changes, Change{Path: f.path, Before: f.onDisk, After: after})
 	}
 	return changes, nil
 }
 
 // decode returns as much of value as fits T.
-func decode[T any](value any) (t T) {
+func decode[T any](value any) T {
+	var decoded T
 	data, _ := json.Marshal(value)
-	_ = json.Unmarshal(data, &t)
-	return t
+	_ = json.Unmarshal(data, &decoded)
+	return decoded
 }
 
+// holds reports whether keys lead to value.
 func holds(d document, value any, keys []string) bool {
 	return reflect.DeepEqual(d.get(keys...), decode[any](value))
 }
 
+// descend returns what keys lead to inside a decoded value, or nil.
 func descend(value any, keys []string) any {
 	for _, key := range keys {
-		list, _ := value.([]any)
-		members, _ := value.(object)
-		value = members[key]
-		if i, err := strconv.Atoi(key); err == nil && 0 <= i && i < len(list) {
-			value = list[i]
+		switch container := value.(type) {
+		case object:
+			value = container[key]
+		case []any:
+			i, ok := listIndex(key, len(container))
+			if !ok {
+				return nil
+			}
+			value = container[i]
+		default:
+			return nil
 		}
 	}
 	return value
 }
 
-// lineEnd returns the one that text uses.
+// listIndex returns the position that key names in a list, if the list has it.
+func listIndex(key string, length int) (int, bool) {
+	i, err := strconv.Atoi(key)
+	return i, err == nil && 0 <= i && i < length
+}
+
+// lineEnd returns the line end that text uses.
 func lineEnd(text []byte) string {
 	if bytes.Contains(text, []byte("\r\n")) {
 		return "\r\n"

@@ -28,6 +28,9 @@ type statement struct {
 
 func (s statement) isHeader() bool { return len(s.keys) == len(s.table) }
 
+// assigns reports whether s sets keys, itself or inside an inline table.
+func (s statement) assigns(keys []string) bool { return !s.isHeader() && hasPrefix(keys, s.keys) }
+
 func parseTOML(text []byte) (*tomlDocument, error) {
 	d := &tomlDocument{text: text, data: object{}}
 	err := toml.Unmarshal(text, &d.data)
@@ -42,21 +45,28 @@ func (d *tomlDocument) bytes() []byte { return d.text }
 
 func (d *tomlDocument) get(keys ...string) any { return descend(d.data, keys) }
 
-func (d *tomlDocument) statements() (all []statement) {
-	var parser unstable.Parser
+func (d *tomlDocument) statements() []statement {
+	var all []statement
 	var table []string
-	for parser.Reset(d.text); parser.NextExpression(); {
+	var parser unstable.Parser
+	parser.Reset(d.text)
+	for parser.NextExpression() {
 		node := parser.Expression()
 		var keys []string
-		var last unstable.Range
-		for parts := node.Key(); parts.Next(); {
-			keys, last = append(keys, string(parts.Node().Data)), parts.Node().Raw
+		var lastKey unstable.Range
+		parts := node.Key()
+		for parts.Next() {
+			keys = append(keys, string(parts.Node().Data))
+			lastKey = parts.Node().Raw
 		}
-		if start := int(last.Offset); node.Kind != unstable.KeyValue {
+
+		if node.Kind == unstable.KeyValue {
+			start := int(node.Raw.Offset)
+			all = append(all, statement{slices.Concat(table, keys), table, start, start + int(node.Raw.Length)})
+		} else { // a header, of which the parser locates only the keys
 			table = keys
-			all = append(all, statement{keys, table, d.lineStart(start), start + int(last.Length)})
-		} else {
-			all = append(all, statement{slices.Concat(table, keys), table, int(node.Raw.Offset), int(node.Raw.Offset + node.Raw.Length)})
+			start := int(lastKey.Offset)
+			all = append(all, statement{keys, table, d.lineStart(start), start + int(lastKey.Length)})
 		}
 	}
 	return all
@@ -82,33 +92,51 @@ func (d *tomlDocument) set(value any, keys ...string) error {
 	if holds(d, value, keys) {
 		return nil
 	}
+	if err := d.setData(value, keys); err != nil {
+		return err
+	}
+
+	entry := keys[:2]
+	var neighbour *statement // the entry's last statement in the deepest table that can hold keys
+	for _, s := range d.statements() {
+		if s.assigns(keys) {
+			return d.rewrite(s)
+		}
+		canHold := hasPrefix(s.keys, entry) && hasPrefix(keys, s.table)
+		if canHold && (neighbour == nil || len(s.table) >= len(neighbour.table)) {
+			neighbour = &s
+		}
+	}
+	if neighbour != nil {
+		return d.insert(d.nextLine(neighbour.end), d.assignment(keys, neighbour.table)+"\n")
+	}
+
+	lines := "[" + tomlKey(entry) + "]\n" + d.assignment(keys, entry) + "\n"
+	if len(d.text) > 0 {
+		lines = "\n" + lines
+	}
+	return d.insert(len(d.text), lines)
+}
+
+// setData sets a value in the decoded data alone.
+func (d *tomlDocument) setData(value any, keys []string) error {
 	table := d.data
 	for i, key := range keys[:len(keys)-1] {
 		if table[key] == nil {
 			table[key] = object{}
 		}
-		if table, _ = table[key].(object); table == nil {
+		inner, ok := table[key].(object)
+		if !ok {
 			return fmt.Errorf("%s is not a table", strings.Join(keys[:i+1], "."))
 		}
+		table = inner
 	}
 	table[keys[len(keys)-1]] = decode[any](value)
+	return nil
+}
 
-	entry := keys[:2]
-	var neighbour *statement
-	for _, s := range d.statements() {
-		if !s.isHeader() && hasPrefix(keys, s.keys) {
-			return d.rewrite(s)
-		}
-		if hasPrefix(s.keys, entry) && hasPrefix(keys, s.table) && (neighbour == nil || len(s.table) >= len(neighbour.table)) {
-			neighbour = &s
-		}
-	}
-	at, lines := len(d.text), "["+tomlKey(entry)+"]\n"+d.assignment(keys, entry)+"\n"
-	if neighbour != nil {
-		at, lines = d.nextLine(neighbour.end), d.assignment(keys, neighbour.table)+"\n"
-	} else if at > 0 {
-		lines = "\n" + lines
-	}
+// insert adds whole lines at an offset.
+func (d *tomlDocument) insert(at int, lines string) error {
 	if at > 0 && d.text[at-1] != '\n' {
 		lines = "\n" + lines
 	}
@@ -119,31 +147,43 @@ func (d *tomlDocument) remove(keys ...string) error {
 	if d.get(keys...) == nil {
 		return nil
 	}
-	delete(d.get(keys[:len(keys)-1]...).(object), keys[len(keys)-1])
+	parent := d.get(keys[:len(keys)-1]...).(object)
+	delete(parent, keys[len(keys)-1])
+
 	text := slices.Clone(d.text)
 	for _, s := range slices.Backward(d.statements()) {
-		switch start := d.lineStart(s.start); {
+		switch {
 		case hasPrefix(s.keys, keys):
-			if above := d.lineStart(max(start-1, 0)); s.isHeader() && len(bytes.Trim(d.text[above:start], space)) == 0 {
-				start = above
-			}
-			text = slices.Delete(text, start, d.nextLine(s.end))
-		case !s.isHeader() && hasPrefix(keys, s.keys):
+			text = slices.Delete(text, d.removalStart(s), d.nextLine(s.end))
+		case s.assigns(keys):
 			return d.rewrite(s)
 		}
 	}
 	return d.commit(text)
 }
 
-// rewrite gives a statement the value that the data now holds.
+// removalStart returns where the lines of s begin. A header takes a blank line above it along.
+func (d *tomlDocument) removalStart(s statement) int {
+	start := d.lineStart(s.start)
+	above := d.lineStart(max(start-1, 0))
+	if s.isHeader() && len(bytes.Trim(d.text[above:start], space)) == 0 {
+		return above
+	}
+	return start
+}
+
+// rewrite gives a statement the value that it has in the data.
 func (d *tomlDocument) rewrite(s statement) error {
 	return d.commit(d.spliced(s.start, s.end, d.assignment(s.keys, s.table)))
 }
 
+// spliced returns the text with lines in place of a range, in the file's own line ends.
 func (d *tomlDocument) spliced(start, end int, lines string) []byte {
-	return slices.Concat(d.text[:start], []byte(strings.ReplaceAll(lines, "\n", lineEnd(d.text))), d.text[end:])
+	lines = strings.ReplaceAll(lines, "\n", lineEnd(d.text))
+	return slices.Concat(d.text[:start], []byte(lines), d.text[end:])
 }
 
+// commit makes text the document, provided that it decodes to the data.
 func (d *tomlDocument) commit(text []byte) error {
 	edited, err := parseTOML(text)
 	if err != nil || !reflect.DeepEqual(withoutEmptyTables(edited.data), withoutEmptyTables(d.data)) {
@@ -156,9 +196,13 @@ func (d *tomlDocument) commit(text []byte) error {
 func withoutEmptyTables(table object) object {
 	kept := object{}
 	for key, value := range table {
-		if inner, isTable := value.(object); !isTable {
+		inner, isTable := value.(object)
+		if !isTable {
 			kept[key] = value
-		} else if inner = withoutEmptyTables(inner); len(inner) > 0 {
+			continue
+		}
+		inner = withoutEmptyTables(inner)
+		if len(inner) > 0 {
 			kept[key] = inner
 		}
 	}
@@ -171,6 +215,7 @@ func (d *tomlDocument) assignment(keys, table []string) string {
 	return tomlKey(keys[len(table):]) + " = " + value
 }
 
+// tomlKey returns keys as one dotted key, quoted where TOML needs it.
 func tomlKey(keys []string) string {
 	parts := make([]string, len(keys))
 	for i, key := range keys {

@@ -1,5 +1,6 @@
 // Package modeltest is a double of the model services. It speaks all three wire
 // formats, follows a script, and refuses a history that the real ones would.
+// Begin with [New].
 package modeltest
 
 import (
@@ -31,7 +32,8 @@ type Turn struct {
 }
 
 // Use is a turn that calls tools, given as a name and then its arguments.
-func Use(namesAndArgs ...string) (turn Turn) {
+func Use(namesAndArgs ...string) Turn {
+	var turn Turn
 	for pair := range slices.Chunk(namesAndArgs, 2) {
 		turn.Calls = append(turn.Calls, agent.Call{Name: pair[0], Args: pair[1]})
 	}
@@ -85,14 +87,22 @@ func (s *Server) Last() Request {
 	return requests[len(requests)-1]
 }
 
-// A format checks a request, and returns the events of a turn: those of its
-// content, and then those that finish it.
-type format func(req *Request, turn Turn) (content, finish []object, err error)
+// Every turn costs the same.
+const inputTokens, cachedTokens, outputTokens = 100, 60, 7
 
 type object = map[string]any
 
+// A stream is the events of a turn: those of its content, and then those that finish it.
+type stream struct{ content, finish []object }
+
+// A format checks a request, fills in what its body says, and returns a turn as a stream.
+type format func(req *Request, turn Turn) (stream, error)
+
+// formats are keyed by the last part of their path.
+var formats = map[string]format{"completions": chat, "responses": responses, "messages": messages}
+
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	turn, content, finish, err := s.next(r)
+	turn, events, err := s.next(r)
 	if err != nil {
 		s.t.Errorf("the model's service refuses the request: %v", err)
 		turn = Turn{Status: http.StatusBadRequest, Text: `{"error":{"message":"invalid request"}}`}
@@ -102,40 +112,50 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, turn.Text, turn.Status)
 		return
 	}
+
 	w.Header().Set("Content-Type", "text/event-stream")
 	fmt.Fprint(w, ": keep-alive\n\n")
-	send(w, content...)
+	send(w, events.content...)
 	switch {
 	case turn.Stall:
 		<-r.Context().Done()
 	case turn.Fail:
 		send(w, object{"type": "error", "error": object{"type": "overloaded_error", "message": "Overloaded"}})
 	case !turn.Drop:
-		send(w, finish...)
+		send(w, events.finish...)
 	}
 }
 
-func (s *Server) next(r *http.Request) (turn Turn, content, finish []object, err error) {
+// next checks and records a request, and returns the script's answer to it.
+func (s *Server) next(r *http.Request) (Turn, stream, error) {
 	body, err := io.ReadAll(r.Body)
-	play := map[string]format{"completions": chat, "responses": responses, "messages": messages}[path.Base(r.URL.Path)]
+	if err != nil {
+		return Turn{}, stream{}, err
+	}
+
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err != nil || play == nil || len(s.requests) == len(s.script) {
-		return turn, nil, nil, fmt.Errorf("request %d, to %s, is not in the script", len(s.requests)+1, r.URL.Path)
+	position := len(s.requests)
+	play := formats[path.Base(r.URL.Path)]
+	if play == nil || position == len(s.script) {
+		return Turn{}, stream{}, fmt.Errorf("request %d, to %s, is not in the script", position+1, r.URL.Path)
 	}
-	turn = s.script[len(s.requests)]
+
+	turn := s.script[position]
 	turn.Calls = slices.Clone(turn.Calls)
 	for i := range turn.Calls {
 		if turn.Calls[i].ID == "" {
-			turn.Calls[i].ID = fmt.Sprintf("id%d-%d", len(s.requests), i)
+			turn.Calls[i].ID = fmt.Sprintf("id%d-%d", position, i)
 		}
 	}
+
 	req := Request{Path: r.URL.Path, Header: r.Header, Body: string(body)}
-	if content, finish, err = play(&req, turn); err != nil {
-		return turn, nil, nil, fmt.Errorf("%w in %s", err, body)
+	events, err := play(&req, turn)
+	if err != nil {
+		return Turn{}, stream{}, fmt.Errorf("%w in %s", err, body)
 	}
 	s.requests = append(s.requests, req)
-	return turn, content, finish, nil
+	return turn, events, nil
 }
 
 func send(w http.ResponseWriter, events ...object) {
@@ -151,43 +171,9 @@ func send(w http.ResponseWriter, events ...object) {
 
 // halves splits text, so that every client has to put it together.
 func halves(text string) []string {
-	if runes := []rune(text); len(runes) > 0 {
-		return []string{string(runes[:len(runes)/2]), string(runes[len(runes)/2:])}
+	if text == "" {
+		return nil
 	}
-	return nil
-}
-
-// A ledger checks that each call gets one result, in order and before all else.
-type ledger struct {
-	open  []string
-	seen  map[string]bool
-	fault error
-}
-
-func (l *ledger) require(ok bool, format string, args ...any) {
-	if !ok && l.fault == nil {
-		l.fault = fmt.Errorf(format, args...)
-	}
-}
-
-func (l *ledger) call(id, name, args string) {
-	var object object
-	l.require(json.Unmarshal([]byte(args), &object) == nil && object != nil, "the arguments of %s are not an object", id)
-	l.require(id != "" && name != "" && !l.seen[id], "call %q has no name, or no id of its own", id)
-	if l.seen == nil {
-		l.seen = map[string]bool{}
-	}
-	l.open, l.seen[id] = append(l.open, id), true
-}
-
-func (l *ledger) result(id string) {
-	l.require(len(l.open) > 0 && l.open[0] == id, "result %q answers no open call", id)
-	l.open = l.open[min(1, len(l.open)):]
-}
-
-func (l *ledger) settle() { l.require(len(l.open) == 0, "calls %q have no results", l.open) }
-
-func (l *ledger) close() error {
-	l.settle()
-	return l.fault
+	runes := []rune(text)
+	return []string{string(runes[:len(runes)/2]), string(runes[len(runes)/2:])}
 }

@@ -150,7 +150,8 @@ func TestOllamaWarnsOnceNearItsDefaultContext(t *testing.T) {
 		model := provider.Choice{Provider: "ollama", Model: "x", Format: provider.Chat, BaseURL: server.URL}.Open()
 		warnings := ""
 		for range 2 {
-			if _, err := model.Reply(t.Context(), agent.Request{}, func(e agent.Event) { warnings += e.Text }); err != nil {
+			_, err := model.Reply(t.Context(), agent.Request{}, func(e agent.Event) { warnings += e.Text })
+			if err != nil {
 				t.Fatal(err)
 			}
 		}

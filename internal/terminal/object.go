@@ -20,11 +20,13 @@ func Object(data json.RawMessage, width int) string {
 			text.WriteString(Table(rows, width))
 			continue
 		}
+
 		value := Clean(scalar(f.value))
-		if len(fieldsOf(f.value)) > 0 {
+		isObject := len(fieldsOf(f.value)) > 0
+		if isObject {
 			value = strings.TrimSuffix(Object(f.value, max(width-2, 0)), "\n")
 		}
-		if strings.Contains(value, "\n") || len(fieldsOf(f.value)) > 0 {
+		if isObject || strings.Contains(value, "\n") {
 			text.WriteString(Line(f.key) + ":\n  " + strings.ReplaceAll(value, "\n", "\n  ") + "\n")
 		} else {
 			text.WriteString(Line(f.key) + ": " + value + "\n")
@@ -38,19 +40,22 @@ type field struct {
 	value json.RawMessage
 }
 
-// fieldsOf returns nil unless data is an object.
-func fieldsOf(data json.RawMessage) (fields []field) {
+// fieldsOf returns an object's fields in order, or nil if data is not an object.
+func fieldsOf(data json.RawMessage) []field {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	if open, _ := decoder.Token(); open != json.Delim('{') {
 		return nil
 	}
+
+	var fields []field
 	for decoder.More() {
-		key, _ := decoder.Token()
-		var f field
-		if f.key, _ = key.(string); decoder.Decode(&f.value) != nil {
+		token, _ := decoder.Token() // an error shows again in Decode
+		key, _ := token.(string)
+		var value json.RawMessage
+		if err := decoder.Decode(&value); err != nil {
 			return nil
 		}
-		fields = append(fields, f)
+		fields = append(fields, field{key, value})
 	}
 	return fields
 }
@@ -58,27 +63,24 @@ func fieldsOf(data json.RawMessage) (fields []field) {
 // rowsOf returns a header and rows, or nil unless data is a list of objects.
 func rowsOf(data json.RawMessage) [][]string {
 	var items []json.RawMessage
-	if json.Unmarshal(data, &items) != nil || len(items) == 0 {
+	if err := json.Unmarshal(data, &items); err != nil || len(items) == 0 {
 		return nil
 	}
-	var keys []string
 	objects := make([][]field, len(items))
 	for i, item := range items {
-		if objects[i] = fieldsOf(item); objects[i] == nil {
+		objects[i] = fieldsOf(item)
+		if objects[i] == nil {
 			return nil
 		}
-		after := -1 // a key that earlier rows left out goes where this row has it
-		for _, f := range objects[i] {
-			if !slices.Contains(keys, f.key) {
-				keys = slices.Insert(keys, after+1, f.key)
-			}
-			after = slices.Index(keys, f.key)
-		}
 	}
-	rows := [][]string{nil}
-	for _, key := range keys {
-		rows[0] = append(rows[0], strings.ToUpper(key))
+
+	keys := allKeys(objects)
+	header := make([]string, len(keys))
+	for i, key := range keys {
+		header[i] = strings.ToUpper(key)
 	}
+
+	rows := [][]string{header}
 	for _, object := range objects {
 		row := make([]string, len(keys))
 		for _, f := range object {
@@ -89,16 +91,37 @@ func rowsOf(data json.RawMessage) [][]string {
 	return rows
 }
 
+// allKeys returns the keys of objects. One that earlier objects left out goes where a later one has it.
+func allKeys(objects [][]field) []string {
+	var keys []string
+	for _, object := range objects {
+		previous := -1
+		for _, f := range object {
+			if !slices.Contains(keys, f.key) {
+				keys = slices.Insert(keys, previous+1, f.key)
+			}
+			previous = slices.Index(keys, f.key)
+		}
+	}
+	return keys
+}
+
+// scalar returns a string without quotes, a list of strings with commas, and anything else as JSON.
 func scalar(data json.RawMessage) string {
-	var text string
-	var list []string
-	switch {
-	case string(data) == "[]":
+	if string(data) == "[]" {
 		return "none"
-	case data[0] == '"' && json.Unmarshal(data, &text) == nil:
-		return text
-	case data[0] == '[' && json.Unmarshal(data, &list) == nil:
-		return strings.Join(list, ", ")
+	}
+	switch data[0] {
+	case '"':
+		var text string
+		if err := json.Unmarshal(data, &text); err == nil {
+			return text
+		}
+	case '[':
+		var list []string
+		if err := json.Unmarshal(data, &list); err == nil {
+			return strings.Join(list, ", ")
+		}
 	}
 	return string(data)
 }
