@@ -35,7 +35,11 @@ func (w *chatWindow) endBy(sig syscall.Signal) {
 	if err := w.process.Process.Signal(sig); err != nil {
 		w.Fatal(err)
 	}
-	if err := w.process.Wait(); w.process.ProcessState.ExitCode() != 1 {
+	overdue := time.AfterFunc(30*time.Second, func() { _ = w.process.Process.Kill() })
+	defer overdue.Stop()
+
+	err := w.process.Wait()
+	if w.process.ProcessState.ExitCode() != 1 {
 		w.Errorf("after %v: %v", sig, err)
 	}
 }
