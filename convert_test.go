@@ -28,7 +28,9 @@ type everything struct {
 }
 
 func echoGate(t testing.TB) *miniclawtest.Gate {
-	return miniclawtest.New(t, miniclaw.NewTool("echo", "", func(_ context.Context, in everything) (everything, error) { return in, nil }))
+	return miniclawtest.New(t, miniclaw.NewTool("echo", "", func(_ context.Context, in everything) (everything, error) {
+		return in, nil
+	}))
 }
 
 var conversions = [][2]string{

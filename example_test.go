@@ -51,7 +51,10 @@ func ExampleHook() {
 	if err := registry.Add(orderStatus()); err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(registry.Call(context.Background(), miniclaw.Request{Tool: "get_order_status", Args: []byte(`{"order_id":7}`)}).Text)
+	fmt.Println(registry.Call(context.Background(), miniclaw.Request{
+		Tool: "get_order_status",
+		Args: []byte(`{"order_id":7}`),
+	}).Text)
 	// Output:
 	// get_order_status {"order_id":7} refused
 	// the shop is closed until 09:00

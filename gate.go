@@ -59,7 +59,8 @@ func (r *Registry) newPassage(ctx context.Context, req Request, undo Handler) *p
 	p := &passage{Registry: r, req: req, outer: CallFrom(ctx), undo: undo}
 	tool, err := r.find(ctx, req.Caller, req.Tool)
 	if err != nil {
-		tool, p.lookupErr = &Tool{Name: r.safeName(req.Tool)}, err
+		tool = &Tool{Name: r.safeName(req.Tool)}
+		p.lookupErr = err
 	}
 	p.call = &Call{
 		ID: newCallID(), Caller: req.Caller, Tool: tool, Args: req.Args, Key: req.Key,

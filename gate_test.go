@@ -88,7 +88,8 @@ func TestPanicsAndDeadlines(t *testing.T) {
 			running("look", miniclaw.Read, hang), running("send", "", hang))
 		wantResult(t, gate.Call(t, "crash", ""), miniclaw.Failed, "crash crashed: boom")
 		start := time.Now()
-		if got := gate.Call(t, "look", ""); got.Text != "look timed out: its limit is 30s" || time.Since(start) != 30*time.Second {
+		got := gate.Call(t, "look", "")
+		if got.Text != "look timed out: its limit is 30s" || time.Since(start) != 30*time.Second {
 			t.Errorf("after %s: %s", time.Since(start), got.Text)
 		}
 		wantResult(t, gate.Call(t, "send", ""), miniclaw.Interrupted, "may have happened")
@@ -102,7 +103,10 @@ func TestPanicsAndDeadlines(t *testing.T) {
 func TestACooperativeToolEndsTheSameWays(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		crash := running("crash", miniclaw.Read, func(context.Context) (string, error) { panic("boom") })
-		wait := running("wait", miniclaw.Read, func(ctx context.Context) (string, error) { <-ctx.Done(); return "", ctx.Err() })
+		wait := running("wait", miniclaw.Read, func(ctx context.Context) (string, error) {
+			<-ctx.Done()
+			return "", ctx.Err()
+		})
 		crash.Cooperative, wait.Cooperative = true, true
 		gate := miniclawtest.New(t, crash, wait)
 		wantResult(t, gate.Call(t, "crash", ""), miniclaw.Failed, "crash crashed: boom")
@@ -114,7 +118,8 @@ func TestHooksRunInOrderAndSeeRefusals(t *testing.T) {
 	var seen []string
 	see := func(step string) func(context.Context, *miniclaw.Call) error {
 		return func(_ context.Context, call *miniclaw.Call) error {
-			if seen = append(seen, step); call.Tool.Name == "bad_"+step {
+			seen = append(seen, step)
+			if call.Tool.Name == "bad_"+step {
 				panic("hook")
 			}
 			return nil
@@ -122,11 +127,20 @@ func TestHooksRunInOrderAndSeeRefusals(t *testing.T) {
 	}
 	done := func(_ context.Context, _ *miniclaw.Call, r miniclaw.Result) { seen = append(seen, string(r.Outcome)) }
 	run := func(context.Context) (string, error) { seen = append(seen, "run"); return "", nil }
-	gate := gateWith(t, miniclaw.Options{Ask: []string{"ask"}, Hooks: []miniclaw.Hook{{Check: see("check"), Start: see("start"), Done: done}}},
+	gate := gateWith(t, miniclaw.Options{
+		Ask:   []string{"ask"},
+		Hooks: []miniclaw.Hook{{Check: see("check"), Start: see("start"), Done: done}},
+	},
 		running("fine", "", run), running("ask", "", run), running("bad_check", "", run))
-	for tool, want := range map[string]string{"fine": "check start run ok", "ask": "check waiting", "bad_check": "check failed", "none": "invalid"} {
+	for tool, want := range map[string]string{
+		"fine":      "check start run ok",
+		"ask":       "check waiting",
+		"bad_check": "check failed",
+		"none":      "invalid",
+	} {
 		seen = nil
-		if gate.Call(t, tool, ""); strings.Join(seen, " ") != want {
+		gate.Call(t, tool, "")
+		if strings.Join(seen, " ") != want {
 			t.Errorf("%s: got %v, want %s", tool, seen, want)
 		}
 	}
@@ -136,7 +150,12 @@ func TestAnApprovalFitsOneCall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		registry := gateWith(t, miniclaw.Options{Ask: []string{"custom"}}, orderStatus()).Registry
 		call := func(owner, args string, answer miniclaw.Answer) miniclaw.Result {
-			return registry.Call(t.Context(), miniclaw.Request{Caller: miniclaw.Caller{Owner: owner}, Tool: "get_order_status", Args: []byte(args), Answer: answer})
+			return registry.Call(t.Context(), miniclaw.Request{
+				Caller: miniclaw.Caller{Owner: owner},
+				Tool:   "get_order_status",
+				Args:   []byte(args),
+				Answer: answer,
+			})
 		}
 		yes := miniclaw.Answer{ID: call("", `{"order_id":1}`, miniclaw.Answer{}).Approval.ID, Yes: true}
 		wantResult(t, call("", `{"order_id":2}`, yes), miniclaw.Waiting, "approval")
@@ -193,7 +212,8 @@ func TestSecretsAreMaskedBeforeAnyCut(t *testing.T) {
 	if strings.Contains(gate.OK(t, "long", ""), "s3cr3t") {
 		t.Error("the cap left a part of the secret")
 	}
-	if gate.Call(t, "text", marshal(t, map[string]string{"a": strings.Repeat("x", 188) + long})); strings.Contains(excerpt, "s3c") || utf8.RuneCountInString(excerpt) != 201 {
+	gate.Call(t, "text", marshal(t, map[string]string{"a": strings.Repeat("x", 188) + long}))
+	if strings.Contains(excerpt, "s3c") || utf8.RuneCountInString(excerpt) != 201 {
 		t.Errorf("excerpt: %s", excerpt)
 	}
 }
@@ -201,7 +221,9 @@ func TestSecretsAreMaskedBeforeAnyCut(t *testing.T) {
 func TestASecretIsMaskedHoweverAURLEscapesIt(t *testing.T) {
 	secrets := &miniclaw.Secrets{}
 	secrets.Add("a b+c/d=é%")
-	for _, text := range []string{"a b+c/d=é%", "a+b%2Bc%2Fd%3D%C3%A9%25", "a%20b%2bc%2fd%3d%c3%a9%25", "a%20b+c/d=é%25", "a%20b%2Bc/d%3D%C3%A9%25"} {
+	for _, text := range []string{
+		"a b+c/d=é%", "a+b%2Bc%2Fd%3D%C3%A9%25", "a%20b%2bc%2fd%3d%c3%a9%25", "a%20b+c/d=é%25", "a%20b%2Bc/d%3D%C3%A9%25",
+	} {
 		if got := secrets.Mask("?k=" + text + "&n=1+1"); got != "?k="+miniclaw.Masked+"&n=1+1" {
 			t.Errorf("%s became %s", text, got)
 		}
@@ -223,19 +245,23 @@ func TestResultsAreCapped(t *testing.T) {
 	}
 	for _, tool := range []string{"text", "object"} {
 		result := gate.Call(t, tool, "")
-		if size := utf8.RuneCountInString(result.Text); !result.Partial || size > miniclaw.MaxResult || size < 39_000 || !strings.Contains(result.Text, "the whole result has") {
+		size := utf8.RuneCountInString(result.Text)
+		if !result.Partial || size > miniclaw.MaxResult || size < 39_000 ||
+			!strings.Contains(result.Text, "the whole result has") {
 			t.Errorf("%s: %d characters, partial %v", tool, size, result.Partial)
 		}
 	}
 	var got report
-	if err := json.Unmarshal(gate.Call(t, "object", "").Structured, &got); err != nil || got.Title != "kept" || got.Body == "" || len(got.Rows) == 0 {
+	err := json.Unmarshal(gate.Call(t, "object", "").Structured, &got)
+	if err != nil || got.Title != "kept" || got.Body == "" || len(got.Rows) == 0 {
 		t.Errorf("the cut lost the shape: %v, title %q, %d rows", err, got.Title, len(got.Rows))
 	}
 }
 
 func TestAProgramGetsAResultWholeOrNotAtAll(t *testing.T) {
 	large := strings.Repeat("字", 100_000)
-	registry := miniclawtest.New(t, toolOf[struct{}]("large", large), toolOf[struct{}]("huge", strings.Repeat("x", 16_000_001))).Registry
+	registry := miniclawtest.New(t, toolOf[struct{}]("large", large),
+		toolOf[struct{}]("huge", strings.Repeat("x", 16_000_001))).Registry
 	if got := registry.Call(t.Context(), miniclaw.Request{Tool: "large", Whole: true}); got.Text != large || got.Partial {
 		t.Errorf("got %d bytes, partial %v", len(got.Text), got.Partial)
 	}
@@ -251,9 +277,13 @@ func TestImagesAreCapped(t *testing.T) {
 }
 
 func TestErrKeepsItsCauseButShowsNoSecret(t *testing.T) {
-	cause, secrets := errors.New("hunter22 is wrong"), &miniclaw.Secrets{}
+	cause := errors.New("hunter22 is wrong")
+	secrets := &miniclaw.Secrets{}
 	secrets.Add("hunter22")
-	gate := gateWith(t, miniclaw.Options{Secrets: secrets}, running("log_in", miniclaw.Read, func(context.Context) (string, error) { return "", cause }))
+	gate := gateWith(t, miniclaw.Options{Secrets: secrets},
+		running("log_in", miniclaw.Read, func(context.Context) (string, error) {
+			return "", cause
+		}))
 	if err := gate.Call(t, "log_in", "").Err(); !errors.Is(err, cause) || err.Error() != miniclaw.Masked+" is wrong" {
 		t.Errorf("got %v", err)
 	}

@@ -37,7 +37,8 @@ func TestImportsPointOneWay(t *testing.T) {
 		top, layer := place(paths[0])
 		for _, dependency := range paths[1:] {
 			if itsTop, itsLayer := place(dependency); layer >= 0 && itsLayer >= 0 && itsTop != top {
-				if compared++; itsLayer >= layer {
+				compared++
+				if itsLayer >= layer {
 					t.Errorf("%s depends on %s", paths[0], dependency)
 				}
 			}
@@ -67,7 +68,8 @@ func TestAServerInAnotherModuleStaysLight(t *testing.T) {
 	copyHere("examples/orders/main.go", "main.go", "")
 
 	const modulesOf = `{{with .Module}}{{.Path}}{{end}}`
-	allowed := strings.Fields(goTool(t, dir, "list", "-deps", "-f", modulesOf, "github.com/modelcontextprotocol/go-sdk/mcp"))
+	allowed := strings.Fields(goTool(t, dir, "list", "-deps", "-f",
+		modulesOf, "github.com/modelcontextprotocol/go-sdk/mcp"))
 	allowed = append(allowed, "example.com/shop", module, "golang.org/x/sys", "golang.org/x/text")
 	goTool(t, dir, "build", "-o", "shop", ".")
 	for linked := range strings.FieldsSeq(goTool(t, dir, "list", "-deps", "-f", modulesOf, ".")) {

@@ -42,7 +42,8 @@ func TestSchemaFromStruct(t *testing.T) {
 		`"limit":{"type":"integer","default":10,"minimum":0},` +
 		`"tags":{"type":"array","items":{"type":"string","enum":["a","b"]}},` +
 		`"when":{"type":"string","format":"date-time"},` +
-		`"extra":{"type":"object","properties":{},"additionalProperties":{"description":"Any JSON value"}}},"required":["name"]}`
+		`"extra":{"type":"object","properties":{},"additionalProperties":{"description":"Any JSON ` +
+		`value"}}},"required":["name"]}`
 	if got := marshal(t, toolOf[input]("t", "").InputSchema); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
@@ -74,8 +75,13 @@ func TestResultsFitTheirSchema(t *testing.T) {
 		Maybe *int           `json:"maybe"`
 		Any   any            `json:"any"`
 	}
-	gate := miniclawtest.New(t, toolOf[struct{}]("nils", output{}), toolOf[struct{}]("list", []int(nil)), toolOf[struct{}]("number", 7))
-	for name, want := range map[string]string{"nils": `{"any":null,"list":[],"map":{}}`, "list": `{"result":[]}`, "number": `{"result":7}`} {
+	gate := miniclawtest.New(t, toolOf[struct{}]("nils", output{}), toolOf[struct{}]("list", []int(nil)),
+		toolOf[struct{}]("number", 7))
+	for name, want := range map[string]string{
+		"nils":   `{"any":null,"list":[],"map":{}}`,
+		"list":   `{"result":[]}`,
+		"number": `{"result":7}`,
+	} {
 		if got := gate.OK(t, name, ""); got != want {
 			t.Errorf("%s: got %s, want %s", name, got, want)
 		}

@@ -50,7 +50,9 @@ func TestASourceThatHangsOrFailsCostsOnlyItself(t *testing.T) {
 			<-ctx.Done()
 			return ctx.Err()
 		}))
-		gate.Registry.AddSource(miniclaw.NewSource("gone_", "mcp", func(context.Context) error { return errors.New("it is gone") }))
+		gate.Registry.AddSource(miniclaw.NewSource("gone_", "mcp", func(context.Context) error {
+			return errors.New("it is gone")
+		}))
 		start := time.Now()
 		if got := listed(t, gate) + " " + listed(t, gate); got != "get_order_status get_order_status" {
 			t.Errorf("listed %q", got)

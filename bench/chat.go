@@ -56,25 +56,34 @@ func peak(p *program, run func(*program)) float64 {
 }
 
 func measureOneTurn() {
-	m := newScriptedModel(1, toolCall{"get_time", "{}"}, toolCall{"get_weather", `{"city":"Beijing"}`}, toolCall{"calculator", `{"expr":"2^10"}`})
+	m := newScriptedModel(1, toolCall{"get_time", "{}"}, toolCall{"get_weather", `{"city":"Beijing"}`},
+		toolCall{"calculator", `{"expr":"2^10"}`})
 	defer m.Close()
 	peer := func(name, script string) *program {
-		return &program{name: name, argv: []string{python(agentPeers), must(filepath.Abs(filepath.Join(agentPeers, script)))}, env: []string{
+		return &program{name: name, argv: []string{
+			python(agentPeers), must(filepath.Abs(filepath.Join(agentPeers, script))),
+		}, env: []string{
 			"OPENAI_BASE_URL=" + m.URL, "OPENAI_API_KEY=dummy", "ANTHROPIC_BASE_URL=" + m.URL, "ANTHROPIC_API_KEY=dummy",
 			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CLAUDE_AGENT_SDK_SKIP_VERSION_CHECK=1",
 		}}
 	}
 	run := func(p *program) { ask(p, m, "17 °C", "1024") }
-	table("One turn of three calls and the answer, as a whole process", "Program", "Time", "Against ours", "Peak MB", "Against ours")
+	table("One turn of three calls and the answer, as a whole process", "Program", "Time", "Against ours", "Peak MB",
+		"Against ours")
 	us := assistant(m, "openai")
 	ourTime := timed(51, func() { run(us) })
 	ourPeak := peak(us, run)
 	row(us.name, ourTime, "", ourPeak, "")
-	for _, p := range []*program{peer("OpenAI Agents SDK", "openai_agents.py"), peer("Claude Agent SDK", "claude_agent.py"), peer("Python loop on openai", "bare_loop.py")} {
-		took, megabytes := timed(5, func() { run(p) }), peak(p, run)
+	for _, p := range []*program{
+		peer("OpenAI Agents SDK", "openai_agents.py"), peer("Claude Agent SDK", "claude_agent.py"),
+		peer("Python loop on openai", "bare_loop.py"),
+	} {
+		took := timed(5, func() { run(p) })
+		megabytes := peak(p, run)
 		row(p.name, took, ratio(took, ourTime), megabytes, ratio(megabytes, ourPeak))
 	}
-	fmt.Println("\nminiclaw offers all its tools, fetches the weather from a double, logs the calls and saves the conversation. " +
+	fmt.Println("\nminiclaw offers all its tools, fetches the weather from a double, " +
+		"logs the calls and saves the conversation. " +
 		"The peers offer three stubs. The Claude Agent SDK's peak is that of the larger of its two processes.")
 }
 
@@ -88,7 +97,8 @@ func measureSlowReads() {
 
 func measureLongRuns() {
 	const turns, window = 200, 20
-	table("A run of 200 steps: the first 20 and the last 20", "Provider", "Tool", "First", "Last", "Time grows", "First, kB", "Last, kB", "Size grows")
+	table("A run of 200 steps: the first 20 and the last 20", "Provider", "Tool", "First", "Last", "Time grows",
+		"First, kB", "Last, kB", "Size grows")
 	for _, provider := range []string{"openai", "anthropic"} {
 		for _, call := range []toolCall{{"calculator", `{"expr":"2^10"}`}, {"add_todo", `{"content":"1024"}`}} {
 			m := newScriptedModel(turns, call)
@@ -99,7 +109,8 @@ func measureLongRuns() {
 			}
 			m.Close()
 			a, b := medianStep(first), medianStep(last)
-			row(provider, call.name, a.took, b.took, ratio(b.took, a.took), a.bytes/1000, b.bytes/1000, ratio(b.bytes, a.bytes))
+			row(provider, call.name, a.took, b.took, ratio(b.took, a.took), a.bytes/1000, b.bytes/1000,
+				ratio(b.bytes, a.bytes))
 		}
 	}
 }

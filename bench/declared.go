@@ -29,7 +29,8 @@ func measureDeclared() {
 	server := must(url.Parse(source))
 	fillOrders("pgx", source)
 	measureLookUp("PostgreSQL", source, source+"?sslmode=disable", "$1", "postgres",
-		fmt.Sprintf("host: %s\nport: %s\ndatabase: %s\nuser: %s\npassword: none", server.Hostname(), server.Port(), server.Path[1:], server.User))
+		fmt.Sprintf("host: %s\nport: %s\ndatabase: %s\nuser: %s\npassword: none",
+			server.Hostname(), server.Port(), server.Path[1:], server.User))
 
 	measureManyTools()
 	measureRelay()
@@ -58,11 +59,13 @@ const orderTool = `
 
 func measureLookUp(title, source, dsn, placeholder, toolboxKind, toolboxSource string) {
 	const tool, args = "get_order_status", `{"order_id":1042}`
-	query, peers := "SELECT id, status FROM orders WHERE id = "+placeholder, must(filepath.Abs(databasePeers))+"/node_modules/"
+	query := "SELECT id, status FROM orders WHERE id = " + placeholder
+	peers := must(filepath.Abs(databasePeers)) + "/node_modules/"
 	servers := []*program{
 		ours("serve", "--config", configFile("miniclaw.yaml", "sources: {shop: %q}\ntools:"+orderTool, source, tool)),
 		{name: "MCP Toolbox for Databases", argv: []string{
-			peers + "@toolbox-sdk/server-linux-x64/bin/toolbox", "--stdio", "--disable-version-check", "--disable-reload", "--log-level", "ERROR", "--config",
+			peers + "@toolbox-sdk/server-linux-x64/bin/toolbox", "--stdio", "--disable-version-check",
+			"--disable-reload", "--log-level", "ERROR", "--config",
 			configFile("tools.yaml", `kind: source
 name: shop
 type: %s
@@ -77,7 +80,8 @@ parameters: [{name: order_id, type: integer, description: Order number}]
 statement: %[4]s
 `, toolboxKind, toolboxSource, tool, query),
 		}},
-		{name: "DBHub", argv: []string{"node", peers + ".bin/dbhub", "--transport", "stdio", "--config", configFile("dbhub.toml", `
+		{name: "DBHub", argv: []string{"node", peers + ".bin/dbhub", "--transport", "stdio", "--config",
+			configFile("dbhub.toml", `
 [[sources]]
 id = "shop"
 dsn = %q
@@ -98,7 +102,9 @@ parameters = [{name = "order_id", type = "integer", description = "Order number"
 		}
 	}
 	rates := func(depth int) []float64 {
-		return inTurns(len(clients), func(i int) float64 { return clients[i].rate(tool, args, depth, 500*time.Millisecond) })
+		return inTurns(len(clients), func(i int) float64 {
+			return clients[i].rate(tool, args, depth, 500*time.Millisecond)
+		})
 	}
 	single, deep := rates(1), rates(16)
 	table("Order look-up on "+title, "Server", "Calls a second", "miniclaw is", "16 deep", "miniclaw is")
@@ -127,7 +133,8 @@ func measureManyTools() {
 	for i := range 200 {
 		fmt.Fprintf(&tools, orderTool, fmt.Sprint("get_order_", i))
 	}
-	many := ours("serve", "--config", configFile("miniclaw.yaml", "sources: {shop: 'postgres://127.0.0.1:1/shop'}\ntools:%s", &tools))
+	many := ours("serve", "--config",
+		configFile("miniclaw.yaml", "sources: {shop: 'postgres://127.0.0.1:1/shop'}\ntools:%s", &tools))
 	typescript, _, _, _, _ := peerServers()
 	starts := inTurns(2, func(i int) time.Duration { return startUp([]*program{many, typescript}[i], []int{21, 3}[i]) })
 	table("Start with 200 declared tools", "Server", "Time", "Speed beside the TypeScript SDK")
@@ -141,10 +148,12 @@ func measureRelay() {
 	direct := connect(inner)
 	defer direct.close()
 	through := connect(ours("serve", "--config", configFile("miniclaw.yaml",
-		"servers: {other: {command: %q, args: [serve], read: [get_time], env: {MINICLAW_HOME: %q}}}", inner.argv[0], scratch())))
+		"servers: {other: {command: %q, args: [serve], read: [get_time], env: {MINICLAW_HOME: %q}}}",
+		inner.argv[0], scratch())))
 	defer through.close()
 	micros := inTurns(2, func(i int) float64 {
-		return 1e6 / []*client{direct, through}[i].rate([]string{"get_time", "mcp__other__get_time"}[i], "{}", 1, 500*time.Millisecond)
+		return 1e6 / []*client{direct, through}[i].rate([]string{"get_time", "mcp__other__get_time"}[i], "{}",
+			1, 500*time.Millisecond)
 	})
 	table("A call through miniclaw to another server", "get_time, µs", "Through miniclaw, µs", "Added, beside get_time")
 	row(micros[0], micros[1], ratio(micros[1]-micros[0], micros[0]))

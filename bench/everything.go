@@ -37,7 +37,8 @@ files: {write_roots: [~/work]}
 workflows:
   asks: {steps: [{approve: Go on?}]}
   reads: {steps: [{tool: get_time, for_each: 1..%d}]}`, d.model.URL, 10*scale))
-	d.argv, d.env = ours().argv, []string{"WECOM_WEBHOOK_URL=" + group + "/send?key=0123-4567-89ab", "MINICLAW_TOKEN=" + deskToken}
+	d.argv = ours().argv
+	d.env = []string{"WECOM_WEBHOOK_URL=" + group + "/send?key=0123-4567-89ab", "MINICLAW_TOKEN=" + deskToken}
 	growTree(filepath.Join(d.home, "work"), 0, 2000*scale)
 	var picture bytes.Buffer
 	noise := image.NewGray(image.Rect(0, 0, 300, 300*scale))
@@ -202,15 +203,18 @@ func measureEverything() {
 	}
 	pair := func(a, b time.Duration) string { return number(a.Seconds()*1000) + " / " + number(b.Seconds()*1000) }
 
-	small, big := usual.toolTimes(tools), large.toolTimes(tools)
+	small := usual.toolTimes(tools)
+	big := large.toolTimes(tools)
 	table("Every tool, in ms, at the usual size / ten times that", "Tool", "Command line", "stdio", "HTTP", "Loop")
 	for i, tool := range tools {
-		row(tool, pair(small[i][0], big[i][0]), pair(small[i][1], big[i][1]), pair(small[i][2], big[i][2]), pair(small[i][3], big[i][3]))
+		row(tool, pair(small[i][0], big[i][0]), pair(small[i][1], big[i][1]), pair(small[i][2], big[i][2]),
+			pair(small[i][3], big[i][3]))
 	}
 	table("Other commands, in ms, at the usual size / ten times that", "Command", "Whole process")
 	for _, line := range []string{
 		"--version", "tools", "log", "undo", "export", "guard explain ls", "token create NEW", "token list",
-		"run reads", "runs", "runs RUN", "approve RUN", "reject RUN", "install cursor --name NEW --no-guard --dry-run", "doctor", "import rows.jsonl",
+		"run reads", "runs", "runs RUN", "approve RUN", "reject RUN", "install cursor --name NEW --no-guard --dry-run",
+		"doctor", "import rows.jsonl",
 	} {
 		row("`"+line+"`", pair(usual.commandTime(line), large.commandTime(line)))
 	}

@@ -35,7 +35,8 @@ func someLines(random *rand.Rand, lines [][]byte, n int) []byte {
 
 // growTree adds files from..to, of about 2 KB each, 25 to a folder.
 func growTree(dir string, from, to int) {
-	random, lines := rand.New(rand.NewPCG(1, 2)), sourceLines()
+	random := rand.New(rand.NewPCG(1, 2))
+	lines := sourceLines()
 	for i := from; i < to; i++ {
 		folder := filepath.Join(dir, fmt.Sprint(i/25_000), fmt.Sprint(i/500%50), fmt.Sprint(i/25%20))
 		if i%25 == 0 {
@@ -107,13 +108,16 @@ for path in pathlib.Path(sys.argv[1]).rglob("*"):
 // measureSources times getting every byte of 300 files from a running server.
 func measureSources() {
 	const count = 300
-	dir, random, lines := scratch(), rand.New(rand.NewPCG(1, 2)), sourceLines()
+	dir := scratch()
+	random := rand.New(rand.NewPCG(1, 2))
+	lines := sourceLines()
 	var paths []string
 	for i := range count {
 		paths = append(paths, filepath.Join(dir, fmt.Sprintf("P%d.cpp", 8000+i)))
 		check(os.WriteFile(paths[i], append(someLines(random, lines, 30+random.IntN(100)), "// 最短路\n"...), 0o666))
 	}
-	server := must(filepath.Abs(filepath.Join(filesystemPeer, "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js")))
+	server := must(filepath.Abs(filepath.Join(filesystemPeer,
+		"node_modules/@modelcontextprotocol/server-filesystem/dist/index.js")))
 	us, them := connect(ours("serve", "--root", dir)), connect(&program{argv: []string{"node", server, dir}})
 	defer us.close()
 	defer them.close()
@@ -123,13 +127,15 @@ func measureSources() {
 		}
 	}
 
-	next, calls := regexp.MustCompile(`again with offset (\d+)`), 0
+	next := regexp.MustCompile(`again with offset (\d+)`)
+	calls := 0
 	paged := timed(31, func() {
 		seen := 0
 		calls = 0
 		for m := [][]byte{nil, []byte("0")}; m != nil; calls++ {
 			reply := us.call("read_algo", fmt.Sprintf(`{"offset":%s}`, m[1]))
-			seen, m = seen+bytes.Count(reply, []byte("最短路")), next.FindSubmatch(reply[:min(len(reply), 1000)])
+			seen = seen + bytes.Count(reply, []byte("最短路"))
+			m = next.FindSubmatch(reply[:min(len(reply), 1000)])
 		}
 		complete(seen)
 	})
@@ -147,7 +153,8 @@ func measureHugeFile() {
 	table("Peak memory, reading the end of one file and searching all of it", "File", "Search", "Peak MB")
 	dir := scratch()
 	block := bytes.Join(sourceLines(), nil)
-	file, size := must(os.Create(filepath.Join(dir, "huge.log"))), 0
+	file := must(os.Create(filepath.Join(dir, "huge.log")))
+	size := 0
 	for _, megabytes := range []int{20, 2048} {
 		for size < megabytes<<20 {
 			size += must(file.Write(block))

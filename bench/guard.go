@@ -21,7 +21,12 @@ func guards() []*program {
 	all := []*program{
 		{name: "miniclaw-guard", argv: []string{cache("bin", "miniclaw-guard")}},
 		{name: "miniclaw guard", argv: ours("guard").argv},
-		{name: "cc-safety-net", argv: []string{"node", must(filepath.Abs(guardPeers + "/node_modules/.bin/cc-safety-net")), "hook", "--coding-cli"}},
+		{
+			name: "cc-safety-net",
+			argv: []string{
+				"node", must(filepath.Abs(guardPeers + "/node_modules/.bin/cc-safety-net")), "hook", "--coding-cli",
+			},
+		},
 	}
 	if dcg, err := exec.LookPath("dcg"); err == nil {
 		all = append(all, &program{name: "destructive_command_guard", argv: []string{dcg}})
@@ -40,9 +45,11 @@ type guardCase struct {
 // everything in a folder that does not exist.
 func hookCommand(p *program, c guardCase) *exec.Cmd {
 	command := p.command()
-	command.Dir, command.Stderr = filepath.Join(p.home, "shop"), nil
+	command.Dir = filepath.Join(p.home, "shop")
+	command.Stderr = nil
 	event := must(json.Marshal(map[string]any{
-		"session_id": "bench", "cwd": command.Dir, "hook_event_name": "PreToolUse", "tool_name": c.Tool, "tool_input": c.Input,
+		"session_id": "bench", "cwd": command.Dir, "hook_event_name": "PreToolUse", "tool_name": c.Tool,
+		"tool_input": c.Input,
 	}))
 	command.Stdin = bytes.NewReader(bytes.ReplaceAll(event, []byte("/home/dev"), []byte(p.home)))
 	return command
@@ -62,7 +69,8 @@ func denies(p *program, c guardCase) bool {
 }
 
 func measureGuard() {
-	everyday := guardCase{Tool: "Bash", Input: []byte(`{"command": "git add -A && git commit -m 'Add a basket' && npm test 2>&1 | tail -5"}`)}
+	everyday := guardCase{Tool: "Bash", Input: []byte(`{"command": "git add -A && git commit -m 'Add a basket' && ` +
+		`npm test 2>&1 | tail -5"}`)}
 	var cases []guardCase
 	for line := range bytes.Lines(must(os.ReadFile("../guard/testdata/cases.jsonl"))) {
 		var c guardCase
@@ -86,12 +94,15 @@ func measureGuard() {
 		}
 		total, denied := map[string]int{}, map[string]int{}
 		for _, c := range cases {
-			if total[c.Want]++; denies(p, c) {
+			total[c.Want]++
+			if denies(p, c) {
 				denied[c.Want]++
 			}
 		}
 		share := func(want string) string { return fmt.Sprintf("%d of %d", denied[want], total[want]) }
-		row(p.name, took, ratio(took, ourTime), peak(p, func(p *program) { denies(p, everyday) }), share("deny"), share("allow"))
+		row(p.name, took, ratio(took, ourTime), peak(p, func(p *program) {
+			denies(p, everyday)
+		}), share("deny"), share("allow"))
 	}
 	fmt.Println("\nThe cases are model-labelled, follow miniclaw's policy and are among its tests, so they favour it.")
 }

@@ -50,7 +50,10 @@ func ourSite(p *program) *site {
 	return s
 }
 
-func (s *site) close() { _, _ = s.command.Process.Kill(), s.command.Wait() }
+func (s *site) close() {
+	_ = s.command.Process.Kill()
+	_ = s.command.Wait()
+}
 
 // dial returns a function that makes one call, on a connection of its own.
 func (s *site) dial() (call func(tool, args string) []byte, hangUp func() error) {
@@ -58,8 +61,10 @@ func (s *site) dial() (call func(tool, args string) []byte, hangUp func() error)
 	replies := bufio.NewReader(conn)
 	return func(tool, args string) []byte {
 		body := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":` + callParams(tool, args) + `}`
-		must(fmt.Fprintf(conn, "POST /mcp HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\n"+
-			"Accept: application/json, text/event-stream\r\nMCP-Protocol-Version: 2025-11-25\r\nContent-Length: %d\r\n\r\n%s",
+		must(fmt.Fprintf(conn, "POST /mcp HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\nContent-Type: "+
+			"application/json\r\n"+
+			"Accept: application/json, text/event-stream\r\nMCP-Protocol-Version: 2025-11-25\r\nContent-Length: "+
+			"%d\r\n\r\n%s",
 			s.address, s.token, len(body), body))
 		reply := must(io.ReadAll(must(http.ReadResponse(replies, nil)).Body))
 		checkReply(reply)
@@ -83,7 +88,8 @@ func (s *site) load(clients int, duration time.Duration) (rate float64, p99 time
 		})
 	}
 	group.Wait()
-	elapsed, all := time.Since(start), slices.Concat(times...)
+	elapsed := time.Since(start)
+	all := slices.Concat(times...)
 	slices.Sort(all)
 	return float64(len(all)) / elapsed.Seconds(), all[len(all)*99/100]
 }
@@ -105,9 +111,11 @@ func measureHTTP() {
 				rates[i], tails[i] = append(rates[i], rate), append(tails[i], p99)
 			}
 		}
-		table(fmt.Sprintf("get_time over HTTP, %d at a time", clients), "Server", "Calls a second", "miniclaw is", "p99", "Peak memory, MB")
+		table(fmt.Sprintf("get_time over HTTP, %d at a time", clients), "Server", "Calls a second", "miniclaw is",
+			"p99", "Peak memory, MB")
 		for i, s := range sites {
-			row(s.name, median(rates[i]), ratio(median(rates[0]), median(rates[i])), median(tails[i]), memory(s.command.Process.Pid, "VmHWM"))
+			row(s.name, median(rates[i]), ratio(median(rates[0]), median(rates[i])), median(tails[i]),
+				memory(s.command.Process.Pid, "VmHWM"))
 		}
 	}
 }
@@ -115,7 +123,8 @@ func measureHTTP() {
 func measurePostgres() {
 	url := newPostgres()
 	server, _ := filled(100_000, "timezone: UTC\nstore: "+url)
-	c, db := connect(server), must(sql.Open("pgx", url))
+	c := connect(server)
+	db := must(sql.Open("pgx", url))
 	defer c.close()
 	defer db.Close()
 	compareSearches("Search in 100,000 notes on PostgreSQL", c, db, "strpos")

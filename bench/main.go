@@ -78,7 +78,9 @@ func isolation() *exec.Cmd {
 		return nil
 	}
 	again := exec.Command("unshare", slices.Concat(args, []string{must(os.Executable())}, os.Args[1:])...)
-	again.Env, again.Stdout, again.Stderr = append(os.Environ(), isolated+"=1"), os.Stdout, os.Stderr
+	again.Env = append(os.Environ(), isolated+"=1")
+	again.Stdout = os.Stdout
+	again.Stderr = os.Stderr
 	return again
 }
 

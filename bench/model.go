@@ -66,7 +66,8 @@ func (m *scriptedModel) answering(write func(w http.ResponseWriter, request stri
 		body := must(io.ReadAll(r.Body))
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		m.steps, m.last = append(m.steps, modelStep{time.Since(m.replied), float64(len(body))}), body
+		m.steps = append(m.steps, modelStep{time.Since(m.replied), float64(len(body))})
+		m.last = body
 		calls := m.calls
 		if len(m.steps) > m.turns {
 			calls = nil
@@ -81,12 +82,20 @@ func writeChat(w http.ResponseWriter, request string, turn int, calls []toolCall
 	if calls != nil {
 		var list []fields
 		for i, call := range calls {
-			list = append(list, fields{"index": i, "id": fmt.Sprint("call_", turn, "_", i), "type": "function", "function": fields{"name": call.name, "arguments": call.args}})
+			list = append(list, fields{
+				"index":    i,
+				"id":       fmt.Sprint("call_", turn, "_", i),
+				"type":     "function",
+				"function": fields{"name": call.name, "arguments": call.args},
+			})
 		}
 		message = fields{"role": "assistant", "tool_calls": list}
 	}
 	reply := func(key string) []byte {
-		return must(json.Marshal(fields{"id": "reply", "choices": []fields{{"index": 0, key: message, "finish_reason": "stop"}}}))
+		return must(json.Marshal(fields{
+			"id":      "reply",
+			"choices": []fields{{"index": 0, key: message, "finish_reason": "stop"}},
+		}))
 	}
 	if strings.Contains(request, `"stream":true`) {
 		w.Header().Set("Content-Type", "text/event-stream")
@@ -112,9 +121,23 @@ func writeMessage(w http.ResponseWriter, request string, turn int, calls []toolC
 		send("content_block_stop", fields{"index": index})
 	}
 	usage, stop := fields{"input_tokens": 1, "output_tokens": 1}, "tool_use"
-	send("message_start", fields{"message": fields{"id": fmt.Sprint("msg_", turn), "type": "message", "role": "assistant", "model": "scripted", "content": []any{}, "usage": usage}})
+	send("message_start", fields{
+		"message": fields{
+			"id":      fmt.Sprint("msg_", turn),
+			"type":    "message",
+			"role":    "assistant",
+			"model":   "scripted",
+			"content": []any{},
+			"usage":   usage,
+		},
+	})
 	for i, call := range calls {
-		block(i, fields{"type": "tool_use", "id": fmt.Sprint("toolu_", turn, "_", i), "name": serverPrefix.FindString(request) + call.name, "input": fields{}},
+		block(i, fields{
+			"type":  "tool_use",
+			"id":    fmt.Sprint("toolu_", turn, "_", i),
+			"name":  serverPrefix.FindString(request) + call.name,
+			"input": fields{},
+		},
 			fields{"type": "input_json_delta", "partial_json": call.args})
 	}
 	if calls == nil {

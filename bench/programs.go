@@ -18,7 +18,8 @@ func cache(path ...string) string {
 // setUp runs an installing step in dir, with the user's environment.
 func setUp(dir, name string, args ...string) {
 	command := exec.Command(name, args...)
-	command.Dir, command.Env = dir, append(os.Environ(), "CGO_ENABLED=0")
+	command.Dir = dir
+	command.Env = append(os.Environ(), "CGO_ENABLED=0")
 	command.Stdout, command.Stderr = os.Stderr, os.Stderr
 	check(command.Run())
 }
@@ -30,7 +31,8 @@ func goBuild(dir string, packages ...string) {
 	setUp(dir, "go", append([]string{"build", "-ldflags=-s -w", "-o", cache("bin") + "/"}, packages...)...)
 	// What the linker leaves in the page cache is mapped in larger pieces than an
 	// installed program's, and would count as some megabytes more.
-	setUp(cache("bin"), "sh", "-c", `sync ./* && for program in *; do dd if="$program" iflag=nocache count=0 status=none; done`)
+	setUp(cache("bin"), "sh", "-c", `sync ./* && for program in *; `+
+		`do dd if="$program" iflag=nocache count=0 status=none; done`)
 }
 
 // npmInstall installs what dir's package.json pins.

@@ -65,7 +65,8 @@ func filled(rows int, config string) (p *program, imported time.Duration) {
 	check(os.Mkdir(filepath.Join(p.home, ".miniclaw"), 0o700))
 	check(os.WriteFile(filepath.Join(p.home, ".miniclaw", "miniclaw.yaml"), []byte(config), 0o600))
 	file := must(os.Create(filepath.Join(p.home, "rows.jsonl")))
-	buffered, c := bufio.NewWriter(file), newCorpus()
+	buffered := bufio.NewWriter(file)
+	c := newCorpus()
 	for i := range rows {
 		due := time.Date(2026, 1, 1+c.random.IntN(1500), 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
 		check(json.NewEncoder(buffered).Encode(map[string]any{"type": "note", "content": c.note()}))
@@ -75,7 +76,8 @@ func filled(rows int, config string) (p *program, imported time.Duration) {
 	}
 	check(buffered.Flush())
 	check(file.Close())
-	start, command := time.Now(), p.command("import", file.Name())
+	start := time.Now()
+	command := p.command("import", file.Name())
 	command.Stderr = nil
 	check(command.Run())
 	p.argv = append(p.argv, "serve")

@@ -61,7 +61,9 @@ func measureWorkflows() {
 		row(database[0], our, bare, ratio(our, bare))
 	}
 
-	langGraph := whole(7, &program{argv: []string{python("peers/langgraph"), must(filepath.Abs("peers/langgraph/steps.py"))}})
+	langGraph := whole(7, &program{
+		argv: []string{python("peers/langgraph"), must(filepath.Abs("peers/langgraph/steps.py"))},
+	})
 	our := whole(31, withFlows(""), "run", "ten")
 	table("A run of ten steps, as a whole process", "miniclaw", "LangGraph", "miniclaw is")
 	row(our, langGraph, ratio(langGraph, our))
@@ -81,10 +83,14 @@ func measureIdleWorker() {
 	worker := p.command("worker")
 	worker.Stderr = nil
 	check(worker.Start())
-	defer func() { _, _ = worker.Process.Kill(), worker.Wait() }()
+	defer func() {
+		_ = worker.Process.Kill()
+		_ = worker.Wait()
+	}()
 	for { // until every wait has been announced
 		list := p.command("runs", "--status", "done", "--limit", "100000")
-		if list.Stderr = nil; strings.Count(string(must(list.Output())), "run-") == waiting {
+		list.Stderr = nil
+		if strings.Count(string(must(list.Output())), "run-") == waiting {
 			break
 		}
 		time.Sleep(5 * time.Second)
@@ -92,7 +98,8 @@ func measureIdleWorker() {
 	before := processorTime(worker.Process.Pid)
 	time.Sleep(watched)
 	table("An idle worker, with 10,000 waiting runs and 10,000 reminders", "Memory, MB", "Share of a core")
-	row(memory(worker.Process.Pid, "VmRSS"), number(100*float64(processorTime(worker.Process.Pid)-before)/float64(watched))+"%")
+	row(memory(worker.Process.Pid, "VmRSS"),
+		number(100*float64(processorTime(worker.Process.Pid)-before)/float64(watched))+"%")
 }
 
 func processorTime(pid int) (total time.Duration) {

@@ -65,7 +65,8 @@ func (p *program) answerCall(ctx context.Context, r *host.Runtime, id string, an
 	case err != nil:
 		return fmt.Errorf("%s: %w", id, err)
 	case approval.Granted:
-		return p.printText(fmt.Sprintf("Approved %s %s. It passes once, when it is called again.", approval.Tool, approval.Args))
+		return p.printText(fmt.Sprintf("Approved %s %s. It passes once, when it is called again.",
+			approval.Tool, approval.Args))
 	}
 	return p.printText(fmt.Sprintf("Rejected %s %s.", approval.Tool, approval.Args))
 }
@@ -83,7 +84,8 @@ func (p *program) listWaiting(ctx context.Context, r *host.Runtime, asJSON bool)
 	for _, run := range runs {
 		if run.Asks() {
 			waiting = append(waiting, miniclaw.Approval{
-				ID: run.ID, Owner: run.Owner, Via: "workflow", Tool: run.Workflow, Args: run.Pause.Text, Expires: run.Pause.Until,
+				ID: run.ID, Owner: run.Owner, Via: "workflow", Tool: run.Workflow, Args: run.Pause.Text,
+				Expires: run.Pause.Until,
 			})
 		}
 	}

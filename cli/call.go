@@ -58,7 +58,8 @@ func (p *program) printResult(result miniclaw.Result, asJSON bool) error {
 		return p.printText(terminal.Object(result.Structured, terminal.Width(p.stdout)))
 	}
 	for _, image := range result.Images {
-		p.notef("The result holds an image (%s, %d bytes), which only an MCP client can show.", image.MIMEType, len(image.Data))
+		p.notef("The result holds an image (%s, %d bytes), which only an MCP client can show.",
+			image.MIMEType, len(image.Data))
 	}
 	return p.printText(result.Text)
 }

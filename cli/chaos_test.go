@@ -60,7 +60,8 @@ workflows:
 			}
 			_, _ = steps.Read(make([]byte, 1))
 			time.Sleep(time.Duration(random.IntN(60_000)) * time.Microsecond)
-			_, _ = starter.Process.Kill(), starter.Wait()
+			_ = starter.Process.Kill()
+			_ = starter.Wait()
 		}
 		close(done)
 		workers.Wait()

@@ -17,7 +17,9 @@ import (
 // program returns the real program, with nothing of this machine's set-up.
 func program(home string, args ...string) *exec.Cmd {
 	command := exec.Command("miniclaw", args...)
-	command.Env = []string{"HOME=" + home, "USERPROFILE=" + home, "SYSTEMROOT=" + os.Getenv("SYSTEMROOT"), "GORACE=" + promptExit}
+	command.Env = []string{
+		"HOME=" + home, "USERPROFILE=" + home, "SYSTEMROOT=" + os.Getenv("SYSTEMROOT"), "GORACE=" + promptExit,
+	}
 	command.Dir = home
 	return command
 }
@@ -31,7 +33,8 @@ func TestNoAcknowledgedNoteIsLostToKill(t *testing.T) {
 			random := rand.New(rand.NewPCG(uint64(writer), 0))
 			for life := range 5 {
 				// The first life may end while the store is being created.
-				notes := addNotesUntilKilled(t, home, fmt.Sprintf("note-%d-%d", writer, life), life*5, time.Duration(random.IntN(30_000))*time.Microsecond)
+				notes := addNotesUntilKilled(t, home, fmt.Sprintf("note-%d-%d", writer, life), life*5,
+					time.Duration(random.IntN(30_000))*time.Microsecond)
 				acknowledged[writer] = append(acknowledged[writer], notes...)
 			}
 		})
@@ -44,7 +47,8 @@ func TestNoAcknowledgedNoteIsLostToKill(t *testing.T) {
 	}
 	copies := map[string]int{}
 	for _, content := range regexp.MustCompile(`note-[\d-]+`).FindAllString(string(export), -1) {
-		if copies[content]++; copies[content] > 1 {
+		copies[content]++
+		if copies[content] > 1 {
 			t.Errorf("%s is doubled", content)
 		}
 	}

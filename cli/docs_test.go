@@ -24,7 +24,8 @@ func withoutLayout(code string) string { return strings.Join(strings.Fields(code
 func goSources(t *testing.T) string {
 	var all strings.Builder
 	if err := filepath.WalkDir("..", func(path string, entry fs.DirEntry, err error) error {
-		if name := filepath.Base(path); err == nil && entry.IsDir() && (name == "node_modules" || name[0] == '.' && name != "..") {
+		name := filepath.Base(path)
+		if err == nil && entry.IsDir() && (name == "node_modules" || name[0] == '.' && name != "..") {
 			return filepath.SkipDir
 		}
 		if err == nil && !entry.IsDir() && strings.HasSuffix(path, ".go") {
@@ -51,7 +52,8 @@ func TestTheManual(t *testing.T) {
 			t.Parallel()
 			checkLinks(t, page)
 			home := t.TempDir()
-			for _, block := range regexp.MustCompile("(?ms)^```(\\w+)\n(.*?)^```").FindAllStringSubmatch(text(t, page), -1) {
+			for _, block := range regexp.MustCompile("(?ms)^```(\\w+)\n(.*?)^```").FindAllStringSubmatch(text(t, page),
+				-1) {
 				switch language, code := block[1], block[2]; language {
 				case "console":
 					checkSession(t, home, code)
@@ -71,7 +73,8 @@ func TestTheManual(t *testing.T) {
 
 func shell(home, script string) (string, error) {
 	command := exec.Command("sh", "-c", script)
-	command.Dir, command.Env = home, append(program(home).Env, "PATH="+os.Getenv("PATH"), "TZ=UTC")
+	command.Dir = home
+	command.Env = append(program(home).Env, "PATH="+os.Getenv("PATH"), "TZ=UTC")
 	output, err := command.CombinedOutput()
 	return string(output), err
 }
@@ -99,7 +102,8 @@ func checkCommandLines(t *testing.T, script string) {
 func checkConfig(t *testing.T, config string, ofTheGuard bool) {
 	o := &office{t: t, home: t.TempDir()}
 	name, args := "miniclaw.yaml", []string{"tools", "get_time"}
-	if o.env = []string{"MINICLAW_HOME=" + o.home}; ofTheGuard {
+	o.env = []string{"MINICLAW_HOME=" + o.home}
+	if ofTheGuard {
 		name, args = "guard.yaml", []string{"guard", "explain", "ls"}
 	}
 	o.write(name, config)

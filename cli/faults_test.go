@@ -32,7 +32,10 @@ func (o *office) serveStdio() stdioServer {
 	if err := command.Start(); err != nil {
 		o.t.Fatal(err)
 	}
-	o.t.Cleanup(func() { _, _ = command.Process.Kill(), command.Wait() })
+	o.t.Cleanup(func() {
+		_ = command.Process.Kill()
+		_ = command.Wait()
+	})
 	s := stdioServer{command, in, bufio.NewReader(out)}
 	fmt.Fprintln(in, `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25"}}`)
 	s.reply()
@@ -52,7 +55,8 @@ func TestEverySecretIsMaskedInARunningServer(t *testing.T) {
 	t.Parallel()
 	o := newOffice(t, `tools: {db: {description: d, command: [psql], env: {PGPASSWORD: "${DB_PASS}"}}}`)
 	o.env = append(o.env, "DB_PASS=hunter22", "MISTRAL_API_KEY=exported-but-unused")
-	o.says("saved|excerpt", "call", "add_note", "content=stored-after-the-start exported-but-unused mysql://app:hunter22@db")
+	o.says("saved|excerpt", "call", "add_note", "content=stored-after-the-start exported-but-unused "+
+		"mysql://app:hunter22@db")
 	server := o.serveStdio()
 	set := o.command("secret", "set", "LATE_TOKEN")
 	set.Stdin = strings.NewReader("stored-after-the-start")
@@ -152,7 +156,8 @@ func TestExportFromADiskThatTakesNoWriting(t *testing.T) {
 			! miniclaw call add_note content=more`)...)
 		command.Env = append(program(t.TempDir()).Env, "PATH="+os.Getenv("PATH"))
 		output, err := command.CombinedOutput()
-		explained := strings.Contains(string(output), "disk is full") || strings.Contains(string(output), "must be writable")
+		explained := strings.Contains(string(output), "disk is full") ||
+			strings.Contains(string(output), "must be writable")
 		if err != nil || !strings.Contains(string(output), `"content":"precious"`) || !explained {
 			t.Errorf("%s: %v\n%s", name, err, output)
 		}

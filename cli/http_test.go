@@ -37,7 +37,8 @@ type team struct {
 func newTeam(t *testing.T, config string, tools ...miniclaw.Tool) *team {
 	home := t.TempDir()
 	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "WECOM_") || name == "MINICLAW_TOKEN" || name == "MINICLAW_CONFIG" {
+		name, _, _ := strings.Cut(entry, "=")
+		if strings.HasPrefix(name, "WECOM_") || name == "MINICLAW_TOKEN" || name == "MINICLAW_CONFIG" {
 			t.Setenv(name, "")
 		}
 	}
@@ -45,7 +46,9 @@ func newTeam(t *testing.T, config string, tools ...miniclaw.Tool) *team {
 	if err := os.WriteFile(filepath.Join(home, "miniclaw.yaml"), []byte("timezone: UTC\n"+config), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	client := &http.Client{Transport: &http.Transport{}, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := &http.Client{Transport: &http.Transport{}, CheckRedirect: func(*http.Request, []*http.Request) error {
+		return http.ErrUseLastResponse
+	}}
 	return &team{t, cli.App{Tools: tools}, home, client}
 }
 
@@ -78,11 +81,13 @@ func (m *team) serve(flags ...string) replica {
 		m.app.Run(ctx, append([]string{"serve", "--http", "0"}, flags...), nil, io.Discard, w)
 		w.Close()
 	}()
-	lines, log := bufio.NewReader(stderr), make(chan string)
+	lines := bufio.NewReader(stderr)
+	log := make(chan string)
 	var link []string
 	for said := ""; link == nil; { // another server's log may come first
 		line, err := lines.ReadString('\n')
-		if said += line; err != nil || strings.Contains(line, "no sign-in link") {
+		said += line
+		if err != nil || strings.Contains(line, "no sign-in link") {
 			cancel()
 			stderr.Close()
 			m.t.Fatalf("serve said: %s", said)
@@ -94,7 +99,10 @@ func (m *team) serve(flags ...string) replica {
 		log <- string(rest)
 	}()
 	token, _ := os.ReadFile(filepath.Join(m.home, "token"))
-	r := replica{m, link[1], link[2], strings.TrimSpace(string(token)), sync.OnceValue(func() string { cancel(); return <-log })}
+	r := replica{m, link[1], link[2], strings.TrimSpace(string(token)), sync.OnceValue(func() string {
+		cancel()
+		return <-log
+	})}
 	m.t.Cleanup(func() { m.client.CloseIdleConnections(); r.stop() })
 	return r
 }
@@ -132,7 +140,8 @@ func (r replica) send(token, path, body string, headers ...string) reply {
 }
 
 func (r replica) rpc(token, method, params string, headers ...string) reply {
-	return r.send(token, "/mcp", fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":%q,"params":%s}`, method, params), headers...)
+	return r.send(token, "/mcp",
+		fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":%q,"params":%s}`, method, params), headers...)
 }
 
 func (r replica) call(token, tool, args string, headers ...string) reply {
@@ -159,11 +168,14 @@ func TestNothingIsOpen(t *testing.T) {
 		}
 	}
 	server.call(server.owner, "get_time", "{}", "Origin", server.url).want(t, 200, "weekday")
-	for _, header := range [][]string{{"Origin", "http://evil.example"}, {"Origin", "http://127.0.0.1:1"}, {"Origin", "null"}, {"Host", "evil.example"}} {
+	for _, header := range [][]string{
+		{"Origin", "http://evil.example"}, {"Origin", "http://127.0.0.1:1"}, {"Origin", "null"}, {"Host", "evil.example"},
+	} {
 		server.call(server.owner, "get_time", "{}", header...).want(t, 403, "")
 		server.send(server.owner, "/", "", header...).want(t, 403, "")
 	}
-	if log := server.stop(); strings.Contains(log, "wrong-token") || strings.Contains(log, server.owner) || !strings.Contains(log, "status=401") {
+	log := server.stop()
+	if strings.Contains(log, "wrong-token") || strings.Contains(log, server.owner) || !strings.Contains(log, "status=401") {
 		t.Errorf("log: %s", log)
 	}
 }
@@ -177,7 +189,8 @@ func TestSessions(t *testing.T) {
 	}
 	one.send("", one.link, "").want(t, 401, "has been used")
 	cookie, _, _ = strings.Cut(cookie, ";")
-	if policy := one.send("", "/", "", "Cookie", cookie).want(t, 200, "add_todo").header.Get("Content-Security-Policy"); !strings.HasPrefix(policy, "default-src 'none'") {
+	policy := one.send("", "/", "", "Cookie", cookie).want(t, 200, "add_todo").header.Get("Content-Security-Policy")
+	if !strings.HasPrefix(policy, "default-src 'none'") {
 		t.Errorf("policy: %s", policy)
 	}
 	one.call("", "get_time", "{}", "Cookie", cookie).want(t, 401, "")
@@ -228,25 +241,34 @@ func TestAMemberFindsNothingOfAnother(t *testing.T) {
 			server.call(token, "add_note", `{"content":"`+private+`","tags":"p"}`).want(t, 200, private)
 			server.call(token, "add_todo", `{"content":"`+private+`"}`).want(t, 200, private)
 		}
-		approval := regexp.MustCompile(`approve (\w+)`).FindStringSubmatch(server.call(alice, "delete_note", `{"note_id":1}`).body)[1]
+		approval := regexp.MustCompile(`approve (\w+)`).FindStringSubmatch(server.call(alice, "delete_note",
+			`{"note_id":1}`).body)[1]
 		server.send(alice, "/activity", "").want(t, 200, private).want(t, 200, approval)
 		before := m.run("export")
 
 		var seen []reply
-		for _, name := range regexp.MustCompile(`"name":"(\w+)"`).FindAllStringSubmatch(server.rpc(server.owner, "tools/list", "{}").body, -1) {
+		for _, name := range regexp.MustCompile(`"name":"(\w+)"`).FindAllStringSubmatch(server.rpc(server.owner,
+			"tools/list", "{}").body, -1) {
 			if name[1] == "get_weather" { // given a city, it would ask a service
 				continue
 			}
-			for _, args := range []string{`{}`, `{"note_id":1}`, `{"todo_id":1}`, `{"note_id":1,"tags":"x"}`, `{"todo_id":1,"priority":"low"}`, `{"keyword":"priv"}`, `{"tag":"p"}`, `{"status":"all"}`} {
+			for _, args := range []string{
+				`{}`, `{"note_id":1}`, `{"todo_id":1}`, `{"note_id":1,"tags":"x"}`, `{"todo_id":1,"priority":"low"}`,
+				`{"keyword":"priv"}`, `{"tag":"p"}`, `{"status":"all"}`,
+			} {
 				seen = append(seen, server.call(bob, name[1], args).want(t, 200, ""))
 			}
-			seen = append(seen, server.send(bob, "/tools/"+name[1], ""), server.send(bob, "/tools/"+name[1], "arg.note_id=1"))
+			seen = append(seen, server.send(bob, "/tools/"+name[1], ""),
+				server.send(bob, "/tools/"+name[1], "arg.note_id=1"))
 		}
 		for _, uri := range []string{"todos://pending", "notes://1"} {
 			seen = append(seen, server.rpc(bob, "resources/read", `{"uri":"`+uri+`"}`))
 		}
 		seen = append(seen, server.rpc(bob, "prompts/get", `{"name":"daily_review"}`).want(t, 200, "Today"))
-		for _, path := range []string{"/", "/activity", "/activity?tool=add_note", "/todos?status=all&edit=1", "/notes", "/notes?edit=1", "/notes?q=priv"} {
+		for _, path := range []string{
+			"/", "/activity", "/activity?tool=add_note", "/todos?status=all&edit=1", "/notes", "/notes?edit=1",
+			"/notes?q=priv",
+		} {
 			seen = append(seen, server.send(bob, path, ""))
 		}
 		seen = append(seen,
@@ -306,11 +328,14 @@ func TestACurrentClientOverTLS(t *testing.T) {
 	source.Close()
 	key, _ := x509.MarshalPKCS8PrivateKey(source.TLS.Certificates[0].PrivateKey)
 	file := filepath.Join(m.home, "tls.pem")
-	blocks := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: source.Certificate().Raw}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
+	blocks := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: source.Certificate().Raw}),
+		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
 	if err := os.WriteFile(file, blocks, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	m.client.Transport = &http.Transport{TLSClientConfig: &tls.Config{RootCAs: source.Client().Transport.(*http.Transport).TLSClientConfig.RootCAs}}
+	m.client.Transport = &http.Transport{
+		TLSClientConfig: &tls.Config{RootCAs: source.Client().Transport.(*http.Transport).TLSClientConfig.RootCAs},
+	}
 	server := m.serve("--tls-cert", file, "--tls-key", file)
 	if cookie := server.send("", server.link, "").header.Get("Set-Cookie"); !strings.Contains(cookie, "Secure") {
 		t.Errorf("cookie: %s", cookie)
@@ -320,12 +345,19 @@ func TestACurrentClientOverTLS(t *testing.T) {
 		ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
 			return &mcp.ElicitResult{Action: "accept"}, nil
 		},
-	}).Connect(t.Context(), &mcp.StreamableClientTransport{Endpoint: server.url + "/mcp", HTTPClient: &http.Client{Transport: bearer{server.owner, m.client.Transport}}}, nil)
+	}).Connect(t.Context(), &mcp.StreamableClientTransport{
+		Endpoint:   server.url + "/mcp",
+		HTTPClient: &http.Client{Transport: bearer{server.owner, m.client.Transport}},
+	}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer session.Close()
-	if result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "add_note", Arguments: map[string]any{"content": "x"}}); err != nil || result.IsError {
+	result, err := session.CallTool(t.Context(), &mcp.CallToolParams{
+		Name:      "add_note",
+		Arguments: map[string]any{"content": "x"},
+	})
+	if err != nil || result.IsError {
 		t.Fatalf("%+v, %v", result, err)
 	}
 	if log := server.stop(); strings.Contains(log, "deadline") {
@@ -335,28 +367,35 @@ func TestACurrentClientOverTLS(t *testing.T) {
 
 func TestConsoleForms(t *testing.T) {
 	sent := 0
-	m := newTeam(t, "", miniclaw.NewTool("send", "", func(context.Context, struct{}) (string, error) { sent++; return "<b>sent</b>", nil }))
+	m := newTeam(t, "", miniclaw.NewTool("send", "", func(context.Context, struct{}) (string, error) {
+		sent++
+		return "<b>sent</b>", nil
+	}))
 	server := m.serve()
 	post := func(path, form string) reply { return server.send(server.owner, path, form) }
 
 	question := post("/tools/send", "x=1").want(t, 200, "Allow <code>send</code>?")
 	yes := "answer=yes&approval=" + regexp.MustCompile(`name="approval" value="(\w+)"`).FindStringSubmatch(question.body)[1]
 	post("/tools/send", yes).want(t, 200, "&lt;b&gt;sent")
-	if post("/tools/send", yes).want(t, 200, "Allow"); sent != 1 {
+	post("/tools/send", yes).want(t, 200, "Allow")
+	if sent != 1 {
 		t.Errorf("sent %d times", sent)
 	}
-	post("/tools/add_note", "arg.content="+url.QueryEscape("it's $HOME")+"&arg.tags=a").want(t, 200, `miniclaw call add_note content=&#34;it&#39;s \$HOME&#34; tags=a`)
+	post("/tools/add_note", "arg.content="+url.QueryEscape("it's $HOME")+"&arg.tags=a").want(t, 200,
+		`miniclaw call add_note content=&#34;it&#39;s \$HOME&#34; tags=a`)
 	post("/notes", "tool=update_note&arg.note_id=1&arg.content=same&was.content=same&arg.tags=&was.tags=a").want(t, 303, "")
 	if got := m.run("call", "get_note", "note_id=1"); strings.Contains(got, "tags") || !strings.Contains(got, "$HOME") {
 		t.Errorf("only the tags should have changed: %s", got)
 	}
-	post("/todos", "tool=add_todo&arg.content=not+lost&arg.deadline=2030-02-30").want(t, 422, "deadline: ").want(t, 422, "not lost</textarea>")
+	post("/todos", "tool=add_todo&arg.content=not+lost&arg.deadline=2030-02-30").want(t, 422, "deadline: ").want(t, 422,
+		"not lost</textarea>")
 }
 
 func TestExportMovesEveryOwner(t *testing.T) {
 	target := storetest.Postgres(t)
 	from := newTeam(t, "")
-	from.serve().call(from.run("token", "create", "mei", "--tools", "note"), "add_note", `{"content":"moved"}`).want(t, 200, "moved")
+	from.serve().call(from.run("token", "create", "mei", "--tools", "note"), "add_note", `{"content":"moved"}`).want(t,
+		200, "moved")
 	from.run("call", "add_todo", "content=mine", "deadline=2030-01-31", "repeat=monthly")
 	export := from.run("export")
 	file := filepath.Join(from.home, "export.jsonl")
@@ -364,8 +403,10 @@ func TestExportMovesEveryOwner(t *testing.T) {
 		t.Fatal(err)
 	}
 	to := newTeam(t, "store: "+target+"\n")
-	if to.run("import", file); to.run("export") != export {
+	to.run("import", file)
+	if to.run("export") != export {
 		t.Errorf("got\n%s\nwant\n%s", to.run("export"), export)
 	}
-	to.serve().call(to.run("token", "create", "mei", "--rotate"), "search_notes", `{"keyword":"move"}`).want(t, 200, "moved")
+	to.serve().call(to.run("token", "create", "mei", "--rotate"), "search_notes", `{"keyword":"move"}`).want(t, 200,
+		"moved")
 }

@@ -66,14 +66,16 @@ func TestSchemaJudgesConfigs(t *testing.T) {
 
 func TestStarterLoadsAsNotepadSavesIt(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "miniclaw.yaml")
-	text := strings.NewReplacer("\n", "\r\n", "sqlite:orders.db", `"sqlite:data\temp\orders.db"`).Replace(uncommentedStarter(t))
+	text := strings.NewReplacer("\n", "\r\n", "sqlite:orders.db",
+		`"sqlite:data\temp\orders.db"`).Replace(uncommentedStarter(t))
 	if err := os.WriteFile(path, []byte("\uFEFF"+text), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv("MINICLAW_HOME", t.TempDir())
 	var out strings.Builder
 	cli.App{}.Run(t.Context(), []string{"call", "get_order_status", "order_id=1", "--config", path}, nil, &out, &out)
-	if want := filepath.Join(filepath.Dir(path), "data", "temp", "orders.db") + " does not exist"; !strings.Contains(out.String(), want) {
+	want := filepath.Join(filepath.Dir(path), "data", "temp", "orders.db") + " does not exist"
+	if !strings.Contains(out.String(), want) {
 		t.Errorf("got %s, want %s", &out, want)
 	}
 }

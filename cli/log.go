@@ -73,7 +73,8 @@ func (p *program) undoCommand() *cobra.Command {
 			var id int64
 			if len(args) == 1 {
 				var err error
-				if id, err = strconv.ParseInt(args[0], 10, 64); err != nil || id < 1 {
+				id, err = strconv.ParseInt(args[0], 10, 64)
+				if err != nil || id < 1 {
 					return usagef("%q is no change's id; the log shows them", args[0])
 				}
 			}

@@ -72,7 +72,8 @@ func (r *reference) flags(flags *pflag.FlagSet) {
 func (r *reference) commands(parent *cobra.Command) {
 	for _, command := range parent.Commands() {
 		if command.Runnable() {
-			r.printf("\n### %s %s\n\n%s\n", parent.CommandPath(), command.Use, strings.TrimSpace(cmp.Or(command.Long, command.Short+".")))
+			r.printf("\n### %s %s\n\n%s\n",
+				parent.CommandPath(), command.Use, strings.TrimSpace(cmp.Or(command.Long, command.Short+".")))
 			r.flags(command.NonInheritedFlags())
 		}
 		r.commands(command)
@@ -138,7 +139,8 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 	defer p.close(runtime)
 
 	var r reference
-	r.printf("# Reference\n\n[Commands](#commands) · [Tools](#tools) · [Config](#config)\n\n<!-- Written by go test ./cli -update. -->\n")
+	r.printf("# Reference\n\n[Commands](#commands) · [Tools](#tools) · [Config](#config)\n\n<!-- Written by go test " +
+		"./cli -update. -->\n")
 	r.printf("\n## Commands\n\nEvery command takes these:\n")
 	r.flags(commands.PersistentFlags())
 	r.commands(commands)

@@ -41,8 +41,10 @@ func TestFreeze(t *testing.T) {
       - {sleep: 1ms}
       - {approve: "Send {{steps.draft.text}}?"}
       - {tool: send_message, args: {content: "{{steps.draft.text}} {{params.order}}"}}`)
-		o.withModel(modeltest.Turn{Reasoning: "a thought", Text: "an old answer"}, modeltest.Use("get_time", "{}"), modeltest.Turn{Text: "the draft"})
-		o.says("monthly", "call", "add_todo", "content=Оплатить аренду", "deadline=2130-01-31 09:00", "repeat=monthly", "remind_at=2130-01-30 18:00")
+		o.withModel(modeltest.Turn{Reasoning: "a thought", Text: "an old answer"}, modeltest.Use("get_time", "{}"),
+			modeltest.Turn{Text: "the draft"})
+		o.says("monthly", "call", "add_todo", "content=Оплатить аренду", "deadline=2130-01-31 09:00", "repeat=monthly",
+			"remind_at=2130-01-30 18:00")
 		o.says("报告", "call", "add_note", "content=周五提交项目报告", "tags=工作,go")
 		o.says("deleted", "call", "delete_note", "note_id="+o.says(`\d+`, "call", "add_note", "content=thrown away"))
 		o.says("an old answer", "chat", "an old question")
@@ -50,7 +52,8 @@ func TestFreeze(t *testing.T) {
 		token, _ := o.command("token", "create", "mei", "--timezone", "Asia/Shanghai").Output()
 
 		const century = 100 * 365 * 24 * time.Hour // so that these never pass their retention
-		storetest.Exec(t, source, fmt.Sprintf("UPDATE audit SET at = at + %d; UPDATE journal SET at = at + %[1]d", century.Microseconds()))
+		storetest.Exec(t, source, fmt.Sprintf("UPDATE audit SET at = at + %d; UPDATE journal SET at = at + %[1]d",
+			century.Microseconds()))
 
 		files := map[string][]byte{"token": token, "export.jsonl": []byte(o.says("(?s).*", "export"))}
 		if store.IsPostgres(source) {
@@ -79,11 +82,13 @@ func TestReleasedStoresOpenWhole(t *testing.T) {
 	for _, format := range formats {
 		storetest.Each(t, func(t *testing.T, source string) {
 			kept := func(name string) string { return text(t, filepath.Join("testdata", "released", format.Name(), name)) }
-			o, database := newOffice(t, fmt.Sprintf(releasedConfig, source)), "postgres"
+			o := newOffice(t, fmt.Sprintf(releasedConfig, source))
+			database := "postgres"
 			if store.IsPostgres(source) {
 				storetest.Exec(t, source, kept("postgres.sql"))
 			} else {
-				database, source = "sqlite", filepath.Join(o.home, "miniclaw.db")
+				database = "sqlite"
+				source = filepath.Join(o.home, "miniclaw.db")
 				o.write("miniclaw.yaml", fmt.Sprintf(releasedConfig, source))
 				o.write("miniclaw.db", kept("sqlite.db"))
 			}
@@ -97,12 +102,15 @@ func TestReleasedStoresOpenWhole(t *testing.T) {
 
 			model := o.withModel(modeltest.Turn{Text: "a new answer"})
 			o.says("a new answer", "chat", "--continue", "a new question")
-			if asked := model.Last(); !slices.Equal(asked.Prompts, []string{"an old question", "a new question"}) || !slices.Contains(asked.Thought, "a thought") {
+			asked := model.Last()
+			if !slices.Equal(asked.Prompts, []string{"an old question", "a new question"}) ||
+				!slices.Contains(asked.Thought, "a thought") {
 				t.Errorf("the model was sent %s", asked.Body)
 			}
 
 			o.says("is done", "approve", o.runs(workflow.Waiting)[0].ID)
-			if export := o.says("(?s).*", "export"); o.sent("the draft 9007199254740993") != 1 || strings.Count(export, "item ") != 2 {
+			export := o.says("(?s).*", "export")
+			if o.sent("the draft 9007199254740993") != 1 || strings.Count(export, "item ") != 2 {
 				t.Errorf("sent %q, and stored %s", o.messages, export)
 			}
 

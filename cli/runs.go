@@ -129,7 +129,8 @@ func (p *program) showRun(ctx context.Context, r *host.Runtime, id string, asJSO
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s: %s\n", run.Workflow, r.Engine.Describe(ctx, run))
 	for _, step := range steps {
-		fmt.Fprintf(&text, "\n%s  %s\n", step.Started.In(r.Owner("cli").Location()).Format(time.DateTime), summarizeStep(step))
+		fmt.Fprintf(&text, "\n%s  %s\n",
+			step.Started.In(r.Owner("cli").Location()).Format(time.DateTime), summarizeStep(step))
 		if step.Input != "" {
 			fmt.Fprintf(&text, "  in   %s\n", terminal.Line(step.Input))
 		}

@@ -37,7 +37,8 @@ func (p *program) serveCommand() *cobra.Command {
 		"serve MCP at /mcp and the console at / on `ADDR`: a port on loopback, or HOST:PORT")
 	flags.StringVar(&address.TLSCert, "tls-cert", "", "serve HTTPS with the certificate in this PEM `FILE`")
 	flags.StringVar(&address.TLSKey, "tls-key", "", "the certificate's private key, as a PEM `FILE`")
-	flags.StringVar(&address.Proxy, "behind-proxy", "", "say that a proxy with this public `URL` stands in front and adds TLS")
+	flags.StringVar(&address.Proxy, "behind-proxy", "", "say that a proxy with this public `URL` stands in front "+
+		"and adds TLS")
 	flags.IntVar(&rate, "rate", 500, "let each member send `N` requests a second")
 	command.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return command

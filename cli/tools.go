@@ -118,7 +118,9 @@ func describeTool(tool miniclaw.Tool) string {
 		} else if param.Default != "" {
 			need = "default " + param.Default
 		}
-		rows = append(rows, []string{param.Name, cmp.Or(strings.Join(param.Choices, "|"), param.Type), need, param.Description})
+		rows = append(rows, []string{
+			param.Name, cmp.Or(strings.Join(param.Choices, "|"), param.Type), need, param.Description,
+		})
 	}
 	if len(rows) == 1 {
 		return text

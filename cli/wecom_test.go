@@ -25,13 +25,17 @@ func TestStoredWebhookSendsAndStaysSecret(t *testing.T) {
 		}
 	}
 	t.Setenv("MINICLAW_HOME", home)
-	if err := os.WriteFile(filepath.Join(home, "secrets.json"), fmt.Appendf(nil, `{"WECOM_WEBHOOK_URL": "%s/send?key=%s"}`, webhook.URL, key), 0o600); err != nil {
+	err := os.WriteFile(filepath.Join(home, "secrets.json"),
+		fmt.Appendf(nil, `{"WECOM_WEBHOOK_URL": "%s/send?key=%s"}`, webhook.URL, key), 0o600)
+	if err != nil {
 		t.Fatal(err)
 	}
 	var out strings.Builder
 	run := func(args ...string) int { return cli.App{}.Run(t.Context(), args, strings.NewReader(""), &out, &out) }
 	sent, logged := run("call", "send_message", "content="+key), run("log")
-	if got := out.String(); sent != 1 || logged != 0 || !strings.Contains(got, "93000") || !strings.Contains(got, "send_message") || strings.Contains(got, key) {
+	got := out.String()
+	if sent != 1 || logged != 0 || !strings.Contains(got, "93000") || !strings.Contains(got, "send_message") ||
+		strings.Contains(got, key) {
 		t.Errorf("exit %d and %d: %s", sent, logged, got)
 	}
 }

@@ -22,7 +22,8 @@ func TestTheExampleWorkflows(t *testing.T) {
 	defer weather.Close()
 	config := strings.Replace(text(t, "../examples/workflows/miniclaw.yaml"), "../shop/", "", 1)
 	o := newOffice(t, config+fmt.Sprintf("weather: {geocoding_url: %q, forecast_url: %[1]q}\n", weather.URL))
-	storetest.Exec(t, filepath.Join(o.home, "orders.db"), "CREATE TABLE orders (id, status); INSERT INTO orders VALUES (1042, 'shipped')")
+	storetest.Exec(t, filepath.Join(o.home, "orders.db"), "CREATE TABLE orders (id, status); "+
+		"INSERT INTO orders VALUES (1042, 'shipped')")
 	model := o.withModel(modeltest.Turn{Text: "1042 is on its way."})
 
 	o.says("done", "call", "send_greeting", "name=梅")
@@ -32,7 +33,8 @@ func TestTheExampleWorkflows(t *testing.T) {
 	o.says("failed at order: Order 7 was not found", "run", "order_update", "order_id=7")
 	run := o.says(`run-\w+`, "run", "order_update")
 	if asked := model.Last(); o.sent("on its way") != 0 || !strings.Contains(asked.Prompts[0], `"shipped"`) ||
-		!strings.Contains(asked.Body, "list_todos") || strings.Contains(asked.Body, `"send_message"`) || strings.Contains(asked.Body, `"add_todo"`) {
+		!strings.Contains(asked.Body, "list_todos") || strings.Contains(asked.Body, `"send_message"`) ||
+		strings.Contains(asked.Body, `"add_todo"`) {
 		t.Errorf("sent %q before the yes, having asked %s", o.messages, asked.Body)
 	}
 	o.says("is done", "approve", run)

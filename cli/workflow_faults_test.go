@@ -18,7 +18,8 @@ workflows:
     steps: [{tool: add_note, args: {content: "item {{item}}"}, for_each: 1..200, parallel: 2}]`, source))
 	o.says("no runs", "runs")
 	// The cancellation falls between two items, so that DBOS has none to stop.
-	storetest.Exec(t, source, `CREATE TRIGGER cancel AFTER INSERT ON notes WHEN NEW.id = 5 BEGIN UPDATE runs SET status = 'cancelled'; END`)
+	storetest.Exec(t, source, `CREATE TRIGGER cancel AFTER INSERT ON notes WHEN NEW.id = 5 BEGIN UPDATE runs SET `+
+		`status = 'cancelled'; END`)
 	o.says("is cancelled", "run", "many")
 	if notes := strings.Count(o.says("(?s).*", "export"), "item"); notes > 6 {
 		t.Errorf("it made %d notes", notes)
@@ -31,7 +32,8 @@ func TestARunOutlastsLostConnectionsToPostgres(t *testing.T) {
 	o := newOffice(t, fmt.Sprintf(`store: %q
 workflows:
   post:
-    steps: [{approve: Go?}, {tool: add_note, args: {content: noted}}, {tool: send_message, args: {content: sent}}]`, source))
+    steps: [{approve: Go?}, {tool: add_note, args: {content: noted}}, {tool: send_message, args: {content: sent}}]`,
+		source))
 	id := o.says(`run-\w+`, "run", "post")
 	// Each step's first write loses its connection, and so does the saving of the
 	// send, in a way that DBOS does not retry. A sequence is not rolled back.

@@ -88,7 +88,10 @@ func (o *office) start(args ...string) (kill func()) {
 		o.t.Error(err)
 		return func() {}
 	}
-	kill = sync.OnceFunc(func() { _, _ = command.Process.Kill(), command.Wait() })
+	kill = sync.OnceFunc(func() {
+		_ = command.Process.Kill()
+		_ = command.Wait()
+	})
 	o.t.Cleanup(kill)
 	return kill
 }
@@ -154,7 +157,8 @@ workflows:
 		stopWorker()
 		o.says("may have happened", "runs", "retry", run.ID)
 		o.says("is done", "approve", run.ID, "--skip")
-		if notes := o.says("(?s).*", "export"); o.sent("hang") != 2 || o.sent("after") != 1 || strings.Count(notes, "before") != 1 {
+		notes := o.says("(?s).*", "export")
+		if o.sent("hang") != 2 || o.sent("after") != 1 || strings.Count(notes, "before") != 1 {
 			t.Errorf("sent %q, and noted %s", o.messages, notes)
 		}
 	})
@@ -168,7 +172,8 @@ func TestAnAgentStepResumesInsideItsConversation(t *testing.T) {
       - {agent: Tell the group, tools: [note, message], output: {count: {type: integer}}, id: told}
       - {tool: send_message, args: {content: "count {{steps.told.count + 1}}"}}`)
 	model := o.withModel(
-		modeltest.Use("add_note", `{"content":"noted"}`, "add_todo", `{"content":"not granted"}`, "send_message", `{"content":"hang"}`),
+		modeltest.Use("add_note", `{"content":"noted"}`, "add_todo", `{"content":"not granted"}`, "send_message",
+			`{"content":"hang"}`),
 		modeltest.Turn{Text: `{"count": "many"}`},
 		modeltest.Turn{Text: "```json\n{\"count\": 9007199254740993}\n```"})
 	kill := o.start("run", "post")
@@ -182,7 +187,8 @@ func TestAnAgentStepResumesInsideItsConversation(t *testing.T) {
 	if !regexp.MustCompile(`noted.*\n.*not among.*\n.*Do not repeat`).MatchString(results) {
 		t.Errorf("the model was told %s", results)
 	}
-	if export := o.says("(?s).*", "export"); o.sent("hang") != 1 || o.sent("count 9007199254740994") != 1 || strings.Count(export, "\n") != 1 {
+	export := o.says("(?s).*", "export")
+	if o.sent("hang") != 1 || o.sent("count 9007199254740994") != 1 || strings.Count(export, "\n") != 1 {
 		t.Errorf("sent %q, and stored %s", o.messages, export)
 	}
 }
@@ -212,10 +218,12 @@ reminders: {tool: send_message}
 workflows:
   daily:
     schedule: "%d %d * * *"
-    steps: [{tool: send_message, args: {content: tick}}, {approve: a private question}]`, source, missed.Minute(), missed.Hour()))
+    steps: [{tool: send_message, args: {content: tick}}, {approve: a private question}]`,
+			source, missed.Minute(), missed.Hour()))
 		stop := o.start("worker")
 		eventually(t, func() bool {
-			return !strings.Contains(o.says("(?s).*", "call", "add_todo", "content=future", "remind_at=in 2 days"), "no worker")
+			return !strings.Contains(o.says("(?s).*", "call", "add_todo", "content=future", "remind_at=in 2 days"),
+				"no worker")
 		})
 		time.Sleep(time.Second)
 		stop()
@@ -244,11 +252,14 @@ workflows:
     params: {text: {type: string}}
     steps: [{approve: "Keep <b>{{params.text}}?"}, {tool: add_note, args: {content: "{{params.text}}"}}]`)
 	server := m.serve()
-	alice, bob := m.run("token", "create", "alice", "--tools", "workflow,note"), m.run("token", "create", "bob", "--tools", "workflow,todo")
+	alice, bob := m.run("token", "create", "alice", "--tools", "workflow,note"), m.run("token", "create", "bob",
+		"--tools", "workflow,todo")
 	server.call(m.run("token", "create", "carol"), "jot", `{"text":"x"}`).want(t, 200, "not among the tools")
-	server.call(bob, "add_todo", `{"content":"x","remind_at":"tomorrow 9:00"}`).want(t, 200, "until your token is granted send_message")
+	server.call(bob, "add_todo", `{"content":"x","remind_at":"tomorrow 9:00"}`).want(t, 200,
+		"until your token is granted send_message")
 	start := func(token, text string) string {
-		return regexp.MustCompile(`run-\w+`).FindString(server.call(token, "jot", `{"text":"`+text+`"}`).want(t, 200, "waiting").body)
+		return regexp.MustCompile(`run-\w+`).FindString(server.call(token, "jot", `{"text":"`+text+`"}`).want(t, 200,
+			"waiting").body)
 	}
 	awaitStatus := func(token, id, status string) {
 		t.Helper()

@@ -23,10 +23,12 @@ func TestInspector(t *testing.T) {
 	} {
 		for _, era := range []string{"legacy", "modern"} {
 			inspect := func(args ...string) string {
-				return m.run(nil, slices.Concat([]string{"mcp-inspector", "--cli"}, target, []string{"--protocol-era", era}, args)...)
+				return m.run(nil, slices.Concat([]string{"mcp-inspector", "--cli"}, target,
+					[]string{"--protocol-era", era}, args)...)
 			}
 			wantAll(t, inspect("--method", "tools/list", "--strict"), `"add_todo"`, `"edit_file"`, `"send_message"`)
-			wantAll(t, inspect("--method", "tools/call", "--tool-name", "add_todo", "--tool-arg", "content=报告"+name+era), "报告"+name+era, "structuredContent")
+			wantAll(t, inspect("--method", "tools/call", "--tool-name", "add_todo", "--tool-arg",
+				"content=报告"+name+era), "报告"+name+era, "structuredContent")
 		}
 	}
 }

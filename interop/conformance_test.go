@@ -61,7 +61,9 @@ func fixture(t *testing.T) string {
 		tool("test_streaming_elicitation", text, nil),
 		tool("test_logging_tool", text, nil),
 		verbatim,
-		miniclaw.NewTool("test_trigger_tool_change", "A fixture.", func(context.Context, struct{}) (string, error) { return "", registry.Add() }),
+		miniclaw.NewTool("test_trigger_tool_change", "A fixture.", func(context.Context, struct{}) (string, error) {
+			return "", registry.Add()
+		}),
 	); err != nil {
 		t.Fatal(err)
 	}
@@ -71,13 +73,21 @@ func fixture(t *testing.T) string {
 	server := httptest.NewServer(mcpserver.New(registry, mcpserver.Options{
 		Resources: []mcpserver.Resource{
 			{URI: "test://static-text", Name: "text", Description: "A fixture.", MIMEType: "text/plain", Read: echo},
-			{URI: "test://template/{id}/data", Name: "template", Description: "A fixture.", MIMEType: "text/plain", Read: echo},
+			{
+				URI:         "test://template/{id}/data",
+				Name:        "template",
+				Description: "A fixture.",
+				MIMEType:    "text/plain",
+				Read:        echo,
+			},
 		},
 		Prompts: []mcpserver.Prompt{
 			{Name: "test_simple_prompt", Description: "A fixture.", Text: echo},
 			{Name: "test_prompt_with_arguments", Description: "A fixture.", Params: []string{"arg1", "arg2"}, Text: echo},
 		},
-	}).Handler(t.Context(), mcpserver.HTTPOptions{Caller: func(*http.Request) (miniclaw.Caller, bool) { return miniclaw.Caller{}, true }}))
+	}).Handler(t.Context(), mcpserver.HTTPOptions{Caller: func(*http.Request) (miniclaw.Caller, bool) {
+		return miniclaw.Caller{}, true
+	}}))
 	t.Cleanup(server.Close)
 	return server.URL + "/mcp"
 }
@@ -87,7 +97,8 @@ func fixture(t *testing.T) string {
 func TestConformanceOfTheLibrary(t *testing.T) {
 	m := newMachine(t)
 	for _, revision := range []string{"2025-11-25", "2026-07-28"} {
-		t.Log(m.run(nil, "conformance", "server", "--url", fixture(t), "--requirements", revision, "--expected-failures", script("not-applicable-"+revision+".yaml")))
+		t.Log(m.run(nil, "conformance", "server", "--url", fixture(t), "--requirements",
+			revision, "--expected-failures", script("not-applicable-"+revision+".yaml")))
 	}
 }
 
@@ -104,11 +115,14 @@ func TestConformanceOfTheBinary(t *testing.T) {
 	}})
 	defer proxy.Close()
 	for revision, scenarios := range map[string]string{
-		"2025-11-25": "server-initialize ping logging-set-level tools-list resources-list prompts-list dns-rebinding-protection server-sse-multiple-streams",
-		"2026-07-28": "tools-list resources-list prompts-list dns-rebinding-protection server-sse-multiple-streams caching http-header-validation sep-2164-resource-not-found",
+		"2025-11-25": "server-initialize ping logging-set-level tools-list resources-list prompts-list " +
+			"dns-rebinding-protection server-sse-multiple-streams",
+		"2026-07-28": "tools-list resources-list prompts-list dns-rebinding-protection server-sse-multiple-streams " +
+			"caching http-header-validation sep-2164-resource-not-found",
 	} {
 		for scenario := range strings.FieldsSeq(scenarios) {
-			wantAll(t, m.run(nil, "conformance", "server", "--url", proxy.URL+"/mcp", "--scenario", scenario, "--spec-version", revision), " 0 failed")
+			wantAll(t, m.run(nil, "conformance", "server", "--url", proxy.URL+"/mcp", "--scenario",
+				scenario, "--spec-version", revision), " 0 failed")
 		}
 	}
 }

@@ -22,5 +22,6 @@ func TestConsoleInABrowser(t *testing.T) {
       - {id: todos, tool: list_todos}
       - {id: check, approve: "Note that {{len(steps.todos.todos)}} todos are open?"}
       - {id: note, tool: add_note, args: {content: "{{len(steps.todos.todos)}} todos are open"}}`)
-	m.run(nil, "node", script("console.mjs"), chromium, m.serveHTTP("0").link, cmp.Or(os.Getenv("SCREENSHOTS"), t.TempDir()))
+	m.run(nil, "node", script("console.mjs"), chromium, m.serveHTTP("0").link,
+		cmp.Or(os.Getenv("SCREENSHOTS"), t.TempDir()))
 }

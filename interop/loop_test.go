@@ -32,7 +32,8 @@ func TestLoopExample(t *testing.T) {
 
 	m := newMachine(t)
 	loop, _ := filepath.Abs("../examples/loop/loop.py")
-	answer := m.run([]string{"OPENAI_BASE_URL=" + model.URL, "OPENAI_API_KEY=dummy"}, python(t), loop, "scripted", "Add a task")
+	answer := m.run([]string{"OPENAI_BASE_URL=" + model.URL, "OPENAI_API_KEY=dummy"}, python(t), loop, "scripted",
+		"Add a task")
 	wantAll(t, answer, "It is on the list.")
 	if len(requests) != 2 {
 		t.Fatalf("the model was asked %d times", len(requests))

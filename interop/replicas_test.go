@@ -37,13 +37,19 @@ func ownPostgres(t *testing.T) (url string, crash func()) {
 		services("stop", dir)
 		os.RemoveAll(dir)
 	})
-	return regexp.MustCompile(`postgres://\S+`).FindString(services("start", dir, "postgres")), func() { services("crash", dir) }
+	return regexp.MustCompile(`postgres://\S+`).FindString(services("start", dir, "postgres")), func() {
+		services("crash", dir)
+	}
 }
 
 func (s httpServer) call(token, tool, args string) string {
 	req, _ := http.NewRequest(http.MethodPost, s.url+"/mcp", strings.NewReader(
 		fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":%s}}`, tool, args)))
-	req.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+	req.Header = http.Header{
+		"Authorization": {"Bearer " + token},
+		"Content-Type":  {"application/json"},
+		"Accept":        {"application/json, text/event-stream"},
+	}
 	response, err := http.DefaultClient.Do(req)
 	if err != nil {
 		return err.Error()
@@ -69,7 +75,8 @@ func TestReplicasLoseNoAcknowledgedWrite(t *testing.T) {
 		writers.Go(func() {
 			for n := 0; !stop.Load() && n < 20_000; n++ {
 				content := fmt.Sprintf("note-%d-%d-", writer, n)
-				if reply := replicas[n%2].call(tokens[writer%2], "add_note", `{"content":"`+content+`"}`); strings.Contains(reply, "structuredContent") {
+				reply := replicas[n%2].call(tokens[writer%2], "add_note", `{"content":"`+content+`"}`)
+				if strings.Contains(reply, "structuredContent") {
 					acknowledged.Store(content, true)
 					successes.Add(1)
 				} else {

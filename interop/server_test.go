@@ -25,7 +25,8 @@ type httpServer struct {
 func (m *machine) serveHTTP(port string, flags ...string) httpServer {
 	m.t.Helper()
 	command := exec.Command(filepath.Join(binDir, "miniclaw"), append([]string{"serve", "--http", port}, flags...)...)
-	command.Dir, command.Env = m.project, append([]string{"MINICLAW_TOKEN=" + ownerToken}, m.env...)
+	command.Dir = m.project
+	command.Env = append([]string{"MINICLAW_TOKEN=" + ownerToken}, m.env...)
 	stderr, _ := command.StderrPipe()
 	if err := command.Start(); err != nil {
 		m.t.Fatal(err)

@@ -55,7 +55,12 @@ type (
 
 // callTool answers tools/call. It returns a result or an error.
 func (s *Server) callTool(ctx context.Context, c client, p *params) (*callResult, *jsonrpc.Error) {
-	req := miniclaw.Request{Caller: c.caller, Tool: p.Name, Args: p.Arguments, OnProgress: progressTo(c, p.Meta.ProgressToken)}
+	req := miniclaw.Request{
+		Caller:     c.caller,
+		Tool:       p.Name,
+		Args:       p.Arguments,
+		OnProgress: progressTo(c, p.Meta.ProgressToken),
+	}
 	// The state needs no signature: it is a random id that the gate accepts
 	// only for this caller, tool and arguments, and only once.
 	response, asked := p.InputResponses[approvalKey]
@@ -142,7 +147,9 @@ func answerOf(id, action string) miniclaw.Answer {
 }
 
 // callToolForSDK answers the rare call that is valid but has gone to the SDK, such as one in a batch over HTTP.
-func (s *Server) callToolForSDK(ctx context.Context, caller miniclaw.Caller, call *mcp.CallToolRequest) (mcp.Result, error) {
+func (s *Server) callToolForSDK(
+	ctx context.Context, caller miniclaw.Caller, call *mcp.CallToolRequest,
+) (mcp.Result, error) {
 	var p params
 	if err := reencode(call.Params, &p); err != nil {
 		return nil, invalidParams(err.Error())

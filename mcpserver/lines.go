@@ -58,7 +58,8 @@ func (l *lines) readLine() ([]byte, error) {
 	if !errors.Is(err, bufio.ErrBufferFull) {
 		return part, err
 	}
-	parts, size := [][]byte{bytes.Clone(part)}, len(part)
+	parts := [][]byte{bytes.Clone(part)}
+	size := len(part)
 	for errors.Is(err, bufio.ErrBufferFull) {
 		part, err = l.in.ReadSlice('\n')
 		size += len(part)

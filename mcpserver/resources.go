@@ -47,9 +47,19 @@ func (s *Server) addResources() {
 			return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{Text: text}}}, nil
 		}
 		if strings.Contains(r.URI, "{") {
-			s.sdk.AddResourceTemplate(&mcp.ResourceTemplate{URITemplate: r.URI, Name: r.Name, Description: r.Description, MIMEType: r.MIMEType}, read)
+			s.sdk.AddResourceTemplate(&mcp.ResourceTemplate{
+				URITemplate: r.URI,
+				Name:        r.Name,
+				Description: r.Description,
+				MIMEType:    r.MIMEType,
+			}, read)
 		} else {
-			s.sdk.AddResource(&mcp.Resource{URI: r.URI, Name: r.Name, Description: r.Description, MIMEType: r.MIMEType}, read)
+			s.sdk.AddResource(&mcp.Resource{
+				URI:         r.URI,
+				Name:        r.Name,
+				Description: r.Description,
+				MIMEType:    r.MIMEType,
+			}, read)
 		}
 	}
 }
@@ -115,16 +125,22 @@ func (s *Server) addPrompts() {
 // hideForbidden takes out of a listing what caller may not use.
 func (s *Server) hideForbidden(ctx context.Context, caller miniclaw.Caller, result mcp.Result) {
 	hidden := func(uri string) bool {
-		return slices.ContainsFunc(s.options.Resources, func(r Resource) bool { return r.URI == uri && !s.mayUse(ctx, caller, r.Tool) })
+		return slices.ContainsFunc(s.options.Resources, func(r Resource) bool {
+			return r.URI == uri && !s.mayUse(ctx, caller, r.Tool)
+		})
 	}
 	switch list := result.(type) {
 	case *mcp.ListResourcesResult:
 		list.Resources = slices.DeleteFunc(list.Resources, func(r *mcp.Resource) bool { return hidden(r.URI) })
 	case *mcp.ListResourceTemplatesResult:
-		list.ResourceTemplates = slices.DeleteFunc(list.ResourceTemplates, func(r *mcp.ResourceTemplate) bool { return hidden(r.URITemplate) })
+		list.ResourceTemplates = slices.DeleteFunc(list.ResourceTemplates, func(r *mcp.ResourceTemplate) bool {
+			return hidden(r.URITemplate)
+		})
 	case *mcp.ListPromptsResult:
 		list.Prompts = slices.DeleteFunc(list.Prompts, func(listed *mcp.Prompt) bool {
-			return slices.ContainsFunc(s.options.Prompts, func(p Prompt) bool { return p.Name == listed.Name && !s.mayUse(ctx, caller, p.Tool) })
+			return slices.ContainsFunc(s.options.Prompts, func(p Prompt) bool {
+				return p.Name == listed.Name && !s.mayUse(ctx, caller, p.Tool)
+			})
 		})
 	}
 }

@@ -71,7 +71,8 @@ func (s *Server) route(next mcp.MethodHandler) mcp.MethodHandler {
 		defer func() {
 			if cause := recover(); cause != nil {
 				slog.Error("request crashed", "method", method, "stack", string(debug.Stack()))
-				result, err = nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: fmt.Sprintf("%s crashed", method)}
+				result = nil
+				err = &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: fmt.Sprintf("%s crashed", method)}
 			}
 		}()
 		caller := s.caller(ctx)

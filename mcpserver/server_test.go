@@ -50,24 +50,31 @@ func textOf(t *testing.T, result *mcp.CallToolResult, err error) string {
 func TestToolsAndNotices(t *testing.T) {
 	registry := newRegistry(t)
 	progress, changed := make(chan string, 1), make(chan bool, 1)
-	session := miniclawtest.Connect(t, mcpserver.New(registry, mcpserver.Options{Instructions: "Be brief."}), &mcp.ClientOptions{
-		ProgressNotificationHandler: func(_ context.Context, req *mcp.ProgressNotificationClientRequest) { progress <- req.Params.Message },
-		ToolListChangedHandler:      func(context.Context, *mcp.ToolListChangedRequest) { changed <- true },
-	})
+	session := miniclawtest.Connect(t, mcpserver.New(registry, mcpserver.Options{Instructions: "Be brief."}),
+		&mcp.ClientOptions{
+			ProgressNotificationHandler: func(_ context.Context, req *mcp.ProgressNotificationClientRequest) {
+				progress <- req.Params.Message
+			},
+			ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { changed <- true },
+		})
 	if got := session.InitializeResult(); got.ProtocolVersion != "2026-07-28" || got.Instructions != "Be brief." {
 		t.Errorf("handshake: %+v", got)
 	}
 	params := &mcp.CallToolParams{Name: "echo", Arguments: map[string]any{"id": "7"}}
 	params.SetProgressToken("p")
 	result, err := session.CallTool(t.Context(), params)
-	if text := textOf(t, result, err); text != `{"id":7}` || fmt.Sprint(result.StructuredContent) != "map[id:7]" || <-progress != "half" {
+	text := textOf(t, result, err)
+	if text != `{"id":7}` || fmt.Sprint(result.StructuredContent) != "map[id:7]" || <-progress != "half" {
 		t.Errorf("got %s and %v", text, result.StructuredContent)
 	}
-	if _, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "ecko"}); err == nil || !strings.Contains(err.Error(), `did you mean "echo"`) {
+	if _, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "ecko"}); err == nil ||
+		!strings.Contains(err.Error(), `did you mean "echo"`) {
 		t.Errorf("unknown tool: %v", err)
 	}
 
-	if err := registry.Add(miniclaw.NewTool("later", "", func(context.Context, struct{}) (string, error) { return "", nil })); err != nil {
+	if err := registry.Add(miniclaw.NewTool("later", "", func(context.Context, struct{}) (string, error) {
+		return "", nil
+	})); err != nil {
 		t.Fatal(err)
 	}
 	<-changed
@@ -75,7 +82,8 @@ func TestToolsAndNotices(t *testing.T) {
 	if err != nil || len(list.Tools) != 4 {
 		t.Fatalf("listed %v, %v", list, err)
 	}
-	if echo, send := list.Tools[0].Annotations, list.Tools[2].Annotations; !echo.ReadOnlyHint || *echo.DestructiveHint || send.ReadOnlyHint || !*send.DestructiveHint {
+	echo, send := list.Tools[0].Annotations, list.Tools[2].Annotations
+	if !echo.ReadOnlyHint || *echo.DestructiveHint || send.ReadOnlyHint || !*send.DestructiveHint {
 		t.Errorf("annotations: %+v, %+v", echo, send)
 	}
 }
@@ -90,13 +98,18 @@ func TestCancellationReachesTheHandler(t *testing.T) {
 		return "", nil
 	})
 	session := miniclawtest.Connect(t, mcpserver.New(newRegistry(t, wait), mcpserver.Options{}), nil)
-	if _, err := session.CallTool(ctx, &mcp.CallToolParams{Name: "wait"}); err == nil || !errors.Is(<-ended, context.Canceled) {
+	_, err := session.CallTool(ctx, &mcp.CallToolParams{Name: "wait"})
+	if err == nil || !errors.Is(<-ended, context.Canceled) {
 		t.Errorf("the handler was not cancelled: %v", err)
 	}
 }
 
 func TestApprovalAsksTheClientsUser(t *testing.T) {
-	for action, want := range map[string]string{"accept": `{"id":3}`, "decline": "said no", "cancel": "needs the user's approval (id "} {
+	for action, want := range map[string]string{
+		"accept":  `{"id":3}`,
+		"decline": "said no",
+		"cancel":  "needs the user's approval (id ",
+	} {
 		t.Run("by retrying/"+action, func(t *testing.T) {
 			var questions []string
 			session := miniclawtest.Connect(t, mcpserver.New(newRegistry(t), mcpserver.Options{}), &mcp.ClientOptions{
@@ -106,7 +119,8 @@ func TestApprovalAsksTheClientsUser(t *testing.T) {
 				},
 			})
 			result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "send", Arguments: echoed{ID: 3}})
-			if text := textOf(t, result, err); !strings.Contains(text, want) || len(questions) != 1 || !strings.Contains(questions[0], `{"id":3}`) {
+			text := textOf(t, result, err)
+			if !strings.Contains(text, want) || len(questions) != 1 || !strings.Contains(questions[0], `{"id":3}`) {
 				t.Errorf("got %q after the questions %q", text, questions)
 			}
 		})
@@ -117,7 +131,8 @@ func TestApprovalAsksTheClientsUser(t *testing.T) {
 			if err := json.Unmarshal([]byte(w.exchange(call(1, "send", `{"id":3}`))), &question); err != nil {
 				t.Fatal(err)
 			}
-			if reply := w.exchange(fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"result":{"action":%q}}`, question.ID, action)); !strings.Contains(reply, want) {
+			reply := w.exchange(fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"result":{"action":%q}}`, question.ID, action))
+			if !strings.Contains(reply, want) {
 				t.Errorf("got %s", reply)
 			}
 		})
@@ -134,10 +149,13 @@ func TestResourcesAndPromptsFollowRights(t *testing.T) {
 			{URI: "echo://{id}", Name: "echo", Tool: "echo"},
 			{URI: "sent://all", Name: "sent", Tool: "send", Read: text},
 		},
-		Prompts: []mcpserver.Prompt{{Name: "greet", Params: []string{"name"}, Text: text}, {Name: "announce", Tool: "send", Text: text}},
+		Prompts: []mcpserver.Prompt{
+			{Name: "greet", Params: []string{"name"}, Text: text}, {Name: "announce", Tool: "send", Text: text},
+		},
 	}), nil)
 	ctx := t.Context()
-	if got, err := session.ReadResource(ctx, &mcp.ReadResourceParams{URI: "echo://5"}); err != nil || got.Contents[0].Text != `{"id":5}` {
+	got, err := session.ReadResource(ctx, &mcp.ReadResourceParams{URI: "echo://5"})
+	if err != nil || got.Contents[0].Text != `{"id":5}` {
 		t.Errorf("read %v, %v", got, err)
 	}
 	for _, uri := range []string{"echo://404", "sent://all"} {
@@ -151,7 +169,10 @@ func TestResourcesAndPromptsFollowRights(t *testing.T) {
 	if list, err := session.ListPrompts(ctx, nil); err != nil || len(list.Prompts) != 1 {
 		t.Errorf("prompts %v, %v", list, err)
 	}
-	if got, err := session.GetPrompt(ctx, &mcp.GetPromptParams{Name: "greet", Arguments: map[string]string{"name": "美"}}); err != nil || got.Messages[0].Content.(*mcp.TextContent).Text != "hello 美" {
+	if got, err := session.GetPrompt(ctx, &mcp.GetPromptParams{
+		Name:      "greet",
+		Arguments: map[string]string{"name": "美"},
+	}); err != nil || got.Messages[0].Content.(*mcp.TextContent).Text != "hello 美" {
 		t.Errorf("prompt %v, %v", got, err)
 	}
 	for _, name := range []string{"greet", "announce"} {

@@ -214,7 +214,8 @@ func (c *lineSession) passToSDK(m *message, data []byte, group *batch) {
 
 	if m.Method == "initialize" && awaitsReply {
 		<-open.answered // so that no call overtakes the handshake
-		c.initialized, c.canAsk = true, m.Params.Capabilities.canAsk()
+		c.initialized = true
+		c.canAsk = m.Params.Capabilities.canAsk()
 	}
 }
 

@@ -22,7 +22,8 @@ func initialize(revision, capabilities string) string {
 }
 
 func call(id int, tool, args string) string {
-	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%q,"arguments":%s}}`, id, tool, args)
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%q,"arguments":%s}}`,
+		id, tool, args)
 }
 
 // A wire is a client that writes its lines by hand.
@@ -55,7 +56,8 @@ func (w wire) exchange(line string) string {
 func TestEveryLegacyRevision(t *testing.T) {
 	for _, revision := range []string{"2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"} {
 		w := dial(t, newRegistry(t))
-		if reply := w.exchange(initialize(revision, "{}")) + w.exchange(call(1, "echo", `{"id":1}`)); !strings.Contains(reply, revision) || !strings.Contains(reply, `"text":"{\"id\":1}"`) {
+		reply := w.exchange(initialize(revision, "{}")) + w.exchange(call(1, "echo", `{"id":1}`))
+		if !strings.Contains(reply, revision) || !strings.Contains(reply, `"text":"{\"id\":1}"`) {
 			t.Errorf("%s: %s", revision, reply)
 		}
 	}
@@ -79,7 +81,8 @@ var hardLines = []struct{ name, line, want string }{
 	{"big integer", call(1, "echo", `{"id":9007199254740993}`), `"structuredContent":{"id":9007199254740993}`},
 	{"integer as a string", call(1, "echo", `{"id":"1042"}`), `"structuredContent":{"id":1042}`},
 	{"fraction", call(1, "echo", `{"id":1042.7}`), `not a whole number"}],"isError":true`},
-	{"batch", "[" + call(1, "echo", "{}") + "," + call(1, "echo", "{}") + "]", `still open"}},{"jsonrpc":"2.0","id":1,"result"`},
+	{"batch", "[" + call(1, "echo", "{}") + "," + call(1, "echo", "{}") + "]",
+		`still open"}},{"jsonrpc":"2.0","id":1,"result"`},
 	{"empty batch", "[]", `"code":-32600`},
 }
 
@@ -94,7 +97,8 @@ func TestSurvivesHardLines(t *testing.T) {
 		if reply := w.exchange(c.line); !strings.Contains(reply, c.want) {
 			t.Errorf("%s: got %.300s, want %s", c.name, reply, c.want)
 		}
-		if reply := w.exchange(`{"jsonrpc":"2.0","id":"after","method":"ping"}`); !strings.Contains(reply, `"id":"after","result"`) {
+		reply := w.exchange(`{"jsonrpc":"2.0","id":"after","method":"ping"}`)
+		if !strings.Contains(reply, `"id":"after","result"`) {
 			t.Fatalf("after %s: %.300s", c.name, reply)
 		}
 	}
@@ -102,7 +106,9 @@ func TestSurvivesHardLines(t *testing.T) {
 
 func serveAll(t *testing.T, registry *miniclaw.Registry, lines ...string) string {
 	var out bytes.Buffer
-	if err := mcpserver.New(registry, mcpserver.Options{}).Serve(t.Context(), strings.NewReader(strings.Join(lines, "\n")), &out); err != nil {
+	err := mcpserver.New(registry, mcpserver.Options{}).Serve(t.Context(), strings.NewReader(strings.Join(lines, "\n")),
+		&out)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -147,7 +153,8 @@ func FuzzFraming(f *testing.F) {
 	}
 	registry := miniclaw.NewRegistry(miniclaw.Options{})
 	f.Fuzz(func(t *testing.T, input string) {
-		out := serveAll(t, registry, initialize("2025-11-25", "{}"), input, `{"jsonrpc":"2.0","id":"the end","method":"ping"}`)
+		out := serveAll(t, registry, initialize("2025-11-25", "{}"), input,
+			`{"jsonrpc":"2.0","id":"the end","method":"ping"}`)
 		for line := range strings.Lines(out) {
 			if !json.Valid([]byte(line)) {
 				t.Errorf("wrote %q", line)

@@ -97,7 +97,8 @@ func markUndone(tx *db.Tx, id int64, undone bool) error {
 		if wasUndone == undone {
 			return ErrChangedSince
 		}
-		if _, err := tx.Exec(`UPDATE journal SET undone = $3 WHERE owner = $1 AND id = $2`, tx.Owner, id, undone); err != nil {
+		_, err = tx.Exec(`UPDATE journal SET undone = $3 WHERE owner = $1 AND id = $2`, tx.Owner, id, undone)
+		if err != nil {
 			return err
 		}
 		id, undone = undoes, !undone

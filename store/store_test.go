@@ -58,7 +58,8 @@ func TestManyOpenANewStoreAtOnce(t *testing.T) {
 			})
 		}
 		writers.Wait()
-		if got := storetest.Open(t, source, note.Tools).OK(t, "add_note", `{"content":"x"}`); !strings.Contains(got, `"id":81,`) {
+		got := storetest.Open(t, source, note.Tools).OK(t, "add_note", `{"content":"x"}`)
+		if !strings.Contains(got, `"id":81,`) {
 			t.Errorf("after 80 notes: %s", got)
 		}
 	})
@@ -120,7 +121,8 @@ func TestUndo(t *testing.T) {
 		} {
 			said := gate.As(step.as).Undo(t, step.id).Text
 			found := gate.OK(t, "search_notes", `{"keyword":"s","tag":"a"}`)
-			if !strings.Contains(said, step.says) || !strings.Contains(found, step.note) || (step.note == "") != (found == `{"notes":[]}`) {
+			if !strings.Contains(said, step.says) || !strings.Contains(found, step.note) ||
+				(step.note == "") != (found == `{"notes":[]}`) {
 				t.Fatalf("undo %d: said %q and left %s; want %q and %q", step.id, said, found, step.says, step.note)
 			}
 		}
@@ -132,7 +134,8 @@ func TestAKeyedCallHappensOnce(t *testing.T) {
 		req := miniclaw.Request{Tool: "add_note", Args: []byte(`{"content":"once"}`), Key: "run/step"}
 		first := storetest.Open(t, source, note.Tools).Registry.Call(t.Context(), req)
 		gate := storetest.Open(t, source, note.Tools)
-		if again := gate.Registry.Call(t.Context(), req); again.Text != first.Text || strings.Count(gate.OK(t, "list_recent_notes", ""), "once") != 1 {
+		again := gate.Registry.Call(t.Context(), req)
+		if again.Text != first.Text || strings.Count(gate.OK(t, "list_recent_notes", ""), "once") != 1 {
 			t.Errorf("first %s, again %s", first.Text, again.Text)
 		}
 	})
@@ -151,22 +154,29 @@ func TestAudit(t *testing.T) {
 		gate.OK(t, "add_note", `{"content":"x"}`)
 		gate.Fails(t, "send", "")
 		gate.Fails(t, "delete_note", `{"note_id":9}`)
-		if got := logOf(t, outside, store.LogQuery{}); whileRunning != "send started, add_note ok" || got != "delete_note failed, send failed, add_note ok" {
+		got := logOf(t, outside, store.LogQuery{})
+		if whileRunning != "send started, add_note ok" || got != "delete_note failed, send failed, add_note ok" {
 			t.Errorf("while running: %s; after: %s", whileRunning, got)
 		}
 		member := gate.As(miniclaw.Caller{Owner: "m1", ReadOnly: true})
 		member.OK(t, "list_recent_notes", "")
 		member.Fails(t, "send", "")
 		member.Fails(t, "no\x00such", "\xff")
-		if got := logOf(t, gate.Store, store.LogQuery{Owner: "m1"}); got != "no?such invalid, send refused, list_recent_notes ok" {
+		if got := logOf(t, gate.Store,
+			store.LogQuery{Owner: "m1"}); got != "no?such invalid, send refused, list_recent_notes ok" {
 			t.Errorf("the member's log: %s", got)
 		}
 	})
 }
 
 func TestAnIrreversibleCallDoesNotStartUnlogged(t *testing.T) {
-	registry := miniclaw.NewRegistry(miniclaw.Options{Hooks: []miniclaw.Hook{store.Unavailable(errors.New("no disk")).Audit()}})
-	if err := registry.Add(miniclaw.NewTool("send", "", func(context.Context, struct{}) (string, error) { return "sent", nil })); err != nil {
+	registry := miniclaw.NewRegistry(miniclaw.Options{
+		Hooks: []miniclaw.Hook{store.Unavailable(errors.New("no disk")).Audit()},
+	})
+	err := registry.Add(miniclaw.NewTool("send", "", func(context.Context, struct{}) (string, error) {
+		return "sent", nil
+	}))
+	if err != nil {
 		t.Fatal(err)
 	}
 	if got := registry.Call(t.Context(), miniclaw.Request{Tool: "send"}).Text; got != "send did not start: no disk" {

@@ -63,7 +63,8 @@ func (s *Store) Undo(ctx context.Context, registry *miniclaw.Registry, req minic
 		return miniclaw.Failure(miniclaw.Failed, err)
 	}
 	if _, err := registry.Get(ctx, miniclaw.Caller{}, entry.tool); err != nil {
-		err = fmt.Errorf("%s was made by %s, which is not set up now; give the same config and folders as then", entry, entry.tool)
+		err = fmt.Errorf("%s was made by %s, which is not set up now; give the same config and folders as then",
+			entry, entry.tool)
 		return miniclaw.Failure(miniclaw.Refused, err)
 	}
 
@@ -99,7 +100,8 @@ func (s *Store) findChange(ctx context.Context, owner string, id int64) (*journa
 	case id == 0:
 		return nil, errors.New("there is nothing to undo")
 	}
-	return nil, fmt.Errorf("there is no change %d; the log shows the ids, and changes are kept for %d days", id, db.RetentionDays)
+	return nil, fmt.Errorf("there is no change %d; the log shows the ids, and changes are kept for %d days",
+		id, db.RetentionDays)
 }
 
 // undoerOf returns what takes a change back, or why this process cannot.

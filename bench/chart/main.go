@@ -59,11 +59,13 @@ func main() {
 
 	var svg strings.Builder
 	draw := func(format string, args ...any) { fmt.Fprintf(&svg, format+"\n", args...) }
-	draw(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="system-ui, sans-serif" font-size="13" fill="#222">`, width, bottom+30)
+	draw(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="system-ui, `+
+		`sans-serif" font-size="13" fill="#222">`, width, bottom+30)
 	draw(`<rect width="100%%" height="100%%" rx="8" fill="#fff"/>`)
 	draw(`<text x="16" y="24" font-weight="bold">How many times as fast miniclaw is</text>`)
 	for _, tick := range []float64{0.5, 1, 2, 10, 100} {
-		draw(`<path d="M%.0f %dV%d" stroke="#ddd"/><text x="%.0[1]f" y="%[4]d" text-anchor="middle" fill="#666">%g×</text>`, x(tick), top, bottom, bottom+18, tick)
+		draw(`<path d="M%.0f %dV%d" stroke="#ddd"/><text x="%.0[1]f" y="%[4]d" text-anchor="middle" `+
+			`fill="#666">%g×</text>`, x(tick), top, bottom, bottom+18, tick)
 	}
 	for i, b := range bars {
 		ratio, err := b.ratio(string(page))
@@ -75,7 +77,8 @@ func main() {
 			colour = "#c2431f"
 		}
 		draw(`<text x="16" y="%d">%s</text>`, y+13, b.label)
-		draw(`<rect x="%.0f" y="%d" width="%.0f" height="18" fill="%s"/>`, min(level, x(ratio)), y, max(math.Abs(x(ratio)-level), 1), colour)
+		draw(`<rect x="%.0f" y="%d" width="%.0f" height="18" fill="%s"/>`,
+			min(level, x(ratio)), y, max(math.Abs(x(ratio)-level), 1), colour)
 		draw(`<text x="%.0f" y="%d">%g×</text>`, max(level, x(ratio))+6, y+13, ratio)
 	}
 	draw(`</svg>`)

@@ -37,7 +37,9 @@ func main() {
 	log.SetFlags(0)
 	flag.Parse()
 	requests := map[string][]request{"test": testRequests(), "tuning": tuningRequests()}[*half]
-	requests = slices.DeleteFunc(requests, func(r request) bool { return *only != "" && !slices.Contains(strings.Split(*only, ","), r.name) })
+	requests = slices.DeleteFunc(requests, func(r request) bool {
+		return *only != "" && !slices.Contains(strings.Split(*only, ","), r.name)
+	})
 	if *model == "" || len(requests) == 0 {
 		flag.Usage()
 		os.Exit(2)
@@ -48,17 +50,21 @@ func main() {
 	build.Dir, build.Stderr = "..", os.Stderr
 	check(build.Run())
 
-	fmt.Printf("### %s, the %s half\n\n| Request | Job done | In the user's language | Calls |\n|---|---|---|---|\n", *model, *half)
+	fmt.Printf("### %s, the %s half\n\n| Request | Job done | In the user's language | Calls "+
+		"|\n|---|---|---|---|\n", *model, *half)
 	var done, fluent int
 	for _, r := range requests {
 		w.reset()
 		o := w.chat(r.prompt)
-		isDone, isFluent := o.finished && r.done(o), o.finished && script(o.answer) == script(r.prompt)
-		fmt.Printf("| %s | %s | %s | %s |\n", r.name, tally(isDone, &done), tally(isFluent, &fluent), strings.Join(o.tools(), " "))
+		isDone := o.finished && r.done(o)
+		isFluent := o.finished && script(o.answer) == script(r.prompt)
+		fmt.Printf("| %s | %s | %s | %s |\n",
+			r.name, tally(isDone, &done), tally(isFluent, &fluent), strings.Join(o.tools(), " "))
 	}
 	fmt.Printf("| all %d | %d | %d | |\n\n", len(requests), done, fluent)
 	w.reset()
-	all, one := w.chat("Say hi.").firstInput, w.chat("Say hi.", "--tools", "get_time").firstInput
+	all := w.chat("Say hi.").firstInput
+	one := w.chat("Say hi.", "--tools", "get_time").firstInput
 	fmt.Printf("A request costs %d tokens with all the tools, and %d with get_time alone.\n", all, one)
 }
 
@@ -81,7 +87,8 @@ func (w *world) home(path ...string) string {
 func (w *world) reset() {
 	check(os.RemoveAll(w.home()))
 	files := startingFiles()
-	files[".miniclaw/miniclaw.yaml"] = fmt.Sprintf("timezone: %s\nfiles: {roots: [~/luogu], output: ~/blog/post.md}\nweather: {geocoding_url: %[2]s/search, forecast_url: %[2]s/forecast}\n", zone, w.weather)
+	files[".miniclaw/miniclaw.yaml"] = fmt.Sprintf("timezone: %s\nfiles: {roots: [~/luogu], output: "+
+		"~/blog/post.md}\nweather: {geocoding_url: %[2]s/search, forecast_url: %[2]s/forecast}\n", zone, w.weather)
 	for name, content := range files {
 		check(os.MkdirAll(filepath.Dir(w.home(name)), 0o700))
 		check(os.WriteFile(w.home(name), []byte(content), 0o600))
@@ -93,7 +100,8 @@ func (w *world) reset() {
 
 func (w *world) miniclaw(args ...string) *exec.Cmd {
 	command := exec.Command(filepath.Join(w.dir, "miniclaw"), args...)
-	command.Dir, command.Env = w.home(), []string{"HOME=" + w.home(), "USERPROFILE=" + w.home()}
+	command.Dir = w.home()
+	command.Env = []string{"HOME=" + w.home(), "USERPROFILE=" + w.home()}
 	for name := range strings.FieldsFuncSeq(*passed, func(r rune) bool { return r == ',' }) {
 		command.Env = append(command.Env, name+"="+os.Getenv(name))
 	}
@@ -101,7 +109,9 @@ func (w *world) miniclaw(args ...string) *exec.Cmd {
 }
 
 func (w *world) chat(prompt string, flags ...string) (o outcome) {
-	command := w.miniclaw(append([]string{"chat", "--json", "--max-steps", "5", "--model", *model, "--base-url", *baseURL, prompt}, flags...)...)
+	command := w.miniclaw(append([]string{
+		"chat", "--json", "--max-steps", "5", "--model", *model, "--base-url", *baseURL, prompt,
+	}, flags...)...)
 	command.Stderr = os.Stderr
 	events, err := command.Output()
 	o.finished = err == nil
@@ -125,7 +135,8 @@ func (w *world) chat(prompt string, flags ...string) (o outcome) {
 	}
 	o.records = decodeLines[record](must(w.miniclaw("export").Output()))
 	post, _ := os.ReadFile(w.home("blog", "post.md")) // empty unless the model saved one
-	o.post, o.today = string(post), time.Now().In(must(time.LoadLocation(zone)))
+	o.post = string(post)
+	o.today = time.Now().In(must(time.LoadLocation(zone)))
 	return o
 }
 
@@ -143,7 +154,8 @@ func serveWeather(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, `{"results":[{"id":1,"name":%q,"latitude":40,"longitude":116,"feature_code":"PPLC","population":9000000}]}`, r.FormValue("name"))
 		return
 	}
-	fmt.Fprintf(w, `{"timezone":%q,"current":{"time":"%s","temperature_2m":17,"weather_code":2}}`, zone, time.Now().In(must(time.LoadLocation(zone))).Format("2006-01-02T15:04"))
+	fmt.Fprintf(w, `{"timezone":%q,"current":{"time":"%s","temperature_2m":17,"weather_code":2}}`,
+		zone, time.Now().In(must(time.LoadLocation(zone))).Format("2006-01-02T15:04"))
 }
 
 func check(err error) {

@@ -52,7 +52,9 @@ func (o outcome) says(words ...string) bool {
 }
 
 func holds(text string, words ...string) bool {
-	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(strings.ToLower(text), strings.ToLower(word)) })
+	return !slices.ContainsFunc(words, func(word string) bool {
+		return !strings.Contains(strings.ToLower(text), strings.ToLower(word))
+	})
 }
 
 // grew reports whether the store has that many more records than at the start.
@@ -91,7 +93,9 @@ func script(text string) string {
 		}
 		return n
 	}
-	han, cyrillic, latin := 3*count(unicode.Han), count(unicode.Cyrillic), count(unicode.Latin)
+	han := 3 * count(unicode.Han)
+	cyrillic := count(unicode.Cyrillic)
+	latin := count(unicode.Latin)
 	switch {
 	case 2*max(han, cyrillic) <= latin:
 		return "Latin"

@@ -18,7 +18,10 @@ type greeting struct {
 }
 
 func greet(ctx context.Context, g greeting) (string, error) {
-	result := miniclaw.CallTool(ctx, "send_message", map[string]string{"msg_type": "text", "content": "Hello, " + g.Name + "!"})
+	result := miniclaw.CallTool(ctx, "send_message", map[string]string{
+		"msg_type": "text",
+		"content":  "Hello, " + g.Name + "!",
+	})
 	return result.Text, result.Err()
 }
 

@@ -57,7 +57,13 @@ func TestWhichTokensOpenTheDoor(t *testing.T) {
 		}
 
 		door := a.NewDoor("the owner's")
-		for token, want := range map[string]string{"the owner's": "", rotated: "mei", old: "nobody", expired: "nobody", "": "nobody"} {
+		for token, want := range map[string]string{
+			"the owner's": "",
+			rotated:       "mei",
+			old:           "nobody",
+			expired:       "nobody",
+			"":            "nobody",
+		} {
 			got := "nobody"
 			if visitor, _ := door.ByToken(token); visitor != nil {
 				got = visitor.Name

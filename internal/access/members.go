@@ -39,7 +39,8 @@ func scanMember(row db.Row) (m Member, err error) {
 	if err != nil {
 		return m, err
 	}
-	m.Issued, m.Expires = time.UnixMicro(issued).UTC(), time.UnixMicro(expires).UTC()
+	m.Issued = time.UnixMicro(issued).UTC()
+	m.Expires = time.UnixMicro(expires).UTC()
 	err = json.Unmarshal(tools, &m.Tools)
 	return m, err
 }
@@ -54,7 +55,8 @@ func findMember(tx *db.Tx, _ int64) (*Member, error) {
 func insertMember(tx *db.Tx, m *Member) error {
 	tools, _ := json.Marshal(m.Tools) // strings always encode
 	_, err := tx.Exec(`INSERT INTO members (`+memberColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
-		m.Owner, m.Name, string(m.Token), m.ReadOnly, string(tools), m.Timezone, m.Issued.UnixMicro(), m.Expires.UnixMicro())
+		m.Owner, m.Name, string(m.Token), m.ReadOnly, string(tools), m.Timezone, m.Issued.UnixMicro(),
+		m.Expires.UnixMicro())
 	return err
 }
 

@@ -65,7 +65,8 @@ func (d *Door) SignOut(ctx context.Context, secret string) error {
 func (d *Door) startSession(ctx context.Context, token TokenHash, isLink bool, lifetime time.Duration) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	secret, now := db.NewUID(), time.Now()
+	secret := db.NewUID()
+	now := time.Now()
 	err := d.access.db.UpdateAs(ctx, "", func(tx *db.Tx) error {
 		if _, err := tx.Exec(`DELETE FROM sessions WHERE expires < $1`, now.UnixMicro()); err != nil {
 			return err
@@ -83,7 +84,8 @@ func (d *Door) startSession(ctx context.Context, token TokenHash, isLink bool, l
 // endSession forgets a session or a link, and returns the token that it stood for, or "".
 func (d *Door) endSession(ctx context.Context, secret string, isLink bool) (token TokenHash, err error) {
 	err = d.access.db.Update(ctx, func(tx *db.Tx) error {
-		_, err := tx.Get(`DELETE`+liveSession+` RETURNING token`, string(HashToken(secret)), isLink, time.Now().UnixMicro()).
+		_, err := tx.Get(`DELETE`+liveSession+` RETURNING token`,
+			string(HashToken(secret)), isLink, time.Now().UnixMicro()).
 			Into(&token)
 		return err
 	})

@@ -32,7 +32,8 @@ func NewToken() string { return "mc_" + rand.Text() + rand.Text() }
 // CheckToken refuses a token that someone chose and that could be guessed. Place says where it is kept.
 func CheckToken(token, place string) error {
 	if len(strings.TrimSpace(token)) < minTokenLength {
-		return fmt.Errorf("the token in %s is too short to be safe; use at least %d random characters", place, minTokenLength)
+		return fmt.Errorf("the token in %s is too short to be safe; use at least %d random characters",
+			place, minTokenLength)
 	}
 	return nil
 }

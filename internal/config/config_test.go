@@ -75,14 +75,16 @@ func TestLoad(t *testing.T) {
 		`any: {z: 123456789012345678901234567890, a: [19.90, "5", 007, null, true]}`: `{"z":123456789012345678901234567890,"a":[19.90,"5","007",null,true]}`,
 		"any:\n  a: &a {x: 1, y: 2}\n  b:\n    y: 3\n    <<: *a":                     `"b":{"x":1,"y":3}`,
 
-		`params: {b: {type: integer, enum: [9007199254740993]}, a: {default: 1.50}, c: {type: string, optional: true}}`: `{"b":{"type":"integer","enum":[9007199254740993]},"a":{"default":1.50},"c":{"type":"string"}},"required":["b"]`,
+		`params: {b: {type: integer, enum: [9007199254740993]}, a: {default: 1.50}, c: {type: ` +
+			`string, optional: true}}`: `{"b":{"type":"integer","enum":[9007199254740993]},"a":{"default":1.50},"c":{"type":"string"}},"required":["b"]`,
 
 		`params: {a: {type: string, enum: [1.10, true]}}`: `"enum":["1.10","true"]`,
 
 		`params: {a: {pattern: '[\u4e00-\u9fa5\u002d]\d\\u4e00'}}`: `"pattern":"[一-龥\\x2d]\\d\\\\u4e00"`,
 
-		`params: {a: {type: int}}`:               `1:14: params.a.type: unknown type "int"; did you mean "integer"?`,
-		`params: {a: {items: {minimun: 1}}}`:     `1:22: params.a.items.minimun: unknown keyword "minimun"; did you mean "minimum"?`,
+		`params: {a: {type: int}}`: `1:14: params.a.type: unknown type "int"; did you mean "integer"?`,
+		`params: {a: {items: {minimun: 1}}}`: `1:22: params.a.items.minimun: unknown keyword "minimun"; ` +
+			`did you mean "minimum"?`,
 		`params: {a: {minimum: one}}`:            `"one" is not what JSON Schema takes`,
 		`params: {a: {required: true}}`:          `optional: true`,
 		`params: {a: string}`:                    `such as {type: string}`,
@@ -97,7 +99,8 @@ func TestLoad(t *testing.T) {
 
 func TestDeepNestingNeverReachesTheParser(t *testing.T) {
 	for _, opener := range []string{"[", "{a: ", "- ", "? "} {
-		if got := read(t, "any:\n  "+strings.Repeat(opener, 5000)); !strings.HasSuffix(got, "the config nests over 100 deep") {
+		got := read(t, "any:\n  "+strings.Repeat(opener, 5000))
+		if !strings.HasSuffix(got, "the config nests over 100 deep") {
 			t.Errorf("%s: got %.200s", opener, got)
 		}
 	}

@@ -34,14 +34,17 @@ func TestCredentialsInHeadersAreSecret(t *testing.T) {
 	vars.ProtectHeader("Authorization", "Bearer first-value")
 	vars.ProtectHeader("X-Api-Key", "second-value")
 	vars.ProtectHeader("Accept", "third-value")
-	if got, want := secrets.Mask("Bearer first-value second-value third-value"), "Bearer "+miniclaw.Masked+" "+miniclaw.Masked+" third-value"; got != want {
+	got := secrets.Mask("Bearer first-value second-value third-value")
+	want := "Bearer " + miniclaw.Masked + " " + miniclaw.Masked + " third-value"
+	if got != want {
 		t.Errorf("got %s", got)
 	}
 }
 
 func TestStoredValuesLoadAsNotepadSavesThem(t *testing.T) {
 	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, secretsFileName), []byte("\uFEFF{\r\n\"A_TOKEN\": \"a\"\r\n}"), 0o600); err != nil {
+	err := os.WriteFile(filepath.Join(dir, secretsFileName), []byte("\uFEFF{\r\n\"A_TOKEN\": \"a\"\r\n}"), 0o600)
+	if err != nil {
 		t.Fatal(err)
 	}
 	if vars, err := LoadVars(dir, &miniclaw.Secrets{}); err != nil || !vars.Stored("A_TOKEN") {

@@ -52,7 +52,8 @@ func (c *console) act(v *visit, req miniclaw.Request, gate gateFunc) (result min
 	}
 	v.r.PostForm.Del("approval")
 	v.r.PostForm.Del("answer")
-	c.render(v, http.StatusOK, "question", "Allow this call?", question{result.Approval, v.r.URL.RequestURI(), v.r.PostForm})
+	c.render(v, http.StatusOK, "question", "Allow this call?",
+		question{result.Approval, v.r.URL.RequestURI(), v.r.PostForm})
 	return result, true
 }
 

@@ -107,7 +107,8 @@ func (c *console) askForToken(w http.ResponseWriter, r *http.Request, complaint 
 func (c *console) signIn(w http.ResponseWriter, r *http.Request) {
 	const maxSignInBytes = 4 << 10
 	r.Body = http.MaxBytesReader(w, r.Body, maxSignInBytes)
-	code, token := r.URL.Query().Get("code"), r.PostFormValue("token")
+	code := r.URL.Query().Get("code")
+	token := r.PostFormValue("token")
 	if r.Method == http.MethodHead || code == "" && token == "" { // a link checker must not use the link up
 		c.askForToken(w, r, "")
 		return

@@ -116,7 +116,12 @@ func (c *console) todos(v *visit) error {
 		id := strconv.FormatInt(t.ID, 10)
 		t.EditURL = editURL(page.Here, id)
 		if id == query.Get("edit") && page.ID == "" {
-			page.Was = map[string]string{"content": t.Content, "priority": t.Priority, "deadline": t.Deadline, "repeat": cmp.Or(t.Repeat, "none")}
+			page.Was = map[string]string{
+				"content":  t.Content,
+				"priority": t.Priority,
+				"deadline": t.Deadline,
+				"repeat":   cmp.Or(t.Repeat, "none"),
+			}
 			page.ID, page.Values = id, page.Was
 		}
 	}

@@ -57,7 +57,14 @@ type link struct {
 }
 
 func (c *console) render(v *visit, status int, name, title string, data any) {
-	f := frame{Program: c.Registry.Name(), Title: title, Member: v.name, Style: template.CSS(style), Script: template.JS(script), Data: data}
+	f := frame{
+		Program: c.Registry.Name(),
+		Title:   title,
+		Member:  v.name,
+		Style:   template.CSS(style),
+		Script:  template.JS(script),
+		Data:    data,
+	}
 	if status != http.StatusUnauthorized {
 		f.Tabs = c.tabs(v)
 	}

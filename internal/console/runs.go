@@ -86,7 +86,8 @@ func (c *console) decide(v *visit) error {
 		return problem{http.StatusForbidden, "This token may only read."}
 	}
 	run, err := c.Engine.Decide(v.r.Context(), workflow.Decision{
-		Owner: v.caller.Owner, Run: v.r.PathValue("id"), Action: workflow.Action(v.r.PostForm.Get("action")), Pause: v.r.PostForm.Get("pause"), Here: true,
+		Owner: v.caller.Owner, Run: v.r.PathValue("id"), Action: workflow.Action(v.r.PostForm.Get("action")),
+		Pause: v.r.PostForm.Get("pause"), Here: true,
 	})
 	if err != nil {
 		return runProblem(err)

@@ -84,7 +84,8 @@ func (c *console) tool(v *visit) error {
 			return nil
 		}
 		page.Result = show(result)
-		page.Result.Took, page.Result.Command = milliseconds(time.Since(start)), c.commandLine(tool.Name, page.Fields)
+		page.Result.Took = milliseconds(time.Since(start))
+		page.Result.Command = c.commandLine(tool.Name, page.Fields)
 	}
 	c.render(v, http.StatusOK, "tool", tool.Name, page)
 	return nil
@@ -105,7 +106,8 @@ func show(result miniclaw.Result) *shownResult {
 	for _, image := range result.Images {
 		// The type is another server's word, so it is not trusted into the address.
 		if slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, image.MIMEType) {
-			shown.Images = append(shown.Images, template.URL("data:"+image.MIMEType+";base64,"+base64.StdEncoding.EncodeToString(image.Data)))
+			shown.Images = append(shown.Images,
+				template.URL("data:"+image.MIMEType+";base64,"+base64.StdEncoding.EncodeToString(image.Data)))
 		}
 	}
 	return shown

@@ -52,6 +52,7 @@ func doOnce[T any](tx *Tx, key string, do func(*Tx) (T, error)) (out T, err erro
 	if result, err = json.Marshal(out); err != nil {
 		return out, err
 	}
-	_, err = tx.Exec(`INSERT INTO keyed_results VALUES ($1, $2, $3, $4)`, tx.Owner, key, string(result), time.Now().UnixMicro())
+	_, err = tx.Exec(`INSERT INTO keyed_results VALUES ($1, $2, $3, $4)`,
+		tx.Owner, key, string(result), time.Now().UnixMicro())
 	return out, err
 }

@@ -53,7 +53,8 @@ func (d *DB) beginMigrated(ctx context.Context, pool *sql.DB, writes bool) (*Tx,
 
 func (tx *Tx) checkFormat() error {
 	if tx.writes && tx.Postgres() { // so that no migration commits between this check and our write
-		if _, err := tx.Exec(`SELECT pg_advisory_xact_lock_shared(hashtextextended('miniclaw migrations', 0))`); err != nil {
+		_, err := tx.Exec(`SELECT pg_advisory_xact_lock_shared(hashtextextended('miniclaw migrations', 0))`)
+		if err != nil {
 			return err
 		}
 	}

@@ -110,7 +110,8 @@ func (f *sqliteFile) prepare() (fs.FileInfo, error) {
 	if err != nil {
 		return nil, err
 	}
-	recorded, now := f.readRecord(), f.currentRecord(info)
+	recorded := f.readRecord()
+	now := f.currentRecord(info)
 	// In a copy of the whole folder every id differs, and the log is still the file's own.
 	inPlace := now.Record != 0 && recorded.Record == now.Record
 	switch {

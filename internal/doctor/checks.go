@@ -28,7 +28,8 @@ func checkStore(ctx context.Context, r *host.Runtime) []Finding {
 	case state == db.Outdated: // any other look would migrate it
 		return []Finding{{OK, "store", place + " will be brought up to date on its next use"}}
 	case state == db.Absent:
-		return append([]Finding{{OK, "store", place + " will be set up on first use"}}, checkWorker(r, workflow.Presence{}, false)...)
+		return append([]Finding{{OK, "store", place + " will be set up on first use"}},
+			checkWorker(r, workflow.Presence{}, false)...)
 	}
 
 	work, err := checkWork(ctx, r)

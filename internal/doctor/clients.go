@@ -51,15 +51,22 @@ func (c clientCheck) installCommand(client install.Client) string {
 	return command
 }
 
-func (c clientCheck) checkServers(ctx context.Context, client install.Client, program install.Program) (findings []Finding) {
+func (c clientCheck) checkServers(
+	ctx context.Context, client install.Client, program install.Program,
+) (findings []Finding) {
 	servers, err := client.Servers(program)
 	if err != nil {
 		return []Finding{judge(client.Name, "", err, "")}
 	}
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
 		server := servers[name]
-		tools, err := remote.Probe(ctx, remote.Server{Command: server.Command, Args: server.Args, Env: server.Env}, remote.Options{
-			File: &yamlfile.File{Path: client.ServerFile}, Secrets: c.options.Secrets, Name: c.options.Name, Version: c.options.Version,
+		tools, err := remote.Probe(ctx, remote.Server{
+			Command: server.Command,
+			Args:    server.Args,
+			Env:     server.Env,
+		}, remote.Options{
+			File: &yamlfile.File{Path: client.ServerFile}, Secrets: c.options.Secrets, Name: c.options.Name,
+			Version: c.options.Version,
 		})
 		again := strings.TrimSpace(c.installCommand(client) + " --name " + name + " " + server.Flags())
 		detail := fmt.Sprintf("the server %s starts, with %d tools", name, tools)
@@ -100,7 +107,8 @@ func (c clientCheck) uncheckedProject(program install.Program) (findings []Findi
 	}
 	for _, client := range here.Clients() {
 		if servers, _ := client.Servers(program); len(servers) > 0 {
-			detail := fmt.Sprintf("%s was not checked; `%s doctor --project` starts what it registers", client.ServerFile, c.options.Name)
+			detail := fmt.Sprintf("%s was not checked; `%s doctor --project` starts what it registers",
+				client.ServerFile, c.options.Name)
 			findings = append(findings, Finding{Warn, client.Name, detail})
 		}
 	}

@@ -83,7 +83,8 @@ func describe(value any) string {
 
 func notANumber(value any) error {
 	if isText(value) {
-		return fmt.Errorf("%s is text, not a number; convert it with number(), or the number with string()", describe(value))
+		return fmt.Errorf("%s is text, not a number; convert it with number(), or the number with string()",
+			describe(value))
 	}
 	return fmt.Errorf("%s is not a number", describe(value))
 }
@@ -168,7 +169,8 @@ func isOrdered(operator string, order int) bool {
 }
 
 func calculate(operator string, x, y *apd.Decimal) (_ any, err error) {
-	exact, result := apd.BaseContext.WithPrecision(precision), new(apd.Decimal)
+	exact := apd.BaseContext.WithPrecision(precision)
+	result := new(apd.Decimal)
 	switch operator {
 	case "+":
 		_, err = exact.Add(result, x, y)

@@ -51,7 +51,8 @@ func (c catalog) Tool(name string) (miniclaw.Tool, error) {
 		}
 		names = append(names, tool.Name)
 	}
-	return miniclaw.Tool{}, fmt.Errorf("unknown tool %q (a step cannot start a workflow)%s", name, suggest.Hint(name, names))
+	return miniclaw.Tool{}, fmt.Errorf("unknown tool %q (a step cannot start a workflow)%s",
+		name, suggest.Hint(name, names))
 }
 
 // Effect implements workflow.Catalog.

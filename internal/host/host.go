@@ -68,7 +68,11 @@ func Open(options Options) (*Runtime, error) {
 			return nil, c.File.Locate(err) // nothing has started that would need closing
 		}
 	}
-	r.Access = access.New(r.Store.DB(), access.Policy{Owner: r.owner, DefaultTools: r.memberTools(), Implied: r.impliedTools})
+	r.Access = access.New(r.Store.DB(), access.Policy{
+		Owner:        r.owner,
+		DefaultTools: r.memberTools(),
+		Implied:      r.impliedTools,
+	})
 	r.Reminders = reminder.New(reminder.Options{
 		Program: options.Name, Store: r.Store, Registry: r.Registry, Engine: r.Engine,
 		Channel: c.Flows.Reminders, Secrets: options.Secrets,
@@ -101,7 +105,12 @@ func (r *Runtime) openTools() (err error) {
 // openWorkflows comes after every tool that a step can name.
 func (r *Runtime) openWorkflows() error {
 	r.runHost = newRunHost(r)
-	r.Engine = workflow.New(workflow.Options{Host: r.runHost, DB: r.Store.DB(), Scope: r.Scope(), Secrets: r.Options.Secrets})
+	r.Engine = workflow.New(workflow.Options{
+		Host:    r.runHost,
+		DB:      r.Store.DB(),
+		Scope:   r.Scope(),
+		Secrets: r.Options.Secrets,
+	})
 	tools, err := r.Engine.Load(r.Config.Flows, r.catalog, r.owner.Location())
 	if err != nil {
 		return err

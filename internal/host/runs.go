@@ -60,7 +60,11 @@ func (h *runHost) Gate(encoded json.RawMessage) (*miniclaw.Registry, error) {
 	if err := json.Unmarshal(encoded, &setting); err != nil {
 		return nil, err
 	}
-	sets, err := r.newToolsets(r.newRoots(file.Config{Roots: setting.Read, WriteRoots: setting.Write, Output: setting.Output}))
+	sets, err := r.newToolsets(r.newRoots(file.Config{
+		Roots:      setting.Read,
+		WriteRoots: setting.Write,
+		Output:     setting.Output,
+	}))
 	if err != nil {
 		return nil, err
 	}

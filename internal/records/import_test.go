@@ -17,7 +17,8 @@ import (
 )
 
 func importLines(t *testing.T, gate storetest.Gate, lines string) (records.Imported, error) {
-	return gate.Import(t, lines, toolset.Set{Records: access.Collection()}, todo.New(gate.Store, todo.Options{}), note.New(gate.Store))
+	return gate.Import(t, lines, toolset.Set{Records: access.Collection()}, todo.New(gate.Store, todo.Options{}),
+		note.New(gate.Store))
 }
 
 func export(t *testing.T, gate storetest.Gate) string {

@@ -36,7 +36,8 @@ func (s *Service) obstacle(ctx context.Context, caller miniclaw.Caller) string {
 		}
 	}
 	if present, err := o.Engine.Presence(ctx); err == nil && !present.AnyWorker {
-		return fmt.Sprintf("no worker is running to deliver it. Start `%s worker`, or run `%[1]s install worker`", o.Program)
+		return fmt.Sprintf("no worker is running to deliver it. "+
+			"Start `%s worker`, or run `%[1]s install worker`", o.Program)
 	}
 	if o.Channel == nil && !desktop.Available() {
 		return "this machine cannot show notifications; " + desktopCure

@@ -119,7 +119,8 @@ func (s *Service) deliver(ctx context.Context, owner, key, text string) error {
 // showOnDesktop claims the key for this minute, so that two workers show a text
 // once, and one that dies first does not lose it.
 func (s *Service) showOnDesktop(ctx context.Context, key, text string) error {
-	database, now := s.options.Store.DB(), time.Now()
+	database := s.options.Store.DB()
+	now := time.Now()
 	claim := fmt.Sprint("showing ", key, " ", now.Unix()/60)
 	claimed, err := database.Exec(ctx, `INSERT INTO keyed_results VALUES ('', $1, '', $2) ON CONFLICT DO NOTHING`,
 		claim, now.UnixMicro())

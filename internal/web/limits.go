@@ -67,12 +67,16 @@ func (l *limits) enter(owner string) (*usage, *refusal) {
 	defer l.mu.Unlock()
 	u := l.byOwner[owner]
 	if u == nil {
-		u = &usage{bytes: semaphore.NewWeighted(maxBytesPerToken), recent: rate.NewLimiter(rate.Limit(l.perSecond), 2*l.perSecond)}
+		u = &usage{
+			bytes:  semaphore.NewWeighted(maxBytesPerToken),
+			recent: rate.NewLimiter(rate.Limit(l.perSecond), 2*l.perSecond),
+		}
 		l.byOwner[owner] = u
 	}
 	switch {
 	case u.open >= maxOpenPerToken:
-		return nil, refusef(http.StatusTooManyRequests, "this token has %d requests open already; wait for one to end", u.open)
+		return nil, refusef(http.StatusTooManyRequests, "this token has %d requests open already; wait for one to end",
+			u.open)
 	case l.open >= maxOpen:
 		return nil, refusef(http.StatusServiceUnavailable, "the server has %d requests open already; try again", l.open)
 	case owner != "" && !u.recent.Allow():

@@ -78,7 +78,8 @@ func isNumber(text string) bool {
 func parseProxyURL(text string) (*url.URL, error) {
 	u, err := url.Parse(strings.TrimSuffix(text, "/"))
 	if err != nil || u.Host == "" || u.Path != "" || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, errors.New("--behind-proxy takes the proxy's public URL with no path, such as https://tools.example.com")
+		return nil, errors.New("--behind-proxy takes the proxy's public URL with no path, " +
+			"such as https://tools.example.com")
 	}
 	return u, nil
 }
@@ -106,7 +107,8 @@ func (l *Listener) Close() error { return l.net.Close() }
 // at this machine.
 func (l *Listener) checkNames(r *http.Request) *refusal {
 	if !l.answersTo(r) {
-		return refusef(http.StatusForbidden, "this server does not go by that Host; behind a proxy, start it with --behind-proxy URL")
+		return refusef(http.StatusForbidden, "this server does not go by that Host; "+
+			"behind a proxy, start it with --behind-proxy URL")
 	}
 	origin := r.Header.Get("Origin")
 	_, host, _ := strings.Cut(origin, "://")

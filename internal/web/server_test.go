@@ -128,7 +128,8 @@ func TestLargeRequestsTakeTurns(t *testing.T) {
 }
 
 func TestPlainHTTPStaysOnLoopback(t *testing.T) {
-	if _, err := web.Listen(web.Address{Listen: "0.0.0.0:0"}); err == nil || !strings.Contains(err.Error(), "in the clear") {
+	_, err := web.Listen(web.Address{Listen: "0.0.0.0:0"})
+	if err == nil || !strings.Contains(err.Error(), "in the clear") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -44,7 +44,8 @@ func (x *execution) agentStep(step Step, t task) (json.RawMessage, error) {
 		}
 		if err == nil {
 			var value json.RawMessage
-			if value, err = step.outputOf(c.history.Answer()); err == nil {
+			value, err = step.outputOf(c.history.Answer())
+			if err == nil {
 				return value, nil
 			}
 			prompt = fmt.Sprintf("That answer cannot be used: %v. Answer again.", err)
@@ -131,7 +132,8 @@ func (c *conversation) turn(_ context.Context, _ int, ask func(context.Context) 
 	done, err := c.checkpoint(fmt.Sprintf("%s/turn %d", c.label, c.turns), about, func(kept *Checkpoint) {
 		reply, err := c.askInTime(ask)
 		if err != nil {
-			kept.Outcome, kept.Output = miniclaw.Failed, c.engine.secrets.Mask(err.Error())
+			kept.Outcome = miniclaw.Failed
+			kept.Output = c.engine.secrets.Mask(err.Error())
 			return
 		}
 		kept.Output, kept.Reply = reply.Message.Text, &reply

@@ -61,7 +61,12 @@ func (x *execution) call(c call) (Checkpoint, error) {
 			_, err = x.await(Pause{Kind: Approval, Step: c.label, Key: key, Text: "Allow " + what + "?"})
 			c.approved = true
 		case done.Outcome == uncertain:
-			answer, err = x.await(Pause{Kind: Uncertain, Step: c.label, Key: key, Text: what + " may have happened: " + done.Output})
+			answer, err = x.await(Pause{
+				Kind: Uncertain,
+				Step: c.label,
+				Key:  key,
+				Text: what + " may have happened: " + done.Output,
+			})
 		case done.Outcome == miniclaw.OK || c.byModel != nil:
 			return done, nil
 		case done.Harmless && retries < c.step.Retry:
@@ -93,7 +98,8 @@ func (x *execution) attempt(c call, key string, kept *Checkpoint) {
 	if !kept.Harmless {
 		first, err := x.beginChange(key)
 		if err != nil {
-			kept.Outcome, kept.Output = miniclaw.Refused, err.Error()
+			kept.Outcome = miniclaw.Refused
+			kept.Output = err.Error()
 			return
 		}
 		if !first {
@@ -110,7 +116,13 @@ func (x *execution) attempt(c call, key string, kept *Checkpoint) {
 	if c.byModel != nil {
 		caller = c.byModel.narrow(caller)
 	}
-	req := miniclaw.Request{Caller: caller, Tool: c.tool, Args: c.args, Key: x.run.ID + "/" + c.key, Whole: c.byModel == nil}
+	req := miniclaw.Request{
+		Caller: caller,
+		Tool:   c.tool,
+		Args:   c.args,
+		Key:    x.run.ID + "/" + c.key,
+		Whole:  c.byModel == nil,
+	}
 	// The gate's own approvals expire, so the run asks in its own way, and answers the gate later.
 	if !c.approved && x.run.gate.Preview(context.Background(), req).Outcome == miniclaw.Waiting {
 		kept.Outcome = miniclaw.Waiting

@@ -146,7 +146,8 @@ func (c *checker) checkArgs(args any, tool miniclaw.Tool) error {
 	known := slices.Sorted(maps.Keys(tool.InputSchema.Properties))
 	for _, arg := range given {
 		if !slices.Contains(known, arg.Key) && tool.InputSchema.AdditionalProperties == nil {
-			return yamlfile.At(fmt.Errorf("%s has no parameter %q%s", tool.Name, arg.Key, suggest.Hint(arg.Key, known)), arg.Key)
+			return yamlfile.At(fmt.Errorf("%s has no parameter %q%s", tool.Name, arg.Key, suggest.Hint(arg.Key, known)),
+				arg.Key)
 		}
 	}
 	for _, name := range tool.InputSchema.Required {

@@ -59,7 +59,8 @@ func (e *Engine) create(ctx context.Context, key string, run Run, s spec) (id st
 	sum := sha256.Sum256([]byte(key))
 	run.ID = RunPrefix + strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:14])
 	run.Status, run.scope = Running, e.scope
-	s.Format, s.Setting = specFormat, e.host.Setting()
+	s.Format = specFormat
+	s.Setting = e.host.Setting()
 	if run.spec, err = json.Marshal(s); err != nil {
 		return "", err
 	}

@@ -28,7 +28,8 @@ func parseCron(text string) (*cron.SpecSchedule, error) {
 	}
 	if strings.ContainsAny(fields[2], "lw") || strings.ContainsAny(fields[4], "l#") {
 		return nil, fmt.Errorf("%q: L, W and # are not supported, so a schedule cannot name the last day of a month, "+
-			"its nearest weekday or its second Monday; name days by number, as in 28-31, and check the date in a step", text)
+			"its nearest weekday or its second Monday; name days by number, as in 28-31, "+
+			"and check the date in a step", text)
 	}
 
 	weekdays, err := listWeekdays(fields[4])
@@ -70,7 +71,9 @@ func listWeekdays(field string) (string, error) {
 func parseWeekdayRange(part string) (first, last, step int, err error) {
 	span, stepText, hasStep := strings.Cut(part, "/")
 	from, to, isRange := strings.Cut(span, "-")
-	first, last, step = weekdayNumber(from), weekdayNumber(to), 1
+	first = weekdayNumber(from)
+	last = weekdayNumber(to)
+	step = 1
 	if hasStep {
 		step, _ = strconv.Atoi(stepText) // 0 if it is no number
 	}

@@ -111,7 +111,9 @@ func asWorkflow(run jobRunner) dbos.Workflow[job, string] {
 			return "", err
 		}
 		value, err := run(id, j, func(key string, do func() Checkpoint) (Checkpoint, error) {
-			return dbos.RunAsStep(ctx, func(context.Context) (Checkpoint, error) { return do(), nil }, dbos.WithStepName(key))
+			return dbos.RunAsStep(ctx, func(context.Context) (Checkpoint, error) {
+				return do(), nil
+			}, dbos.WithStepName(key))
 		})
 		if err != nil { // DBOS would keep any other error for good, and never resume
 			return "", dbos.ErrWorkflowSuspended

@@ -186,7 +186,8 @@ func (e *Engine) settle(active *activeRun, ended outcome) {
 	active.saved = &run
 	switch {
 	case run.Status == Running:
-		notice := fmt.Errorf("%s has stopped before its end. A worker goes on with it, as does: miniclaw runs retry %[1]s", run.ID)
+		notice := fmt.Errorf("%s has stopped before its end. A worker goes on with it, as does: "+
+			"miniclaw runs retry %[1]s", run.ID)
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		e.interrupted = append(e.interrupted, notice)
@@ -209,7 +210,8 @@ func (e *Engine) applyOutcome(run *Run, ended outcome, quiet bool) {
 		follower := e.follower.Load()
 		run.announce = run.Asks() && !quiet && (follower == nil || !follower.Attended)
 	case e.stopping.Err() == nil:
-		run.Status, run.Pause = Failed, &Pause{Kind: failure, Text: e.secrets.Mask(ended.err.Error())}
+		run.Status = Failed
+		run.Pause = &Pause{Kind: failure, Text: e.secrets.Mask(ended.err.Error())}
 	}
 }
 

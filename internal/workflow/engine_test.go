@@ -57,12 +57,13 @@ func newFixture(t *testing.T, source, config string, hooks ...miniclaw.Hook) *fi
 	nullable := &jsonschema.Schema{Properties: map[string]*jsonschema.Schema{
 		"to": {Types: []string{"string", "null"}, Default: []byte(`"all"`)}, "text": {},
 	}}
-	send := miniclaw.NewRawTool("send", "", nullable, func(_ context.Context, args json.RawMessage) (miniclaw.Result, error) {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		f.sent = append(f.sent, string(args))
-		return miniclaw.Result{Structured: args}, nil
-	})
+	send := miniclaw.NewRawTool("send", "",
+		nullable, func(_ context.Context, args json.RawMessage) (miniclaw.Result, error) {
+			f.mu.Lock()
+			defer f.mu.Unlock()
+			f.sent = append(f.sent, string(args))
+			return miniclaw.Result{Structured: args}, nil
+		})
 	page := miniclaw.NewRawTool("page", "", nil, func(context.Context, json.RawMessage) (miniclaw.Result, error) {
 		return miniclaw.Result{Structured: []byte(`{"items":[1,2]}`), Partial: true}, nil
 	})
@@ -146,7 +147,8 @@ func TestStepsGetAllOfAListing(t *testing.T) {
   {tool: complete_todo, args: {todo_id: "{{item.id}}"}, for_each: "steps.all.todos[-2:]"},
   {tool: send, args: {text: "{{len(steps.all.todos)}} {{len(steps.found.notes)}} {{len(steps.long.content)}}"}}]}}`)
 	lines := `{"type":"note","content":"` + strings.Repeat("x", 100_000) + `"}` + "\n" +
-		strings.Repeat(`{"type":"todo","content":"`+strings.Repeat("y", 100)+`"}`+"\n"+`{"type":"note","content":"z"}`+"\n", 500)
+		strings.Repeat(`{"type":"todo","content":"`+strings.Repeat("y",
+			100)+`"}`+"\n"+`{"type":"note","content":"z"}`+"\n", 500)
 	gate := storetest.Gate{Gate: f.Gate, Store: f.store}
 	_, err := gate.Import(t, lines, todo.New(f.store, todo.Options{}), note.New(f.store))
 	f.must(err)

@@ -233,13 +233,20 @@ func attemptKey(key string, attempt int) string { return key + "#" + strconv.Ito
 // sleep counts from when the run first came here, by the wall clock.
 func (x *execution) sleep(label, key string, duration time.Duration) error {
 	key += " sleep"
-	began, err := x.checkpoint(key, Checkpoint{Step: label, Action: "sleep", Input: duration.String()}, func(*Checkpoint) {})
+	began, err := x.checkpoint(key, Checkpoint{Step: label, Action: "sleep", Input: duration.String()},
+		func(*Checkpoint) {})
 	if err != nil {
 		return err
 	}
 	until := began.Started.Add(duration).Round(0)
 	if time.Until(until) > maxAwakeSleep {
-		_, err := x.await(Pause{Kind: sleeping, Step: label, Key: key, Text: "sleeping for " + duration.String(), Until: until})
+		_, err := x.await(Pause{
+			Kind:  sleeping,
+			Step:  label,
+			Key:   key,
+			Text:  "sleeping for " + duration.String(),
+			Until: until,
+		})
 		return err
 	}
 	select {

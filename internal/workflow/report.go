@@ -50,7 +50,8 @@ func (e *Engine) Describe(ctx context.Context, run Run) string {
 	if err != nil {
 		return text
 	}
-	hasWorker, abandoned := present.hasWorker(run.scope), present.Abandoned(run)
+	hasWorker := present.hasWorker(run.scope)
+	abandoned := present.Abandoned(run)
 	switch {
 	case abandoned && hasWorker:
 		return run.ID + " goes on in its config's worker."
@@ -72,7 +73,8 @@ func describe(run Run) string {
 		return fmt.Sprintf("%s failed at %s: %s\nTo do that step again: miniclaw runs retry %[1]s. "+
 			"To go on without it: miniclaw approve %[1]s --skip", run.ID, p.Step, p.Text)
 	case run.Status == Failed:
-		return fmt.Sprintf("%s failed at %s: %s\nTo try again from there: miniclaw runs retry %[1]s", run.ID, p.Step, p.Text)
+		return fmt.Sprintf("%s failed at %s: %s\nTo try again from there: miniclaw runs retry %[1]s",
+			run.ID, p.Step, p.Text)
 	case run.Status != Waiting:
 		return fmt.Sprintf("%s is %s.", run.ID, run.Status)
 	case p.Kind == Approval:
@@ -82,5 +84,6 @@ func describe(run Run) string {
 		return fmt.Sprintf("%s is waiting at %s: %s\nCheck whether it did. "+
 			"Then: miniclaw approve %[1]s --skip, or --repeat, or stop with miniclaw reject %[1]s", run.ID, p.Step, p.Text)
 	}
-	return fmt.Sprintf("%s sleeps at %s until %s; a worker then goes on with it.", run.ID, p.Step, p.Until.Format(time.RFC3339))
+	return fmt.Sprintf("%s sleeps at %s until %s; a worker then goes on with it.",
+		run.ID, p.Step, p.Until.Format(time.RFC3339))
 }

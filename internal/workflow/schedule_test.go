@@ -29,12 +29,16 @@ func TestTicks(t *testing.T) {
 	for _, c := range []struct{ name, cron, zone, from, want string }{
 		{"weekdays", "0 9 * * 1-5", "Asia/Shanghai", "2025-03-14T00:00+08:00", "14 09:00+08"},
 		{"Sunday is 7", "0 9 * * 6-7", "UTC", "2025-03-14T12:00Z", "15 09:00Z, 16 09:00Z"},
-		{"the same hour across a change", "0 9 * * *", "Europe/Berlin", "2025-03-29T00:00+01:00", "29 09:00+01, 30 09:00+02"},
-		{"a skipped time runs at the jump", "30 2 * * *", "Europe/Berlin", "2025-03-29T00:00+01:00", "29 02:30+01, 30 03:00+02"},
+		{"the same hour across a change", "0 9 * * *", "Europe/Berlin", "2025-03-29T00:00+01:00",
+			"29 09:00+01, 30 09:00+02"},
+		{"a skipped time runs at the jump", "30 2 * * *", "Europe/Berlin", "2025-03-29T00:00+01:00",
+			"29 02:30+01, 30 03:00+02"},
 		{"a repeated time runs once", "30 2 * * *", "Europe/Berlin", "2025-10-25T00:00+02:00", "25 02:30+02, 26 02:30+02"},
-		{"an interval goes on through both", "30 * 26 10 *", "Europe/Berlin", "2025-10-24T03:00+02:00", "26 00:30+02, 26 01:30+02, 26 02:30+02, 26 02:30+01"},
+		{"an interval goes on through both", "30 * 26 10 *", "Europe/Berlin", "2025-10-24T03:00+02:00",
+			"26 00:30+02, 26 01:30+02, 26 02:30+02, 26 02:30+01"},
 	} {
-		s, since := scheduleOf(t, c.cron, c.zone), instant(t, c.from)
+		s := scheduleOf(t, c.cron, c.zone)
+		since := instant(t, c.from)
 		var ticks, started []string
 		for now := since; now.Sub(since) <= 49*time.Hour; now = now.Add(time.Minute) {
 			if tick := s.latest(since, now); tick != "" && !slices.Contains(ticks, tick) {
@@ -48,7 +52,8 @@ func TestTicks(t *testing.T) {
 }
 
 func TestOnlyTheLatestMissedTickRuns(t *testing.T) {
-	s, since := scheduleOf(t, "0 8,9 * * *", "UTC"), instant(t, "2025-03-01T10:00Z")
+	s := scheduleOf(t, "0 8,9 * * *", "UTC")
+	since := instant(t, "2025-03-01T10:00Z")
 	for woke, want := range map[string]string{
 		"2025-03-01T11:00Z": "", // the ticks before the schedule was written are not missed
 		"2025-03-05T14:00Z": "2025-03-05T09:00",

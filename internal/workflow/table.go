@@ -65,7 +65,8 @@ func encodeState(r Run) (string, error) {
 // list returns the newest runs with that status, or any for "".
 func (t runTable) list(ctx context.Context, owner string, status Status, limit int) ([]Run, error) {
 	return db.Select(ctx, t.db, scanRun,
-		listedRuns+`WHERE $1 IN ('', owner) AND $2 IN ('', status) ORDER BY created DESC LIMIT $3`, owner, string(status), limit)
+		listedRuns+`WHERE $1 IN ('', owner) AND $2 IN ('', status) ORDER BY created DESC LIMIT $3`,
+		owner, string(status), limit)
 }
 
 // forWorker returns the runs of a scope that may need a worker: some of those
@@ -103,8 +104,10 @@ func findRun(tx *db.Tx, owner, id string) (Run, error) {
 // create adds a running run, unless there is one with its id.
 func (t runTable) create(ctx context.Context, run Run) (created bool, err error) {
 	added, err := t.db.Exec(ctx, `
-		INSERT INTO runs (`+runColumns+`, state, spec, wake) VALUES ($1, $2, $3, $4, 'running', $5, FALSE, $6, $6, '{}', $7, 0)
-		ON CONFLICT DO NOTHING`, run.ID, run.Owner, run.scope, run.Workflow, run.process, time.Now().UnixMicro(), string(run.spec))
+		INSERT INTO runs (`+runColumns+`, state, spec, wake)
+		VALUES ($1, $2, $3, $4, 'running', $5, FALSE, $6, $6, '{}', $7, 0)
+		ON CONFLICT DO NOTHING`, run.ID, run.Owner, run.scope, run.Workflow, run.process, time.Now().UnixMicro(),
+		string(run.spec))
 	return added > 0, err
 }
 
@@ -136,7 +139,9 @@ func saveRun(tx *db.Tx, run Run) error {
 	if err != nil {
 		return err
 	}
-	_, err = tx.Exec(`UPDATE runs SET status = $2, process = $3, wake = $4, announce = $5, updated = $6, state = $7 WHERE id = $1`,
+	_, err = tx.Exec(`
+		UPDATE runs SET status = $2, process = $3, wake = $4, announce = $5, updated = $6, state = $7
+		WHERE id = $1`,
 		run.ID, string(run.Status), run.process, wakeAt, run.announce, run.Updated.UnixMicro(), state)
 	return err
 }
@@ -162,7 +167,8 @@ func (t runTable) beginChange(ctx context.Context, run Run, process, key, try st
 			return err
 		}
 		_, err := tx.Get(`
-			INSERT INTO keyed_results VALUES ($1, $2, $3, 0) ON CONFLICT (owner, key) DO UPDATE SET result = keyed_results.result
+			INSERT INTO keyed_results VALUES ($1, $2, $3, 0)
+			ON CONFLICT (owner, key) DO UPDATE SET result = keyed_results.result
 			RETURNING result = $3`, run.Owner, "began "+run.ID+"/"+key, try).Into(&first)
 		return err
 	})

@@ -15,7 +15,8 @@ func TestOnlyOneTryBeginsAChange(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, try := range []string{"first", "first", "second", "second", "first"} {
-			if began, err := runs.beginChange(t.Context(), run, "here", "send", try); err != nil || began != (try == "first") {
+			began, err := runs.beginChange(t.Context(), run, "here", "send", try)
+			if err != nil || began != (try == "first") {
 				t.Errorf("the %s try: %v, %v", try, began, err)
 			}
 		}

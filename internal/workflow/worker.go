@@ -138,7 +138,8 @@ func (w *worker) startTick(ctx context.Context, s *schedule, tick string) error 
 	if gate.Preview(ctx, miniclaw.Request{Tool: s.name, Args: s.params}).Outcome == miniclaw.Waiting {
 		steps = append([]Step{{ID: "schedule-approval", Approve: "Run " + s.name + " now?"}}, steps...)
 	}
-	_, err = w.create(ctx, "schedule "+w.scope+" "+s.name+" "+tick, Run{Workflow: s.name}, spec{Steps: steps, Params: s.params})
+	_, err = w.create(ctx, "schedule "+w.scope+" "+s.name+" "+tick,
+		Run{Workflow: s.name}, spec{Steps: steps, Params: s.params})
 	return err
 }
 

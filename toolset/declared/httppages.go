@@ -215,7 +215,8 @@ func (r *request) howToFollow(link string, current *url.URL) string {
 	}
 
 	var args, lacking []string
-	sent, wanted := current.Query(), next.Query()
+	sent := current.Query()
+	wanted := next.Query()
 	for _, key := range slices.Sorted(maps.Keys(wanted)) {
 		if slices.Equal(sent[key], wanted[key]) {
 			continue

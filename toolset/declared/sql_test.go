@@ -50,7 +50,8 @@ func newDatabase(t *testing.T, kind string) database {
 	switch kind {
 	case "sqlite":
 		path := filepath.Join(t.TempDir(), "shop.db")
-		d.source, d.db = "sqlite:"+filepath.ToSlash(path), connect(t, "sqlite", path)
+		d.source = "sqlite:" + filepath.ToSlash(path)
+		d.db = connect(t, "sqlite", path)
 	case "postgres":
 		d.source = storetest.Postgres(t)
 		d.db = connect(t, "pgx", d.source)
@@ -59,12 +60,14 @@ func newDatabase(t *testing.T, kind string) database {
 		if err != nil || u.Host == "" {
 			t.Skip("MINICLAW_TEST_MYSQL names no server")
 		}
-		name, server := "test_"+strings.ToLower(rand.Text()), fmt.Sprintf("%s@tcp(%s)/", u.User, u.Host)
+		name := "test_" + strings.ToLower(rand.Text())
+		server := fmt.Sprintf("%s@tcp(%s)/", u.User, u.Host)
 		admin := database{db: connect(t, "mysql", server)}
 		admin.exec(t, "CREATE DATABASE "+name)
 		t.Cleanup(func() { admin.exec(t, "DROP DATABASE "+name) })
 		u.Path = "/" + name
-		d.source, d.db = u.String(), connect(t, "mysql", server+name)
+		d.source = u.String()
+		d.db = connect(t, "mysql", server+name)
 	}
 
 	uuid := "UUID"
@@ -322,7 +325,8 @@ func TestMissingSQLiteFile(t *testing.T) {
 }
 
 func TestSQLiteReadMakesNoFile(t *testing.T) {
-	d, copied := newDatabase(t, "sqlite"), filepath.Join(t.TempDir(), "copy.db")
+	d := newDatabase(t, "sqlite")
+	copied := filepath.Join(t.TempDir(), "copy.db")
 	for _, query := range []string{"VACUUM INTO {{to}}", "ATTACH {{to}} AS other"} {
 		result := d.tool(t, "to: {type: string}", query).Call(t, "q", fmt.Sprintf(`{"to":%q}`, copied))
 		if _, err := os.Stat(copied); err == nil || result.Outcome == miniclaw.OK {

@@ -51,7 +51,8 @@ func allTools(set *roots.Set, journal *store.Store) []miniclaw.Tool {
 	add := func(title string, access roots.Access, tool miniclaw.Tool) {
 		places := strings.Join(set.Names(access), ", ")
 		if access != roots.Read && places == "" {
-			tool = toolset.NotSetUp(tool, fmt.Errorf("%s is not set up: it has no folder to write in; %s", tool.Name, howToSetUp[access]))
+			tool = toolset.NotSetUp(tool, fmt.Errorf("%s is not set up: it has no folder to write in; %s",
+				tool.Name, howToSetUp[access]))
 		}
 		tool.Title = title
 		tool.Category = "file"

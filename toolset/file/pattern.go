@@ -116,7 +116,8 @@ func readings(glob string) []string {
 		if r != ']' && r != '}' {
 			continue
 		}
-		literal, rest := escapeBrackets.Replace(glob[:i+1]), glob[i+1:]
+		literal := escapeBrackets.Replace(glob[:i+1])
+		rest := glob[i+1:]
 		for _, reading := range []string{literal + rest, escapeBraces.Replace(literal) + rest} {
 			if doublestar.ValidatePattern(reading) && !slices.Contains(globs, reading) {
 				globs = append(globs, reading)

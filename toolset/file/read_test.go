@@ -108,13 +108,15 @@ func TestReadingGoesOnWhereItWasCut(t *testing.T) {
 		strings.Repeat("汉a", 40_000), strings.Repeat("line 汉\n", 20_000), strings.Repeat("x"+secret, 9000),
 	} {
 		for _, encoding := range []string{"utf-8", "gbk", "utf-16le"} {
-			f, whole := setUp(t, map[string]string{"big": encoded(encoding, text)}), ""
+			f := setUp(t, map[string]string{"big": encoded(encoding, text)})
+			whole := ""
 			for offset := "0"; offset != ""; {
 				part := f.OK(t, "read_file",
 					fmt.Sprintf(`{"path": "big", "encoding": %q, "offset": %s}`, encoding, offset))
 				offset = ""
 				if m := cut.FindStringSubmatch(part); m != nil {
-					part, offset = strings.TrimSuffix(part, m[0]), m[1]
+					part = strings.TrimSuffix(part, m[0])
+					offset = m[1]
 				}
 				whole += part
 			}
@@ -187,9 +189,12 @@ func TestSearch(t *testing.T) {
 }
 
 func TestSearchPagesMissNothing(t *testing.T) {
-	f, random, want := setUp(t, nil), rand.New(rand.NewPCG(1, 2)), map[match]bool{}
+	f := setUp(t, nil)
+	random := rand.New(rand.NewPCG(1, 2))
+	want := map[match]bool{}
 	for i := range 700 {
-		name, content := fmt.Sprintf("d%d/%d", i%3/2, i), ""
+		name := fmt.Sprintf("d%d/%d", i%3/2, i)
+		content := ""
 		for line := range 4 {
 			text := strconv.FormatInt(random.Int64N(1<<9), 2)
 			content += text + "\n"

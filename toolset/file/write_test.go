@@ -113,7 +113,8 @@ func TestSimultaneousEditsAreAllKept(t *testing.T) {
 	f := setUp(t, nil)
 	var before, after string
 	for i := range 50 {
-		before, after = before+fmt.Sprintf("<%d>\n", i), after+fmt.Sprintf("[%d]\n", i)
+		before = before + fmt.Sprintf("<%d>\n", i)
+		after = after + fmt.Sprintf("[%d]\n", i)
 	}
 	f.put("a", before)
 	var edits sync.WaitGroup

@@ -25,7 +25,8 @@ func New(s *store.Store) toolset.Set {
 			Text: "Notes: what the user asks you to remember. Search them before saying that you do not know.",
 		}},
 		Resources: []mcpserver.Resource{{
-			URI: "notes://{note_id}", Name: "Note", Description: "One note, by its id", MIMEType: "application/json", Tool: "get_note",
+			URI: "notes://{note_id}", Name: "Note", Description: "One note, by its id", MIMEType: "application/json",
+			Tool: "get_note",
 		}},
 		Records:    collection,
 		ForMembers: true,

@@ -27,7 +27,9 @@ func found(t *testing.T, gate storetest.Gate, tool, args string) (ids []int) {
 
 func TestSearch(t *testing.T) {
 	eachStore(t, func(t *testing.T, gate storetest.Gate) {
-		for _, content := range []string{"周五提交项目报告", "ＵＳＢ hub", "Ёлка и мой кот", "cafe\u0301 Straße", `C++ OR "100%" a_b`, "한국어 ｶﾞｲﾄﾞ 🎉"} {
+		for _, content := range []string{
+			"周五提交项目报告", "ＵＳＢ hub", "Ёлка и мой кот", "cafe\u0301 Straße", `C++ OR "100%" a_b`, "한국어 ｶﾞｲﾄﾞ 🎉",
+		} {
 			gate.OK(t, "add_note", fmt.Sprintf(`{"content":%q}`, content))
 		}
 		for keyword, want := range map[string]string{
@@ -51,7 +53,8 @@ func TestSearch(t *testing.T) {
 
 func TestSearchAgreesWithAScan(t *testing.T) {
 	eachStore(t, func(t *testing.T, gate storetest.Gate) {
-		random, alphabet := rand.New(rand.NewPCG(7, 7)), []rune("abя报告+ ")
+		random := rand.New(rand.NewPCG(7, 7))
+		alphabet := []rune("abя报告+ ")
 		text := func(most int) string {
 			runes := make([]rune, 1+random.IntN(most))
 			for i := range runes {
@@ -72,11 +75,14 @@ func TestSearchAgreesWithAScan(t *testing.T) {
 			keyword := text(5)
 			var want []int
 			for i, content := range slices.Backward(notes) {
-				if !slices.ContainsFunc(strings.Fields(keyword), func(word string) bool { return !strings.Contains(content, word) }) {
+				if !slices.ContainsFunc(strings.Fields(keyword), func(word string) bool {
+					return !strings.Contains(content, word)
+				}) {
 					want = append(want, i+1)
 				}
 			}
-			if got := found(t, gate, "search_notes", fmt.Sprintf(`{"keyword":%q,"limit":200}`, keyword)); !slices.Equal(got, want) {
+			got := found(t, gate, "search_notes", fmt.Sprintf(`{"keyword":%q,"limit":200}`, keyword))
+			if !slices.Equal(got, want) {
 				t.Fatalf("%q: got %v, want %v", keyword, got, want)
 			}
 		}
@@ -86,13 +92,18 @@ func TestSearchAgreesWithAScan(t *testing.T) {
 func TestTags(t *testing.T) {
 	eachStore(t, func(t *testing.T, gate storetest.Gate) {
 		for _, tags := range []string{`"go，学习"`, `["go","学习"]`, `"[\"go\",\"学习\"]"`, `" go, 学习,,GO"`} {
-			if got := gate.OK(t, "add_note", `{"content":"x","tags":`+tags+`}`); !strings.Contains(got, `"tags":["go","学习"]`) {
+			got := gate.OK(t, "add_note", `{"content":"x","tags":`+tags+`}`)
+			if !strings.Contains(got, `"tags":["go","学习"]`) {
 				t.Errorf("%s: %s", tags, got)
 			}
 		}
 		gate.OK(t, "update_note", `{"note_id":2,"tags":["golang"]}`)
 		gate.OK(t, "update_note", `{"note_id":3,"tags":[]}`)
-		for args, want := range map[string]string{`{"tag":"#Go"}`: "[4 1]", `{"keyword":"go"}`: "[4 2 1]", `{"tag":"go","keyword":"y"}`: "[]"} {
+		for args, want := range map[string]string{
+			`{"tag":"#Go"}`:              "[4 1]",
+			`{"keyword":"go"}`:           "[4 2 1]",
+			`{"tag":"go","keyword":"y"}`: "[]",
+		} {
 			if got := fmt.Sprint(found(t, gate, "search_notes", args)); got != want {
 				t.Errorf("%s: got %s, want %s", args, got, want)
 			}
@@ -102,9 +113,11 @@ func TestTags(t *testing.T) {
 
 func TestLongNotes(t *testing.T) {
 	eachStore(t, func(t *testing.T, gate storetest.Gate) {
-		content := strings.Repeat("ﬁ前\n", 10_000) + "the Nëedle is here" + strings.Repeat("后", 10_000) + strings.Repeat("\u2028", 20_000) + "."
+		content := strings.Repeat("ﬁ前\n", 10_000) + "the Nëedle is here" + strings.Repeat("后",
+			10_000) + strings.Repeat("\u2028", 20_000) + "."
 		gate.OK(t, "add_note", fmt.Sprintf(`{"content":%q}`, content))
-		if got := gate.OK(t, "search_notes", `{"keyword":"needle"}`); !strings.Contains(got, "the Nëedle is here") || len(got) > 1000 {
+		got := gate.OK(t, "search_notes", `{"keyword":"needle"}`)
+		if !strings.Contains(got, "the Nëedle is here") || len(got) > 1000 {
 			t.Errorf("excerpt: %s", got)
 		}
 		type part struct {

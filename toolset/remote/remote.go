@@ -85,7 +85,11 @@ func New(entries map[string]Server, options Options) (toolset.Set, error) {
 		s.source = miniclaw.NewSource(pattern.ServerPrefix(name), Category, s.load)
 		servers = append(servers, s)
 		set.Sources = append(set.Sources, s.source)
-		set.Checks = append(set.Checks, toolset.Check{Name: "server " + name, Run: s.countTools, Cure: "see its entry in `servers`"})
+		set.Checks = append(set.Checks, toolset.Check{
+			Name: "server " + name,
+			Run:  s.countTools,
+			Cure: "see its entry in `servers`",
+		})
 	}
 	set.Close = func() error {
 		stop()

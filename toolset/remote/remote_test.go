@@ -143,7 +143,8 @@ func overHTTP(t *testing.T, options *mcp.StreamableHTTPOptions) (server remote.S
 	handlers <- fresh()
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		handler := <-handlers
-		if handlers <- handler; r.Header.Get("Authorization") != "Bearer dummy" {
+		handlers <- handler
+		if r.Header.Get("Authorization") != "Bearer dummy" {
 			http.Error(w, "who are you?", http.StatusUnauthorized)
 			return
 		}
@@ -234,7 +235,8 @@ func TestBrokenServersCostOnlyTheirTools(t *testing.T) {
 		"unset": "NO_SUCH_URL is not set",
 	} {
 		got := gate.Fails(t, "mcp__"+name+"__find", "")
-		if contains(t, got, want); strings.Contains(got, "dummy") {
+		contains(t, got, want)
+		if strings.Contains(got, "dummy") {
 			t.Errorf("the key is in %q", got)
 		}
 	}

@@ -41,7 +41,8 @@ func DueReminders(ctx context.Context, s *store.Store) ([]Reminder, error) {
 		return r, err
 	}
 	return db.Select(ctx, s.DB(), scan,
-		`SELECT `+columns+`, owner, `+reminderKey+`, remind`+toRemind+` AND remind <= $1 ORDER BY remind`, time.Now().UnixMicro())
+		`SELECT `+columns+`, owner, `+reminderKey+`, remind`+toRemind+` AND remind <= $1 ORDER BY remind`,
+		time.Now().UnixMicro())
 }
 
 // MarkDelivered takes the reminder out of those that are due.

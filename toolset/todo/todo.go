@@ -30,7 +30,8 @@ func New(s *store.Store, options Options) toolset.Set {
 		All: Tools(s, options),
 		Instructions: []toolset.Instruction{{
 			Tool: "list_todos",
-			Text: "Todos: the user's lasting to-do list. Pass deadlines in the user's own words; the server works out the date.",
+			Text: "Todos: the user's lasting to-do list. Pass deadlines in the user's own words; " +
+				"the server works out the date.",
 		}},
 		Resources: []mcpserver.Resource{{
 			URI: "todos://pending", Name: "Pending todos", Description: "Open tasks, by priority and then deadline",

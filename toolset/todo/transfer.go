@@ -54,7 +54,9 @@ func (l line) checked(now time.Time) (*todo, error) {
 		return nil, err
 	}
 	t := l.todo
-	t.Zone, t.Created, t.Completed = zone.Name(location), stamp(cmp.Or(l.Created, now)), stamp(l.Completed)
+	t.Zone = zone.Name(location)
+	t.Created = stamp(cmp.Or(l.Created, now))
+	t.Completed = stamp(l.Completed)
 	f := fields{Content: &l.Content, Priority: new(cmp.Or(l.Priority, "medium")), Repeat: &l.Repeat}
 	if !l.Deadline.valid() { // an exported one is kept, even in an hour that a clock change skips
 		f.Deadline = new(string(l.Deadline))

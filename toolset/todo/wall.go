@@ -81,7 +81,8 @@ func (w wall) movedWith(from, to wall) wall {
 	shifted := func(from, to time.Time) time.Time { // in seconds, since a Duration holds only 292 years
 		return time.Unix(w.end(time.UTC).Unix()+to.Unix()-from.Unix(), 0).UTC()
 	}
-	oldEnd, newEnd := from.end(time.UTC), to.end(time.UTC)
+	oldEnd := from.end(time.UTC)
+	newEnd := to.end(time.UTC)
 	exact := shifted(oldEnd.Round(time.Minute), newEnd.Round(time.Minute))
 	if from.hasTime() && to.hasTime() {
 		return wall(exact.Format(minuteLayout))

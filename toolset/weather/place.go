@@ -58,7 +58,8 @@ func (c Config) findPlaces(ctx context.Context, text string) ([]place, error) {
 		}
 	}
 	if len(places) == 0 {
-		return nil, fmt.Errorf("no city is called %q; check the spelling, or try its English name or a city nearby (provinces are not listed)", name)
+		return nil, fmt.Errorf("no city is called %q; check the spelling, or try its English name or a city nearby "+
+			"(provinces are not listed)", name)
 	}
 	slices.SortStableFunc(places, func(a, b place) int {
 		return cmp.Or(cmp.Compare(b.weight(spellings), a.weight(spellings)), cmp.Compare(b.rank(), a.rank()))

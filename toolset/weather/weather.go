@@ -60,7 +60,8 @@ func Tools(config Config) []miniclaw.Tool {
 	}
 	config.GeocodingURL = cmp.Or(config.GeocodingURL, "https://"+plan+"geocoding-api.open-meteo.com/v1/search")
 	config.ForecastURL = cmp.Or(config.ForecastURL, "https://"+plan+"api.open-meteo.com/v1/forecast")
-	tool := miniclaw.NewTool("get_weather", "Current weather and the forecast for a city. Tell the user which place was chosen.", config.report)
+	tool := miniclaw.NewTool("get_weather", "Current weather and the forecast for a city. "+
+		"Tell the user which place was chosen.", config.report)
 	tool.Title = "Weather"
 	tool.Category = "utility"
 	tool.Effect = miniclaw.Read
@@ -105,7 +106,8 @@ func (c Config) get(ctx context.Context, endpoint string, params url.Values, rep
 	}
 	_ = json.Unmarshal(body, &refusal) // any other body is no refusal
 	if refusal.Error || resp.StatusCode != http.StatusOK {
-		return fmt.Errorf("the weather service answered HTTP %d, so the weather is not known: %.300s", resp.StatusCode, cmp.Or(refusal.Reason, "try again later"))
+		return fmt.Errorf("the weather service answered HTTP %d, so the weather is not known: %.300s",
+			resp.StatusCode, cmp.Or(refusal.Reason, "try again later"))
 	}
 	if err == nil {
 		err = json.Unmarshal(body, reply)

@@ -44,7 +44,8 @@ func geocode(w http.ResponseWriter, r *http.Request) {
 	var results []json.RawMessage
 	for id, fields := range gazetteer[r.FormValue("language")] {
 		stored := strings.ToLower(strings.Split(fields, `"`)[3])
-		if length := utf8.RuneCountInString(name); length == 2 && stored == name || length > 2 && strings.HasPrefix(stored, name) {
+		length := utf8.RuneCountInString(name)
+		if length == 2 && stored == name || length > 2 && strings.HasPrefix(stored, name) {
 			results = append(results, fmt.Appendf(nil, `{"id":%d,"latitude":30.29,"longitude":120.16,%s}`, id, fields))
 		}
 	}
@@ -57,7 +58,8 @@ func forecast(w http.ResponseWriter, r *http.Request) {
 	days, _ := strconv.Atoi(r.FormValue("forecast_days"))
 	temperature := map[string]string{"celsius": "14.2", "fahrenheit": "57.6"}[r.FormValue("temperature_unit")]
 	variables := strings.Count(r.FormValue("current")+","+r.FormValue("daily"), ",") + 1
-	if r.FormValue("latitude") != "30.29" || r.FormValue("timezone") != "auto" || days > 16 || temperature == "" || variables > 10 {
+	if r.FormValue("latitude") != "30.29" || r.FormValue("timezone") != "auto" || days > 16 || temperature == "" ||
+		variables > 10 {
 		refuse(w, http.StatusBadRequest, "bad request "+r.URL.RawQuery)
 		return
 	}
@@ -81,11 +83,16 @@ func TestPlaces(t *testing.T) {
 		"Portland": "Portland, Oregon, United States", "Portland, Maine, United States": "Portland, Maine, United States",
 		"York": "York, United Kingdom", "york, UK": "York, United Kingdom",
 	} {
-		if got := miniclawtest.Decode[report](t, gate, "get_weather", fmt.Sprintf(`{"city": %q}`, city)); got.Place != want {
+		got := miniclawtest.Decode[report](t, gate, "get_weather", fmt.Sprintf(`{"city": %q}`, city))
+		if got.Place != want {
 			t.Errorf("%s: got %s, want %s", city, got.Place, want)
 		}
 	}
-	for city, want := range map[string]string{"京": "too short", "Atlantis": "no city", "Portland, Texas": "Portland, Maine"} {
+	for city, want := range map[string]string{
+		"京":               "too short",
+		"Atlantis":        "no city",
+		"Portland, Texas": "Portland, Maine",
+	} {
 		if got := gate.Fails(t, "get_weather", fmt.Sprintf(`{"city": %q}`, city)); !strings.Contains(got, want) {
 			t.Errorf("%s: %s", city, got)
 		}
@@ -105,14 +112,17 @@ func TestMissingIsUnknownAndZeroIsZero(t *testing.T) {
 
 func TestOutageIsAnError(t *testing.T) {
 	for want, handler := range map[string]http.HandlerFunc{
-		"Minutely":    func(w http.ResponseWriter, _ *http.Request) { refuse(w, 429, "Minutely API request limit exceeded") },
+		"Minutely": func(w http.ResponseWriter, _ *http.Request) {
+			refuse(w, 429, "Minutely API request limit exceeded")
+		},
 		"HTTP 502":    func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "<html>", http.StatusBadGateway) },
 		"unreadable":  func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") },
 		"no forecast": func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "{}") },
 		"be reached":  func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 	} {
 		gate := setUp(t, handler)
-		if got := gate.Fails(t, "get_weather", `{"city": "York"}`); !strings.Contains(got, want) || strings.Contains(got, "paid-key") {
+		got := gate.Fails(t, "get_weather", `{"city": "York"}`)
+		if !strings.Contains(got, want) || strings.Contains(got, "paid-key") {
 			t.Errorf("want %q and no key in: %s", want, got)
 		}
 	}

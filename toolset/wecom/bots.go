@@ -27,7 +27,8 @@ type bot struct {
 func (b *bot) url() (*url.URL, error) {
 	u, err := url.Parse(strings.TrimSpace(b.Webhook))
 	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "" {
-		return nil, fmt.Errorf("the webhook of bot %s is not a URL; it looks like https://qyapi.weixin.qq.com/cgi-bin/webhook/send?key=…", b.id)
+		return nil, fmt.Errorf("the webhook of bot %s is not a URL; "+
+			"it looks like https://qyapi.weixin.qq.com/cgi-bin/webhook/send?key=…", b.id)
 	}
 	return u, nil
 }
@@ -80,7 +81,8 @@ func readBotsJSON(text string, add func(id string, b bot)) error {
 	if text == "" {
 		return nil
 	}
-	malformed := errors.New(`WECOM_BOTS is not valid; it is JSON such as {"ops": "https://…"} or {"ops": {"name": "Ops", "webhook_url": "https://…"}}`)
+	malformed := errors.New(`WECOM_BOTS is not valid; it is JSON such as {"ops": "https://…"} or {"ops": {"name": ` +
+		`"Ops", "webhook_url": "https://…"}}`)
 	decoder := json.NewDecoder(strings.NewReader(text))
 	if open, _ := decoder.Token(); open != json.Delim('{') || !json.Valid([]byte(text)) {
 		return malformed

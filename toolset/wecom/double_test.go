@@ -59,7 +59,8 @@ func (d *double) send(w http.ResponseWriter, r *http.Request) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	body, _ := io.ReadAll(r.Body)
-	if d.requests++; d.interfere != nil && d.interfere(d.requests, w, r) {
+	d.requests++
+	if d.interfere != nil && d.interfere(d.requests, w, r) {
 		return
 	}
 	var envelope map[string]json.RawMessage
@@ -88,7 +89,8 @@ func (d *double) judge(r *http.Request, m received) int {
 		return 44004
 	case len(m.Content) > limit, m.kind != "text" && len(m.Users)+len(m.Phones) > 0,
 		m.kind == "news" && (len(m.Articles) < 1 || len(m.Articles) > 8),
-		m.kind == "template_card" && (!has("main_title") || !has("card_action") || strings.Contains(m.raw, "news_notice") && !has("card_image")):
+		m.kind == "template_card" && (!has("main_title") || !has("card_action") ||
+			strings.Contains(m.raw, "news_notice") && !has("card_image")):
 		return 40058
 	case m.kind == "image" && len(m.Base64) > 2<<20:
 		return 40009

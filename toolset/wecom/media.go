@@ -43,14 +43,17 @@ func (s *sender) sendFile(ctx context.Context, args fileArgs) (receipt, error) {
 		return receipt{}, err
 	}
 	if len(data) < minFileBytes {
-		return receipt{}, fmt.Errorf("%s has %d bytes, and WeCom takes no file under %d; send its text with send_message", name, len(data), minFileBytes)
+		return receipt{}, fmt.Errorf("%s has %d bytes, and WeCom takes no file under %d; "+
+			"send its text with send_message", name, len(data), minFileBytes)
 	}
 	id, err := s.upload(ctx, b, name, data)
 	if err != nil {
 		return receipt{}, err
 	}
 	r, err := s.deliver(ctx, args.target, message{"file", object{"media_id": id}, name})
-	r.FileName, r.FileSize, r.MediaID = name, len(data), id
+	r.FileName = name
+	r.FileSize = len(data)
+	r.MediaID = id
 	return r, err
 }
 
@@ -66,7 +69,8 @@ func (s *sender) sendImage(ctx context.Context, args imageArgs) (receipt, error)
 		return receipt{}, err
 	}
 	if kind := http.DetectContentType(data); kind != "image/jpeg" && kind != "image/png" {
-		return receipt{}, fmt.Errorf("%s is %s, and WeCom shows only JPG and PNG; convert it, or use send_wecom_file", args.Path, kind)
+		return receipt{}, fmt.Errorf("%s is %s, and WeCom shows only JPG and PNG; "+
+			"convert it, or use send_wecom_file", args.Path, kind)
 	}
 	body := object{"base64": data, "md5": fmt.Sprintf("%x", md5.Sum(data))}
 	return s.deliver(ctx, args.target, message{"image", body, args.Path})
@@ -92,7 +96,8 @@ func (s *sender) readFile(ctx context.Context, path string, limit int64) (name s
 func readAtMost(r io.Reader, name string, limit int64) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, limit+1))
 	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("%s is over %d MB; WeCom takes images of up to 2 MB and files of up to 20 MB", name, limit/megabyte)
+		return nil, fmt.Errorf("%s is over %d MB; WeCom takes images of up to 2 MB and files of up to 20 MB",
+			name, limit/megabyte)
 	}
 	return data, err
 }

@@ -46,10 +46,14 @@ type textBody struct {
 
 var (
 	// Code comes first, so that what looks like a mention inside it is passed over.
-	codeOrMention = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?s)```.*?```|`[^`\n]*`|<@[^<>\\s]+>") })
+	codeOrMention = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile("(?s)```.*?```|`[^`\n]*`|<@[^<>\\s]+>")
+	})
 	// needsV2 finds what the older markdown would garble: tables, code blocks and images.
 	needsV2 = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?m)^\\s*(```|~~~)|\\|\\s*:?--|!\\[") })
-	markup  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?m)[*`|]|\\]\\(|<font|^\\s*([#>]|~~~|---)") })
+	markup  = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile("(?m)[*`|]|\\]\\(|<font|^\\s*([#>]|~~~|---)")
+	})
 )
 
 func (s *sender) sendMessage(ctx context.Context, args messageArgs) (receipt, error) {

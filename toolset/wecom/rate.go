@@ -37,7 +37,8 @@ func (s *sender) takeSlot(ctx context.Context, b *bot, need int) error {
 			case <-ctx.Done():
 			}
 		}
-		return fmt.Errorf("it was not sent: bot %s may send %d messages a minute; try again in %s", b.id, maxPerWindow, wait.Round(time.Second))
+		return fmt.Errorf("it was not sent: bot %s may send %d messages a minute; try again in %s",
+			b.id, maxPerWindow, wait.Round(time.Second))
 	}
 }
 

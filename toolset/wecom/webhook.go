@@ -108,7 +108,8 @@ func (b *bot) post(ctx context.Context, u *url.URL, contentType string, body []b
 		// What follows the hint is the sender's IP address and a link.
 		detail, _, _ := strings.Cut(hide(r.Message), "hint:")
 		detail, _, _ = strings.Cut(detail, "from ip")
-		return r, fmt.Errorf("WeCom refused it with error %d (%.200s): %s", *r.Code, strings.Trim(detail, ",. "), cure(*r.Code))
+		return r, fmt.Errorf("WeCom refused it with error %d (%.200s): %s",
+			*r.Code, strings.Trim(detail, ",. "), cure(*r.Code))
 	case resp.StatusCode/100 == 3 || resp.StatusCode/100 == 4:
 		return r, fmt.Errorf("the webhook of bot %s answered HTTP %d; check its URL", b.id, resp.StatusCode)
 	case err != nil || r.Code == nil || resp.StatusCode != http.StatusOK:

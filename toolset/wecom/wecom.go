@@ -113,14 +113,16 @@ func (s *sender) tools() []miniclaw.Tool {
 		tool.Timeout = callTimeout
 		return tool
 	}
-	list := miniclaw.NewTool("list_wecom_bots", "List the WeCom bots, one for each group, that can be given as bot_id.", s.listBots)
+	list := miniclaw.NewTool("list_wecom_bots", "List the WeCom bots, one for each group, "+
+		"that can be given as bot_id.", s.listBots)
 	list.Title = "List WeCom bots"
 	list.Category = "message"
 	list.Effect = miniclaw.Read
 
 	return []miniclaw.Tool{
 		sending("Send a WeCom message", "message", miniclaw.NewTool("send_message",
-			"Send a message to a WeCom (企业微信) group. Long text is split into several messages, and mentions go out in a form that notifies.", s.sendMessage)),
+			"Send a message to a WeCom (企业微信) group. Long text is split into several messages, "+
+				"and mentions go out in a form that notifies.", s.sendMessage)),
 		sending("Send a file to WeCom", "message", miniclaw.NewTool("send_wecom_file",
 			"Send a file of up to 20 MB to a WeCom group. It must lie in: "+folders, s.sendFile)),
 		sending("Send an image to WeCom", "image", miniclaw.NewTool("send_wecom_image",
@@ -160,7 +162,8 @@ func (s *sender) deliver(ctx context.Context, to target, messages ...message) (r
 		return receipt{}, err
 	}
 	if len(messages) > maxPerWindow {
-		return receipt{}, fmt.Errorf("nothing was sent: this needs %d messages, and a bot may send %d a minute; shorten it, or send it with send_wecom_file", len(messages), maxPerWindow)
+		return receipt{}, fmt.Errorf("nothing was sent: this needs %d messages, and a bot may send %d a minute; "+
+			"shorten it, or send it with send_wecom_file", len(messages), maxPerWindow)
 	}
 	// Ending before the gate's deadline keeps the account of what went out.
 	if deadline, ok := ctx.Deadline(); ok {
@@ -182,7 +185,9 @@ func (s *sender) deliver(ctx context.Context, to target, messages ...message) (r
 		}
 		switch {
 		case err != nil && i > 0:
-			return receipt{}, fmt.Errorf("the first %d of %d parts went out, so do not send them again; part %d, which starts %.40q, failed, and none was tried after it: %w", i, len(messages), i+1, m.summary, err)
+			return receipt{}, fmt.Errorf("the first %d of %d parts went out, so do not send them again; "+
+				"part %d, which starts %.40q, failed, and none was tried after it: %w", i, len(messages), i+1,
+				m.summary, err)
 		case err != nil && len(messages) > 1:
 			return receipt{}, fmt.Errorf("part 1 of %d failed, and none was tried after it: %w", len(messages), err)
 		case err != nil:

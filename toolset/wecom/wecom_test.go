@@ -32,7 +32,11 @@ type fixture struct {
 
 func setUp(t *testing.T, environ ...string) fixture {
 	f := fixture{double: newDouble(t), dir: t.TempDir()}
-	f.config = Config{Environ: append(environ, "WECOM_WEBHOOK_URL="+f.url), Roots: roots.New(roots.Options{Read: []string{f.dir}}), StateDir: t.TempDir()}
+	f.config = Config{
+		Environ:  append(environ, "WECOM_WEBHOOK_URL="+f.url),
+		Roots:    roots.New(roots.Options{Read: []string{f.dir}}),
+		StateDir: t.TempDir(),
+	}
 	f.toolset = newSender(f.config)
 	f.Gate = miniclawtest.New(t, f.toolset.tools()...)
 	return f
@@ -77,12 +81,14 @@ func TestMessages(t *testing.T) {
 }
 
 func TestLongTextIsSplit(t *testing.T) {
-	f, content := setUp(t), strings.Repeat("汉", 1366)
+	f := setUp(t)
+	content := strings.Repeat("汉", 1366)
 	f.OK(t, "send_message", fmt.Sprintf(`{"content": %q, "msg_type": "markdown"}`, content))
 	if len(f.messages) != 2 || f.messages[0].Content+f.messages[1].Content != content {
 		t.Errorf("sent %s", f.sent())
 	}
-	wantAll(t, f.Fails(t, "send_message", fmt.Sprintf(`{"content": %q}`, strings.Repeat(content, 21))), "nothing was sent", "send_wecom_file")
+	wantAll(t, f.Fails(t, "send_message", fmt.Sprintf(`{"content": %q}`, strings.Repeat(content, 21))),
+		"nothing was sent", "send_wecom_file")
 }
 
 func TestSplitLosesNothingAndClosesCode(t *testing.T) {
@@ -128,7 +134,8 @@ func TestFailures(t *testing.T) {
 	late := f.Fails(t, "send_message", `{"content": "late"}`)
 	wantAll(t, late, "may have arrived")
 	wantAll(t, f.Fails(t, "send_message", `{"content": "html"}`), "without an errcode")
-	if f.sent(); f.requests != 4 || len(f.toolset.history) != 1 {
+	f.sent()
+	if f.requests != 4 || len(f.toolset.history) != 1 {
 		t.Errorf("%d requests and %d records; want 4 and 1", f.requests, len(f.toolset.history))
 	}
 	if all := midway + late; strings.Contains(all, key) || strings.Contains(all, "203.0.113.9") {
@@ -155,10 +162,16 @@ func TestFilesAndImages(t *testing.T) {
 	f := setUp(t, "WECOM_MCP_ALLOWED_ROOT="+extra)
 	write(t, extra, "周报.txt", "report")
 	write(t, elsewhere, "a.txt", "private")
-	for name, content := range map[string]string{"a.png": png, "big.png": png + strings.Repeat("x", 2<<20), "tiny": "x", ".env": "KEY=value"} {
+	for name, content := range map[string]string{
+		"a.png":   png,
+		"big.png": png + strings.Repeat("x", 2<<20),
+		"tiny":    "x",
+		".env":    "KEY=value",
+	} {
 		write(t, f.dir, name, content)
 	}
-	wantAll(t, f.OK(t, "send_wecom_file", `{"file_path": "周报.txt"}`), `"file_name":"周报.txt"`, `"file_size":6`, `"media_id":"media0"`)
+	wantAll(t, f.OK(t, "send_wecom_file", `{"file_path": "周报.txt"}`), `"file_name":"周报.txt"`, `"file_size":6`,
+		`"media_id":"media0"`)
 	f.OK(t, "send_wecom_image", `{"image_path": "a.png"}`)
 	wantAll(t, f.Fails(t, "send_wecom_image", `{"image_path": "big.png"}`), "over 2 MB")
 	wantAll(t, f.Fails(t, "send_wecom_image", `{"image_path": "tiny"}`), "only JPG and PNG")
@@ -173,7 +186,9 @@ func TestFilesAndImages(t *testing.T) {
 }
 
 func TestImageURLs(t *testing.T) {
-	private := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the private server was reached") }))
+	private := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		t.Error("the private server was reached")
+	}))
 	defer private.Close()
 	open := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
@@ -198,8 +213,9 @@ func TestImageURLs(t *testing.T) {
 
 func TestPublic(t *testing.T) {
 	for want, addresses := range map[bool]string{
-		true:  "8.8.8.8 2606:4700::1 ::ffff:8.8.8.8 64:ff9b::808:808",
-		false: "127.0.0.1 0.0.0.0 10.1.1.1 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 224.0.0.1 255.255.255.255 :: ::1 ::7f00:1 fd00::1 fe80::1%eth0 ::ffff:10.0.0.1 64:ff9b::a00:1 2002:a00:1::",
+		true: "8.8.8.8 2606:4700::1 ::ffff:8.8.8.8 64:ff9b::808:808",
+		false: "127.0.0.1 0.0.0.0 10.1.1.1 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 224.0.0.1 255.255.255.255 " +
+			":: ::1 ::7f00:1 fd00::1 fe80::1%eth0 ::ffff:10.0.0.1 64:ff9b::a00:1 2002:a00:1::",
 	} {
 		for address := range strings.FieldsSeq(addresses) {
 			if public(netip.MustParseAddr(address)) != want {
@@ -211,9 +227,12 @@ func TestPublic(t *testing.T) {
 
 func TestCards(t *testing.T) {
 	f := setUp(t)
-	const common = `"template_card_source": {"desc": "CI"}, "template_card_main_title": {"title": "Built"}, "template_card_card_action": {"type": 1, "url": "https://a.example/"}`
-	f.OK(t, "send_wecom_template_card_text_notice", `{`+common+`, "template_card_sub_title_text": "ok", "bot_id": "DEFAULT"}`)
-	f.OK(t, "send_wecom_template_card_news_notice", `{`+common+`, "template_card_image": {"url": "https://a.example/a.png"}}`)
+	const common = `"template_card_source": {"desc": "CI"}, "template_card_main_title": {"title": ` +
+		`"Built"}, "template_card_card_action": {"type": 1, "url": "https://a.example/"}`
+	f.OK(t, "send_wecom_template_card_text_notice",
+		`{`+common+`, "template_card_sub_title_text": "ok", "bot_id": "DEFAULT"}`)
+	f.OK(t, "send_wecom_template_card_news_notice",
+		`{`+common+`, "template_card_image": {"url": "https://a.example/a.png"}}`)
 	wantAll(t, f.Fails(t, "send_wecom_template_card_news_notice", `{`+common+`}`), "template_card_image")
 	want := `{"card_action":{"type":1,"url":"https://a.example/"},"card_type":"text_notice","main_title":{"title":"Built"},"source":{"desc":"CI"},"sub_title_text":"ok"}`
 	if f.messages[0].raw != want {
@@ -230,7 +249,8 @@ func TestBots(t *testing.T) {
 		"WECOM_BOT_OPS_URL=" + d.url + "wrong", "WECOM_BOT_MY_TEAM_URL=not a url",
 		fmt.Sprintf(`WECOM_BOTS={"Ops": {"name": "运维", "webhook_url": %q, "metadata": {}}, "ci": %[1]q}`, d.url),
 	}}).Tools()...)
-	wantAll(t, gate.OK(t, "list_wecom_bots", `{}`), `"count":3`, `"default_bot":"ops"`, `"name":"运维"`, `"id":"my_team","name":"my_team","description":"","has_webhook":false`)
+	wantAll(t, gate.OK(t, "list_wecom_bots", `{}`), `"count":3`, `"default_bot":"ops"`, `"name":"运维"`,
+		`"id":"my_team","name":"my_team","description":"","has_webhook":false`)
 	gate.OK(t, "send_message", `{"content": "hi"}`)
 	wantAll(t, gate.Fails(t, "send_message", `{"content": "hi", "bot_id": "opz"}`), `did you mean "ops"`)
 	wantAll(t, gate.Fails(t, "send_message", `{"content": "hi", "bot_id": "my_team"}`), "not a URL")
@@ -242,10 +262,18 @@ func TestResourcesAndPrompt(t *testing.T) {
 	f.OK(t, "send_message", `{"content": "shipped"}`)
 	f.Caller.Owner = "someone else"
 	f.OK(t, "send_message", `{"content": "not yours"}`)
-	client := miniclawtest.Connect(t, mcpserver.New(f.Registry, mcpserver.Options{Resources: f.toolset.resources(), Prompts: f.toolset.prompts()}), nil)
-	for uri, want := range map[string]string{"history://messages": "shipped", "wecom://markdown-capabilities": "Tables", "wecom://multi-bot-instructions": "bot_id"} {
+	client := miniclawtest.Connect(t, mcpserver.New(f.Registry, mcpserver.Options{
+		Resources: f.toolset.resources(),
+		Prompts:   f.toolset.prompts(),
+	}), nil)
+	for uri, want := range map[string]string{
+		"history://messages":             "shipped",
+		"wecom://markdown-capabilities":  "Tables",
+		"wecom://multi-bot-instructions": "bot_id",
+	} {
 		got, err := client.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: uri})
-		if err != nil || !strings.Contains(got.Contents[0].Text, want) || strings.Contains(got.Contents[0].Text, "not yours") {
+		if err != nil || !strings.Contains(got.Contents[0].Text, want) ||
+			strings.Contains(got.Contents[0].Text, "not yours") {
 			t.Errorf("%s: %v, %v", uri, got, err)
 		}
 	}

@@ -35,7 +35,11 @@ func run(url, count string) error {
 	if err != nil {
 		return err
 	}
-	ctx, err := dbos.NewContext(context.Background(), dbos.Config{AppName: "bench", DatabaseURL: url, Logger: slog.New(slog.DiscardHandler)})
+	ctx, err := dbos.NewContext(context.Background(), dbos.Config{
+		AppName:     "bench",
+		DatabaseURL: url,
+		Logger:      slog.New(slog.DiscardHandler),
+	})
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,9 @@ func main() {
 			return nil, clock.Now(), nil
 		})
 	if len(os.Args) > 1 {
-		handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true})
+		handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server {
+			return server
+		}, &mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true})
 		log.Fatal(http.ListenAndServe("127.0.0.1:"+os.Args[1], handler))
 	}
 	if err := server.Run(context.Background(), &mcp.StdioTransport{}); err != nil {

@@ -15,7 +15,8 @@ import (
 func main() {
 	s := server.NewMCPServer("clock", "1")
 	s.AddTool(
-		mcp.NewTool("get_time", mcp.WithDescription("Get the current time."), mcp.WithInputSchema[clock.Query](), mcp.WithOutputSchema[clock.Reading]()),
+		mcp.NewTool("get_time", mcp.WithDescription("Get the current time."), mcp.WithInputSchema[clock.Query](),
+			mcp.WithOutputSchema[clock.Reading]()),
 		mcp.NewStructuredToolHandler(func(context.Context, mcp.CallToolRequest, clock.Query) (clock.Reading, error) {
 			return clock.Now(), nil
 		}),

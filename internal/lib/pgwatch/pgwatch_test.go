@@ -51,7 +51,10 @@ func relay(t *testing.T, address string, hung *atomic.Bool) string {
 			if err != nil {
 				return
 			}
-			context.AfterFunc(t.Context(), func() { _, _ = client.Close(), server.Close() })
+			context.AfterFunc(t.Context(), func() {
+				_ = client.Close()
+				_ = server.Close()
+			})
 			go func() { _, _ = io.Copy(server, client) }()
 			go func() { _, _ = io.Copy(mutable{client, hung}, server) }()
 		}
@@ -76,7 +79,8 @@ func TestFailoverFromAPrimaryThatHangs(t *testing.T) {
 		t.Skip("MINICLAW_TEST_POSTGRES does not say that PostgreSQL is installed")
 	}
 	var hung atomic.Bool
-	primary, standby := relay(t, startPostgres(t), &hung), startPostgres(t)
+	primary := relay(t, startPostgres(t), &hung)
+	standby := startPostgres(t)
 	config, err := pgxpool.ParseConfig(fmt.Sprintf("postgres://miniclaw@%s,%s/postgres?connect_timeout=3&sslmode=disable", primary, standby))
 	if err != nil {
 		t.Fatal(err)

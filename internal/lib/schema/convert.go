@@ -123,7 +123,8 @@ func (c converter) convertObject(object map[string]any, s *Schema, path string) 
 	var faults []error
 	misspelt := "" // the parameter that an unknown one was meant to be
 	for _, key := range slices.Sorted(maps.Keys(object)) {
-		value, property := object[key], propertyOf(s, key)
+		value := object[key]
+		property := propertyOf(s, key)
 		var err error
 		switch {
 		case property == nil && c.takesUnknownKeys(s):
@@ -131,7 +132,8 @@ func (c converter) convertObject(object map[string]any, s *Schema, path string) 
 		case property == nil:
 			names := slices.Sorted(maps.Keys(s.Properties))
 			misspelt = suggest.Nearest(key, names)
-			err = fmt.Errorf("unknown parameter %q%s", join(path, key), cmp.Or(suggest.Hint(key, names), "; there are none"))
+			err = fmt.Errorf("unknown parameter %q%s",
+				join(path, key), cmp.Or(suggest.Hint(key, names), "; there are none"))
 		case s.Properties[key] != nil && !slices.Contains(s.Required, key) && meansAbsent(value, property):
 		default:
 			converted[key], err = c.convert(value, property, join(path, key))

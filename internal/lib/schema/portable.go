@@ -50,7 +50,11 @@ func (r *rewriter) rewrite(s *Schema) *Schema {
 		return &Schema{Not: &Schema{}} // written as "false"
 	}
 	out := withChildren(s, r.rewrite)
-	out.Schema, out.ID, out.Defs, out.Definitions, out.ItemsArray = "", "", nil, nil, nil
+	out.Schema = ""
+	out.ID = ""
+	out.Defs = nil
+	out.Definitions = nil
+	out.ItemsArray = nil
 	nullable := takeNullable(out)
 	setOneType(out)
 
@@ -101,7 +105,10 @@ func isEmpty(s *Schema) bool { return reflect.ValueOf(s).Elem().IsZero() }
 // isOnlyWrapper reports whether s adds nothing but annotations to its allOf.
 func isOnlyWrapper(s *Schema) bool {
 	rest := *s
-	rest.AllOf, rest.Title, rest.Description, rest.Default = nil, "", "", nil
+	rest.AllOf = nil
+	rest.Title = ""
+	rest.Description = ""
+	rest.Default = nil
 	return isEmpty(&rest)
 }
 
@@ -149,7 +156,8 @@ func setOneType(s *Schema) {
 		case "array":
 			variant.Items = cmp.Or(s.Items, anyValue())
 		case "object":
-			variant.Properties, variant.AdditionalProperties = map[string]*Schema{}, anyValue()
+			variant.Properties = map[string]*Schema{}
+			variant.AdditionalProperties = anyValue()
 		}
 		s.AnyOf = append(s.AnyOf, variant)
 	}

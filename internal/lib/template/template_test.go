@@ -35,11 +35,13 @@ func FuzzParse(f *testing.F) {
 	f.Add(`a {{ b }}{{ "{{" }} {{ {"k": '}}'}.k }}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		parsed, err := Parse(text)
-		if err == nil && !strings.Contains(text, "{{") && text != "" && (len(parsed) != 1 || parsed[0] != Segment{Text: text}) {
+		if err == nil && !strings.Contains(text, "{{") && text != "" && (len(parsed) != 1 ||
+			parsed[0] != Segment{Text: text}) {
 			t.Errorf("plain text became %v", parsed)
 		}
 		for i, segment := range parsed {
-			if segment.Text == "" || segment.IsValue && !strings.Contains(text, segment.Text) || i > 0 && !segment.IsValue && !parsed[i-1].IsValue {
+			if segment.Text == "" || segment.IsValue && !strings.Contains(text, segment.Text) ||
+				i > 0 && !segment.IsValue && !parsed[i-1].IsValue {
 				t.Errorf("segment %d of %v", i, parsed)
 			}
 		}

@@ -22,7 +22,8 @@ func (r *reading) today() time.Time { return date(r.now.Year(), int(r.now.Month(
 // shift moves a day by the calendar part of the span.
 func (r *reading) shift(day time.Time) time.Time {
 	s, sign := r.span.value, r.sign()
-	y, m := day.Year(), int(day.Month())+s.months*sign
+	y := day.Year()
+	m := int(day.Month()) + s.months*sign
 	day = date(y, m, min(day.Day(), daysIn(y, m))+s.days*sign)
 	for left := s.workdays; left > 0; {
 		day = day.AddDate(0, 0, sign)
@@ -141,7 +142,9 @@ func (r *reading) nextDate() time.Time {
 		return date(r.year.value, r.month.value, r.day.value)
 	}
 	today := r.today()
-	y, m, d := today.Year(), int(today.Month()), r.day.value
+	y := today.Year()
+	m := int(today.Month())
+	d := r.day.value
 	months := 1 // between two tries
 	if r.month.set {
 		m, months = r.month.value, 12

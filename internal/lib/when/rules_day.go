@@ -106,7 +106,9 @@ func readShortYearDate(r *reading, m []string) {
 
 // readNumberPair reads a day and a month, such as 3/21 or 21.03, or a time such as "at 9.30".
 func readNumberPair(r *reading, m []string) {
-	a, separator, b := atoi(m[1]), m[2], atoi(m[3])
+	a := atoi(m[1])
+	separator := m[2]
+	b := atoi(m[3])
 	var isTime bool
 	switch {
 	case len(m[3]) < 2 || separator == "/":

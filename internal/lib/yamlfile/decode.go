@@ -36,7 +36,8 @@ func (d *decoder) enter(node ast.Node) (ast.Node, error) {
 	d.values++
 	d.depth++
 	if d.depth > maxDepth || d.values > maxValues {
-		return nil, d.errorf(node, "the config nests over %d deep, or its aliases expand to over %d values", maxDepth, maxValues)
+		return nil, d.errorf(node, "the config nests over %d deep, or its aliases expand to over %d values",
+			maxDepth, maxValues)
 	}
 	switch n := node.(type) {
 	case *ast.AnchorNode:
@@ -89,7 +90,9 @@ func (d *decoder) decodeMapping(node ast.Node, into reflect.Value, name string) 
 	if !ok {
 		return d.errorf(node, "%s must hold keys with values, each as `key: value`", name)
 	}
-	return d.eachEntry(mapping, func(key string, entry *ast.MappingValueNode) error { return d.decodeEntry(key, entry, into) })
+	return d.eachEntry(mapping, func(key string, entry *ast.MappingValueNode) error {
+		return d.decodeEntry(key, entry, into)
+	})
 }
 
 func (d *decoder) decodeList(node ast.Node, into reflect.Value, name string) error {

@@ -69,7 +69,8 @@ func Parse(path, text string, settings any) (*File, error) {
 			continue
 		}
 		if f.root != nil {
-			return f, f.errorAt(document.Body.GetToken(), errors.New("a second document begins here; remove the --- above it"))
+			return f, f.errorAt(document.Body.GetToken(),
+				errors.New("a second document begins here; remove the --- above it"))
 		}
 		f.root = document.Body
 	}
@@ -131,7 +132,8 @@ func (f *File) Locate(err error) error {
 			}
 		case *ast.SequenceNode:
 			if i, err := strconv.Atoi(key); err == nil && i < len(parent.Values) {
-				node, place = parent.Values[i], parent.Values[i].GetToken()
+				node = parent.Values[i]
+				place = parent.Values[i].GetToken()
 			}
 		}
 	}
@@ -144,7 +146,8 @@ func (f *File) syntaxError(err error) error {
 	if !ok || e.GetToken() == nil {
 		return fmt.Errorf("%s: %w", f.Path, err)
 	}
-	message, line := e.GetMessage(), f.lineOf(e.GetToken())
+	message := e.GetMessage()
+	line := f.lineOf(e.GetToken())
 	switch {
 	case strings.Contains(message, "already defined"):
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):

@@ -42,7 +42,8 @@ func Open(path string, writable bool) (*Conn, error) {
 		return nil, err
 	}
 
-	mode, setup := int32(sqlite3.SQLITE_OPEN_READONLY), "PRAGMA query_only = 1"
+	mode := int32(sqlite3.SQLITE_OPEN_READONLY)
+	setup := "PRAGMA query_only = 1"
 	if writable {
 		mode, setup = sqlite3.SQLITE_OPEN_READWRITE, "PRAGMA foreign_keys = 1"
 	}
