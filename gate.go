@@ -9,10 +9,17 @@ import (
 	"runtime/debug"
 	"strings"
 	"time"
+
+	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
 )
 
-// maxDepth is how deep tools may call each other.
-const maxDepth = 8
+const (
+	// maxDepth is how deep tools may call each other.
+	maxDepth = 8
+	// maxArgTokens bounds the memory that decoded arguments take. A workflow's step
+	// is not held to it, since it passes on what an earlier step was given whole.
+	maxArgTokens = 200_000
+)
 
 // Call is the gate: the only way to a tool's handler. Whatever goes wrong comes
 // back as a result that a model can act on.
@@ -168,6 +175,9 @@ func (p *passage) checkCaller() *Result {
 func (p *passage) checkArgs() *Result {
 	if p.call.Undo {
 		return nil
+	}
+	if !p.call.Whole && exactjson.HasOver(p.call.Args, maxArgTokens) {
+		return failure(Invalid, "the arguments have over %d keys and values; split the work into several calls", maxArgTokens)
 	}
 	args, err := p.call.Tool.checker.Check(p.call.Args)
 	if err != nil {

@@ -100,6 +100,16 @@ func TestPanicsAndDeadlines(t *testing.T) {
 	})
 }
 
+func TestArgumentsOfTooManyValuesAreRefused(t *testing.T) {
+	type list struct{ Items []int }
+	gate := miniclawtest.New(t, toolOf[list]("count", "counted"))
+	ofLength := func(n int) string { return `{"Items":[` + strings.Repeat("1,", n-1) + `1]}` }
+	if result := gate.Call(t, "count", ofLength(150_000)); result.Outcome != miniclaw.OK {
+		t.Errorf("below the limit: %.100s", result.Text)
+	}
+	wantResult(t, gate.Call(t, "count", ofLength(200_001)), miniclaw.Invalid, "over 200000 keys and values")
+}
+
 func TestACooperativeToolEndsTheSameWays(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		crash := running("crash", miniclaw.Read, func(context.Context) (string, error) { panic("boom") })

@@ -105,4 +105,19 @@ func ReplaceScalars(data []byte, replace func(key string, value any) (text strin
 	}
 }
 
+// HasOver reports whether data has more than limit tokens: keys, scalars and
+// brackets. Decoded, each takes many times the memory of its text.
+func HasOver(data []byte, limit int) bool {
+	if len(data) <= limit {
+		return false
+	}
+	decoder := NewDecoder(bytes.NewReader(data))
+	for range limit + 1 {
+		if _, err := decoder.Token(); err != nil {
+			return false
+		}
+	}
+	return true
+}
+
 const space = " \t\r\n"
