@@ -59,7 +59,8 @@ func TestAWrapperEndsTheRunAndAnotherResumesIt(t *testing.T) {
 	var places []string
 	pause := errors.New("pause")
 	s.WrapCall = func(ctx context.Context, at agent.Place, req miniclaw.Request) (miniclaw.Result, error) {
-		if places = append(places, fmt.Sprint(at)); len(places) == 3 {
+		places = append(places, fmt.Sprint(at))
+		if len(places) == 3 {
 			return miniclaw.Result{}, pause
 		}
 		return s.Registry.Call(ctx, req), nil

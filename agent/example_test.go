@@ -28,7 +28,8 @@ func scripted() agent.Model {
 }
 
 func Example() {
-	ctx, model := context.Background(), scripted()
+	ctx := context.Background()
+	model := scripted()
 
 	status := miniclaw.NewTool("get_order_status", "Look up an order by its number.", orderStatus)
 	status.Effect = miniclaw.Read

@@ -296,11 +296,13 @@ func TestInterruptionLeavesAValidHistory(t *testing.T) {
 			ctx, cancel := context.WithCancel(s.t.Context())
 			var last error
 			for event, err := range s.Run(ctx, &s.history, "go") {
-				if last = err; event.Kind == stopAt {
+				last = err
+				if event.Kind == stopAt {
 					cancel()
 				}
 			}
-			if cancel(); !errors.Is(last, context.Canceled) {
+			cancel()
+			if !errors.Is(last, context.Canceled) {
 				s.t.Errorf("got %v", last)
 			}
 		}

@@ -32,7 +32,11 @@ type chatWindow struct {
 
 func (u *chatUser) openWindow(columns uint16, args ...string) *chatWindow {
 	const rows = 100
-	w := &chatWindow{chatUser: u, process: u.command(append([]string{"chat"}, args...)...), screen: vt.NewEmulator(int(columns), rows)}
+	w := &chatWindow{
+		chatUser: u,
+		process:  u.command(append([]string{"chat"}, args...)...),
+		screen:   vt.NewEmulator(int(columns), rows),
+	}
 	var err error
 	if w.tty, err = pty.StartWithSize(w.process, &pty.Winsize{Cols: columns, Rows: rows}); err != nil {
 		u.Fatal(err)
@@ -43,7 +47,9 @@ func (u *chatUser) openWindow(columns uint16, args ...string) *chatWindow {
 }
 
 func (w *chatWindow) kill() {
-	_, _, _ = w.process.Process.Kill(), w.process.Wait(), w.tty.Close()
+	_ = w.process.Process.Kill()
+	_ = w.process.Wait()
+	_ = w.tty.Close()
 }
 
 func (w *chatWindow) Write(output []byte) (int, error) {
@@ -72,7 +78,8 @@ func (w *chatWindow) press(keys, end string) (screen string) {
 	}
 	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
 		var written string
-		if screen, written = w.look(); strings.HasSuffix(screen, end) && (keys == "" || written != before) {
+		screen, written = w.look()
+		if strings.HasSuffix(screen, end) && (keys == "" || written != before) {
 			return screen
 		}
 	}
@@ -108,7 +115,8 @@ func TestTerminalEditsWideCharacters(t *testing.T) {
 }
 
 func TestTerminalSurvivesCtrlC(t *testing.T) {
-	u := newChatUser(t, "anthropic", "", modelTurn{Text: "Once upon", Stall: true}, modeltest.Use("calculator", `{"expr":"2^10"}`), modelTurn{Text: "1024"})
+	u := newChatUser(t, "anthropic", "", modelTurn{Text: "Once upon", Stall: true},
+		modeltest.Use("calculator", `{"expr":"2^10"}`), modelTurn{Text: "1024"})
 	w := u.openWindow(80)
 	w.press("", atPrompt)
 	w.press("a story\r", "Once upon @9") // while the stream is still open
@@ -118,8 +126,10 @@ func TestTerminalSurvivesCtrlC(t *testing.T) {
 
 func TestTerminalApprovals(t *testing.T) {
 	publish := func(text string) modelTurn { return modeltest.Use("publish", `{"text":"`+text+`"}`) }
-	long, done := strings.Repeat("я", 300), modelTurn{Text: "done"}
-	u := newChatUser(t, "openai", publishTool(t), publish(long), publish("yes"), publish("always"), publish("unasked"), done, publish("stopped"))
+	long := strings.Repeat("я", 300)
+	done := modelTurn{Text: "done"}
+	u := newChatUser(t, "openai",
+		publishTool(t), publish(long), publish("yes"), publish("always"), publish("unasked"), done, publish("stopped"))
 	w := u.openWindow(80)
 	w.press("", atPrompt)
 	u.holds(strings.ReplaceAll(w.press("go\r", atQuestion), "\n", ""), `Allow publish {"text":"`+long+`"}`)
@@ -131,13 +141,15 @@ func TestTerminalApprovals(t *testing.T) {
 	w.press("again\r", atQuestion)
 	w.press("\x03", "Interrupted.\ntokens: 100 in (60 cached), 7 out; 107 in this conversation\n"+atPrompt)
 	notes := u.run(0, "export")
-	if u.holds(notes, `"yes"`, `"always"`, `"unasked"`); strings.Count(notes, "\n") != 3 {
+	u.holds(notes, `"yes"`, `"always"`, `"unasked"`)
+	if strings.Count(notes, "\n") != 3 {
 		t.Errorf("want three notes:\n%s", notes)
 	}
 }
 
 func TestTerminalCommands(t *testing.T) {
-	folder, done := t.TempDir(), modelTurn{Text: "done"}
+	folder := t.TempDir()
+	done := modelTurn{Text: "done"}
 	if err := os.WriteFile(filepath.Join(folder, "a.txt"), []byte("inside"), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -182,7 +194,8 @@ func TestTerminalGetsNoControlCharacters(t *testing.T) {
 }
 
 func TestTerminalContinuesAfterACrash(t *testing.T) {
-	u := newChatUser(t, "anthropic", publishTool(t), modeltest.Use("add_todo", `{"content":"tea"}`, "publish", `{"text":"a"}`, "get_time", "{}"), modelTurn{Text: "done"})
+	u := newChatUser(t, "anthropic", publishTool(t), modeltest.Use("add_todo", `{"content":"tea"}`, "publish",
+		`{"text":"a"}`, "get_time", "{}"), modelTurn{Text: "done"})
 	w := u.openWindow(80)
 	w.press("", atPrompt)
 	w.press("go\r", atQuestion)

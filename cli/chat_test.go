@@ -55,11 +55,14 @@ func (u *chatUser) run(status int, args ...string) string {
 	u.Helper()
 	var stdout, stderr strings.Builder
 	command := u.command(args...)
-	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(u.stdin), &stdout, &stderr
+	command.Stdin = strings.NewReader(u.stdin)
+	command.Stdout = &stdout
+	command.Stderr = &stderr
 	if err := command.Run(); command.ProcessState.ExitCode() != status {
 		u.Fatalf("%q: %v, want status %d\n%s%s", args, err, status, &stdout, &stderr)
 	}
-	u.stdout, u.stderr = stdout.String(), stderr.String()
+	u.stdout = stdout.String()
+	u.stderr = stderr.String()
 	return u.stdout
 }
 
@@ -85,15 +88,18 @@ func publishTool(t *testing.T) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return fmt.Sprintf("tools:\n  publish:\n    description: Publish.\n    params: {text: {type: string}}\n    command: [%q, call, add_note, 'content={{text}}']\n", path)
+	return fmt.Sprintf("tools:\n  publish:\n    description: Publish.\n    params: {text: {type: "+
+		"string}}\n    command: [%q, call, add_note, 'content={{text}}']\n", path)
 }
 
 func TestChatAnswersAndContinues(t *testing.T) {
 	for _, provider := range []string{"deepseek", "openai-responses", "anthropic"} {
 		t.Run(provider, func(t *testing.T) {
-			calls := modeltest.Use("add_todo", `{"content":"提交项目报告","deadline":"下周五之前","priority":"high"}`, "list_todos", "{}", "calculator", `{"expr":"2^10"}`)
+			calls := modeltest.Use("add_todo", `{"content":"提交项目报告","deadline":"下周五之前","priority":"high"}`,
+				"list_todos", "{}", "calculator", `{"expr":"2^10"}`)
 			calls.Reasoning, calls.Text = "先加任务", "稍等"
-			u := newChatUser(t, provider, "timezone: Asia/Shanghai\ninstructions: Call me Wei.", calls, modelTurn{Text: "已添加。"},
+			u := newChatUser(t, provider, "timezone: Asia/Shanghai\ninstructions: Call me Wei.",
+				calls, modelTurn{Text: "已添加。"},
 				modelTurn{Status: http.StatusNotFound, Text: `{"error":"no such model"}`}, modelTurn{Text: "不客气"})
 			u.run(1, "chat", "--continue", "还有呢")
 			u.holds(u.stderr, "no conversation to continue")
@@ -101,7 +107,8 @@ func TestChatAnswersAndContinues(t *testing.T) {
 			zone, _ := time.LoadLocation("Asia/Shanghai")
 			before := time.Now().In(zone)
 			u.equal([]string{u.run(0, "chat", "加个任务")}, "已添加。\n")
-			u.holds(u.stderr, "稍等", `→ calculator {"expr":"2^10"}`, "← calculator", "1024", "tokens: 200 in (120 cached), 14 out")
+			u.holds(u.stderr, "稍等", `→ calculator {"expr":"2^10"}`, "← calculator", "1024",
+				"tokens: 200 in (120 cached), 14 out")
 			last := u.model.Last()
 			u.holds(last.Results[1], "提交项目报告")
 			u.holds(last.System, "Asia/Shanghai", "Call me Wei.")
@@ -132,7 +139,8 @@ func TestChatJSON(t *testing.T) {
 		}
 		kinds = append(kinds, event.Type)
 	}
-	u.equal(append(kinds, event.Text, u.stderr), "retry", "usage", "call", "result", "text", "text", "usage", "answer", answer, "")
+	u.equal(append(kinds, event.Text, u.stderr), "retry", "usage", "call", "result", "text", "text", "usage", "answer",
+		answer, "")
 	u.holds(u.stdout, `"args":{"expr":"1+1"}`, `"outcome":"ok"`, `"usage":{"input":200,"cached":120,"output":14}`)
 }
 
@@ -152,13 +160,15 @@ func TestChatStopsAndKeepsTheHistory(t *testing.T) {
 	u := newChatUser(t, "anthropic", "", good, good, bad, bad, bad, modelTurn{Text: "sorry"})
 	u.equal([]string{u.run(1, "chat", "--max-steps", "2", "one")}, "")
 	u.holds(u.stderr, "has had 2 turns")
-	u.holds(u.run(1, "chat", "--continue", "--json", "two"), `{"type":"error","text":"stopped: the same call of complete_todo failed 3 times`)
+	u.holds(u.run(1, "chat", "--continue", "--json", "two"), `{"type":"error","text":"stopped: `+
+		`the same call of complete_todo failed 3 times`)
 	u.run(0, "chat", "--continue", "three")
 	u.equal(u.model.Last().Prompts, "one", "two", "three")
 }
 
 func TestChatWithNobodyToApprove(t *testing.T) {
-	publish, done := modeltest.Use("publish", `{"text":"hello"}`), modelTurn{Text: "done"}
+	publish := modeltest.Use("publish", `{"text":"hello"}`)
+	done := modelTurn{Text: "done"}
 	note := modeltest.Use("add_note", `{"content":"hello"}`)
 	u := newChatUser(t, "openai", publishTool(t)+"ask: [add_note]", publish, done, note, done)
 	u.run(0, "chat", "publish")
@@ -168,7 +178,8 @@ func TestChatWithNobodyToApprove(t *testing.T) {
 	u.equal([]string{u.run(0, "export")}, "")
 
 	u = newChatUser(t, "openai", publishTool(t), publish, done, publish, publish, done, publish, done)
-	u.run(0, "approve", regexp.MustCompile(`"approval":"(.+?)"`).FindStringSubmatch(u.run(0, "chat", "--json", "publish"))[1])
+	u.run(0, "approve", regexp.MustCompile(`"approval":"(.+?)"`).FindStringSubmatch(u.run(0, "chat", "--json",
+		"publish"))[1])
 	u.run(0, "chat", "--continue", "approved") // once
 	u.run(2, "chat", "--allow", "publsh", "again")
 	u.run(0, "chat", "--allow", "publish", "again")
@@ -179,7 +190,8 @@ func TestChatWithNobodyToApprove(t *testing.T) {
 
 func TestChatOffersOtherServersTools(t *testing.T) {
 	path, _ := exec.LookPath("miniclaw")
-	u := newChatUser(t, "openai", fmt.Sprintf("servers:\n  other: {command: %q, args: [serve, --config, empty.yaml], env: {MINICLAW_HOME: %q}, read: [calculator]}", path, t.TempDir()),
+	u := newChatUser(t, "openai", fmt.Sprintf("servers:\n  other: {command: %q, args: "+
+		"[serve, --config, empty.yaml], env: {MINICLAW_HOME: %q}, read: [calculator]}", path, t.TempDir()),
 		modeltest.Use("mcp__other__calculator", `{"expr":"6*7"}`), modelTurn{Text: "42"})
 	u.write(".miniclaw/empty.yaml", "")
 	u.write("empty.yaml", "")
@@ -189,10 +201,22 @@ func TestChatOffersOtherServersTools(t *testing.T) {
 }
 
 func TestAProviderIsSentItsOwnKeyOnly(t *testing.T) {
-	keys := map[string]string{"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_AUTH_TOKEN", "deepseek": "DEEPSEEK_API_KEY", "gemini": "GEMINI_API_KEY", "llamacpp": ""}
+	keys := map[string]string{
+		"openai":    "OPENAI_API_KEY",
+		"anthropic": "ANTHROPIC_AUTH_TOKEN",
+		"deepseek":  "DEEPSEEK_API_KEY",
+		"gemini":    "GEMINI_API_KEY",
+		"llamacpp":  "",
+	}
 	for provider, own := range keys {
-		u := newChatUser(t, "moonshot", "api_key: private-config", modelTurn{Status: http.StatusUnauthorized, Text: `{"error":"private-` + own + ` is wrong"}`})
-		for _, name := range []string{"OPENAI_API_KEY", "OPENAI_ORG_ID", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "DEEPSEEK_API_KEY", "GEMINI_API_KEY"} {
+		u := newChatUser(t, "moonshot", "api_key: private-config", modelTurn{
+			Status: http.StatusUnauthorized,
+			Text:   `{"error":"private-` + own + ` is wrong"}`,
+		})
+		for _, name := range []string{
+			"OPENAI_API_KEY", "OPENAI_ORG_ID", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "DEEPSEEK_API_KEY",
+			"GEMINI_API_KEY",
+		} {
 			u.env = append(u.env, name+"=private-"+name)
 		}
 		u.run(1, "chat", "--model", provider+"/m", "--base-url", u.model.URL, "hi")
@@ -213,7 +237,10 @@ func TestChatChoosesByTheEnvironment(t *testing.T) {
 	u.write(".miniclaw/miniclaw.yaml", "")
 	u.run(1, "chat", "hi")
 	u.holds(u.stderr, "deepseek/deepseek-flash", "DEEPSEEK_API_KEY")
-	for _, relay := range []struct{ key, url, path string }{{"OPENAI_API_KEY", "OPENAI_BASE_URL", "/chat/completions"}, {"ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL", "/v1/messages"}} {
+	for _, relay := range []struct{ key, url, path string }{
+		{"OPENAI_API_KEY", "OPENAI_BASE_URL", "/chat/completions"},
+		{"ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL", "/v1/messages"},
+	} {
 		u.env = []string{relay.key + "=dummy", relay.url + "=" + u.model.URL}
 		u.run(0, "chat", "hi")
 		u.equal([]string{u.model.Last().Path, u.model.Last().Header.Get("Authorization")}, relay.path, "Bearer dummy")

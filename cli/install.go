@@ -76,7 +76,8 @@ func (in *installation) run(ctx context.Context, target string) (err error) {
 	switch {
 	case !regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,31}$`).MatchString(in.serverName):
 		return usagef("--name takes up to 32 letters, digits, _ and -")
-	case (target == "worker" || target == "json") && (in.project || in.guardOnly), target == "worker" && in.options.ReadOnly:
+	case (target == "worker" || target == "json") && (in.project || in.guardOnly),
+		target == "worker" && in.options.ReadOnly:
 		return usagef("%s takes no --project or --guard-only, and a worker no --read-only", target)
 	}
 	if in.home, err = home.Dir(); err != nil {
@@ -96,7 +97,8 @@ func (in *installation) run(ctx context.Context, target string) (err error) {
 		return err
 	}
 	if launch.IsTemporary() && !in.removes {
-		return fmt.Errorf("`go run` will delete this copy of the program; build one that stays, with `go install` or `go build`, and run its `install %s`", target)
+		return fmt.Errorf("`go run` will delete this copy of the program; "+
+			"build one that stays, with `go install` or `go build`, and run its `install %s`", target)
 	}
 	machine, err := install.ThisMachine(in.project)
 	if err != nil {
@@ -121,7 +123,12 @@ func (in *installation) client(client install.Client, launch install.Launch) err
 	case client.HookFile == "" && in.guardOnly:
 		return usagef("%s has no hooks for the guard", client.Title)
 	}
-	setup := install.Setup{Program: launch.Program, Name: in.serverName, Server: launch.Server(in.options.ReadOnly), Guard: launch.Guard()}
+	setup := install.Setup{
+		Program: launch.Program,
+		Name:    in.serverName,
+		Server:  launch.Server(in.options.ReadOnly),
+		Guard:   launch.Guard(),
+	}
 	parts, next := []string{"the server " + in.serverName}, client.Next
 	if in.guardOnly {
 		setup.Name, parts = "", nil
@@ -129,7 +136,8 @@ func (in *installation) client(client install.Client, launch install.Launch) err
 	if in.noGuard || client.HookFile == "" {
 		setup.Guard = nil
 	} else {
-		parts, next = append(parts, "the guard"), strings.TrimSpace(next+" "+client.NextForHook)
+		parts = append(parts, "the guard")
+		next = strings.TrimSpace(next + " " + client.NextForHook)
 	}
 	plan := client.Install
 	if in.removes {
@@ -170,7 +178,9 @@ func (in *installation) client(client install.Client, launch install.Launch) err
 func (in *installation) noteReplacedFlags(client install.Client, setup install.Setup) {
 	servers, _ := client.Servers(setup.Program) // planning has read the same file
 	old, found := servers[setup.Name]
-	if found && !in.removes && slices.ContainsFunc(old.Args, func(arg string) bool { return !slices.Contains(setup.Server.Args, arg) }) {
+	if found && !in.removes && slices.ContainsFunc(old.Args, func(arg string) bool {
+		return !slices.Contains(setup.Server.Args, arg)
+	}) {
 		in.notef("Note: this replaces the flags that %s had; to keep them, install again with: %s", setup.Name, old.Flags())
 	}
 }
@@ -202,7 +212,8 @@ func (in *installation) worker(ctx context.Context, service install.Service) err
 		return fmt.Errorf("%wMend that and install again, or start `%s worker` yourself", err, in.name())
 	}
 	in.noteGaps()
-	return in.printText("The worker has been started, and will start at each login. Install it again after changing the config.")
+	return in.printText("The worker has been started, and will start at each login. " +
+		"Install it again after changing the config.")
 }
 
 // preview shows a command line, and never the settings around it, which may hold keys.

@@ -54,7 +54,11 @@ func newMachine(t *testing.T) *machine {
 		t.Fatal(err)
 	}
 	m := &machine{t: t, home: home, project: filepath.Join(home, "shop")}
-	m.env = []string{"HOME=" + home, "SHELL=/bin/bash", "PATH=" + strings.Join([]string{binDir, clients, filepath.Dir(node), "/usr/bin", "/bin"}, ":")}
+	m.env = []string{
+		"HOME=" + home, "SHELL=/bin/bash", "PATH=" + strings.Join([]string{
+			binDir, clients, filepath.Dir(node), "/usr/bin", "/bin",
+		}, ":"),
+	}
 	m.write("shop/README.md", "A shop.\n")
 	return m
 }
@@ -79,7 +83,10 @@ func (m *machine) run(env []string, argv ...string) string {
 	defer cancel()
 	var stderr bytes.Buffer
 	command := exec.CommandContext(ctx, "/usr/bin/env", argv...) // env searches the machine's PATH
-	command.Dir, command.Env, command.Stderr, command.WaitDelay = m.project, append(env, m.env...), &stderr, time.Second
+	command.Dir = m.project
+	command.Env = append(env, m.env...)
+	command.Stderr = &stderr
+	command.WaitDelay = time.Second
 	out, err := command.Output()
 	if err != nil {
 		m.t.Fatalf("%s: %v\n%s\n%s", argv[0], err, out, &stderr)
@@ -112,8 +119,12 @@ var (
 			return toolCall{Name: "mcp__" + server + "__" + tool, Args: args}
 		},
 		start: func(m *machine, url string) {
-			m.run([]string{"ANTHROPIC_BASE_URL=" + url, "ANTHROPIC_API_KEY=dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "ENABLE_TOOL_SEARCH=false"},
-				"claude", "-p", "go", "--permission-mode", "default", "--allowedTools", "Bash,Read,Write,Edit,Grep,mcp__miniclaw")
+			m.run([]string{
+				"ANTHROPIC_BASE_URL=" + url, "ANTHROPIC_API_KEY=dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+				"ENABLE_TOOL_SEARCH=false",
+			},
+				"claude", "-p", "go", "--permission-mode", "default", "--allowedTools",
+				"Bash,Read,Write,Edit,Grep,mcp__miniclaw")
 		},
 	}
 	codex = agent{
@@ -123,9 +134,12 @@ var (
 			return codexScript("mcp__"+server+"__"+tool, args)
 		},
 		start: func(m *machine, url string) {
-			m.run(nil, "codex", "exec", "--skip-git-repo-check", "--sandbox", "danger-full-access", "--dangerously-bypass-hook-trust",
-				"-c", "model_provider=scripted", "-c", "check_for_update_on_startup=false", "-c", "analytics.enabled=false", "-c", "features.plugins=false",
-				"-c", fmt.Sprintf(`model_providers.scripted={name="scripted",base_url="%s/v1",wire_api="responses"}`, url), "go")
+			m.run(nil, "codex", "exec", "--skip-git-repo-check", "--sandbox", "danger-full-access",
+				"--dangerously-bypass-hook-trust",
+				"-c", "model_provider=scripted", "-c", "check_for_update_on_startup=false", "-c",
+				"analytics.enabled=false", "-c", "features.plugins=false",
+				"-c", fmt.Sprintf(`model_providers.scripted={name="scripted",base_url="%s/v1",wire_api="responses"}`,
+					url), "go")
 		},
 	}
 	gemini = agent{
@@ -246,10 +260,20 @@ func answerAnthropic(w io.Writer, id string, call *toolCall) {
 	block, delta, stop := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": "done"}, "end_turn"
 	if call != nil {
 		block = object{"type": "tool_use", "id": id, "name": call.Name, "input": object{}}
-		delta, stop = object{"type": "input_json_delta", "partial_json": asText(call.Args)}, "tool_use"
+		delta = object{"type": "input_json_delta", "partial_json": asText(call.Args)}
+		stop = "tool_use"
 	}
 	usage := object{"input_tokens": 1, "output_tokens": 1}
-	sendEvent(w, "message_start", object{"message": object{"id": "msg_" + id, "type": "message", "role": "assistant", "model": "scripted", "content": []any{}, "usage": usage}})
+	sendEvent(w, "message_start", object{
+		"message": object{
+			"id":      "msg_" + id,
+			"type":    "message",
+			"role":    "assistant",
+			"model":   "scripted",
+			"content": []any{},
+			"usage":   usage,
+		},
+	})
 	sendEvent(w, "content_block_start", object{"index": 0, "content_block": block})
 	sendEvent(w, "content_block_delta", object{"index": 0, "delta": delta})
 	sendEvent(w, "content_block_stop", object{"index": 0})

@@ -49,18 +49,22 @@ servers:
   files: {command: mcp-server-filesystem, args: ["`+m.project+`"], read: ["read_*", "list_*"]}
   all: {command: mcp-server-everything, env: {GIVEN: yes}}`)
 	wantAll(t, strings.Join(strings.Fields(m.run(nil, "miniclaw", "tools", "--category", "mcp")), " "),
-		"mcp__files__read_text_file mcp read", "mcp__files__directory_tree mcp irreversible", "mcp__all__echo mcp irreversible")
+		"mcp__files__read_text_file mcp read", "mcp__files__directory_tree mcp irreversible",
+		"mcp__all__echo mcp irreversible")
 
 	file := "path=" + filepath.Join(m.project, "最短路.txt")
 	m.run(nil, "miniclaw", "call", "mcp__files__write_file", file, "content=Ёлка")
 	wantAll(t, m.run(nil, "miniclaw", "call", "mcp__files__read_text_file", file), "Ёлка")
 	wantAll(t, m.run(nil, "sh", "-c", "! miniclaw call mcp__files__list_directory path=.. 2>&1"), "Access denied")
 	wantAll(t, m.run(nil, "miniclaw", "call", "mcp__all__get-sum", "a=40", "b=2"), "42")
-	if env := m.run([]string{"PRIVATE=1"}, "miniclaw", "call", "mcp__all__get-env"); !strings.Contains(env, "GIVEN") || strings.Contains(env, "PRIVATE") {
+	env := m.run([]string{"PRIVATE=1"}, "miniclaw", "call", "mcp__all__get-env")
+	if !strings.Contains(env, "GIVEN") || strings.Contains(env, "PRIVATE") {
 		t.Errorf("the server's environment is %s", env)
 	}
 
-	overHTTP := []string{m.serveHTTP("0").url + "/mcp", "--transport", "http", "--header", "Authorization: Bearer " + ownerToken}
+	overHTTP := []string{
+		m.serveHTTP("0").url + "/mcp", "--transport", "http", "--header", "Authorization: Bearer " + ownerToken,
+	}
 	for _, way := range [][]string{{"miniclaw", "serve"}, overHTTP} {
 		inspect := func(args ...string) string {
 			return m.run(nil, append(append([]string{"mcp-inspector", "--cli"}, way...), args...)...)

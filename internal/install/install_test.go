@@ -121,7 +121,8 @@ func TestPackagedClaudeDesktop(t *testing.T) {
 	own := filepath.Join(m.Home,
 		"AppData/Local/Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude/claude_desktop_config.json")
 	for _, step := range [][2]string{{own + ".other", own}, {plain, plain}, {own, own}} {
-		if write(t, step[0], "{}"); m.claudeDesktopFile() != step[1] {
+		write(t, step[0], "{}")
+		if m.claudeDesktopFile() != step[1] {
 			t.Errorf("with %s: got %s", step[0], m.claudeDesktopFile())
 		}
 	}
@@ -171,7 +172,8 @@ func TestUninstallRestoresEveryByte(t *testing.T) {
 			if strings.Contains(text, "\r") && strings.Count(now, "\r\n") != strings.Count(now, "\n") {
 				t.Errorf("mixed line ends in %q", now)
 			}
-			if apply(t, c.Uninstall, setup); read(t, c.ServerFile) != text {
+			apply(t, c.Uninstall, setup)
+			if read(t, c.ServerFile) != text {
 				t.Errorf("got\n%s\nwant\n%s", read(t, c.ServerFile), text)
 			}
 		}
@@ -201,7 +203,8 @@ func TestUpdateKeepsWhatTheUserAdded(t *testing.T) {
 		if !reflect.DeepEqual(got, setup.Server) || !keptAll || strings.Contains(now, "/old dir") {
 			t.Errorf("%s became\n%s", test[1], now)
 		}
-		if apply(t, c.Uninstall, setup); strings.Contains(read(t, c.ServerFile), "miniclaw") {
+		apply(t, c.Uninstall, setup)
+		if strings.Contains(read(t, c.ServerFile), "miniclaw") {
 			t.Errorf("%s was left as\n%s", test[1], read(t, c.ServerFile))
 		}
 		if _, err := c.Servers(setup.Program); err != nil {
@@ -238,7 +241,8 @@ func TestFileOfCommentsAloneIsEmpty(t *testing.T) {
 }
 
 func TestGuardGoesWithTheLastServer(t *testing.T) {
-	c, orders := newMachine(t, "linux").client("claude-code"), setup
+	c := newMachine(t, "linux").client("claude-code")
+	orders := setup
 	orders.Name = "orders"
 	apply(t, c.Install, setup)
 	apply(t, c.Install, orders)

@@ -44,7 +44,8 @@ func TestEditing(t *testing.T) {
 }
 
 func TestWrappedRowsFitAndLoseNothing(t *testing.T) {
-	random, characters := rand.New(rand.NewPCG(6, 0)), []string{"a", " ", "я", "汉", "e\u0301", "👍🏽"}
+	random := rand.New(rand.NewPCG(6, 0))
+	characters := []string{"a", " ", "я", "汉", "e\u0301", "👍🏽"}
 	for range 500 {
 		var text strings.Builder
 		for range random.IntN(60) {
