@@ -9,7 +9,7 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/host"
 	"github.com/miniclaw/miniclaw/internal/lib/schema"
-	"github.com/miniclaw/miniclaw/internal/terminal"
+	"github.com/miniclaw/miniclaw/internal/lib/terminal"
 )
 
 func (p *program) callCommand() *cobra.Command {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/miniclaw/miniclaw/internal/assistant"
 	"github.com/miniclaw/miniclaw/internal/host"
-	"github.com/miniclaw/miniclaw/internal/terminal"
+	"github.com/miniclaw/miniclaw/internal/lib/terminal"
 )
 
 func (p *program) chatCommand() *cobra.Command {

@@ -10,8 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/lib/terminal"
 	"github.com/miniclaw/miniclaw/internal/lib/textio"
-	"github.com/miniclaw/miniclaw/internal/terminal"
 )
 
 const maxInputBytes = 16 << 20

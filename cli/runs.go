@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/miniclaw/miniclaw/internal/host"
-	"github.com/miniclaw/miniclaw/internal/terminal"
+	"github.com/miniclaw/miniclaw/internal/lib/terminal"
 	"github.com/miniclaw/miniclaw/internal/workflow"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/miniclaw/miniclaw/internal/config"
 	"github.com/miniclaw/miniclaw/internal/lib/home"
-	"github.com/miniclaw/miniclaw/internal/terminal"
+	"github.com/miniclaw/miniclaw/internal/lib/terminal"
 )
 
 func (p *program) secretCommand() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/miniclaw/miniclaw/internal/console"
 	"github.com/miniclaw/miniclaw/internal/host"
-	"github.com/miniclaw/miniclaw/internal/terminal"
+	"github.com/miniclaw/miniclaw/internal/lib/terminal"
 	"github.com/miniclaw/miniclaw/internal/web"
 	"github.com/miniclaw/miniclaw/mcpserver"
 	"github.com/miniclaw/miniclaw/store"

@@ -14,7 +14,7 @@ import (
 	"github.com/miniclaw/miniclaw/internal/host"
 	"github.com/miniclaw/miniclaw/internal/lib/schema"
 	"github.com/miniclaw/miniclaw/internal/lib/suggest"
-	"github.com/miniclaw/miniclaw/internal/terminal"
+	"github.com/miniclaw/miniclaw/internal/lib/terminal"
 	"github.com/miniclaw/miniclaw/mcpserver"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/agent"
 	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
-	"github.com/miniclaw/miniclaw/internal/terminal"
+	"github.com/miniclaw/miniclaw/internal/lib/terminal"
 )
 
 // Answer runs one prompt. Only the answer goes to stdout, and only once it is

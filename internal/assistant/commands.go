@@ -10,8 +10,8 @@ import (
 
 	"github.com/miniclaw/miniclaw/internal/lib/home"
 	"github.com/miniclaw/miniclaw/internal/lib/suggest"
+	"github.com/miniclaw/miniclaw/internal/lib/terminal"
 	"github.com/miniclaw/miniclaw/internal/provider"
-	"github.com/miniclaw/miniclaw/internal/terminal"
 )
 
 const help = `/tools         list the tools

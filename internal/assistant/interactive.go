@@ -13,8 +13,8 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/agent"
-	"github.com/miniclaw/miniclaw/internal/lineedit"
-	"github.com/miniclaw/miniclaw/internal/terminal"
+	"github.com/miniclaw/miniclaw/internal/lib/lineedit"
+	"github.com/miniclaw/miniclaw/internal/lib/terminal"
 )
 
 // Interact talks with the person at the terminal until they leave.

@@ -15,9 +15,9 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/agent"
-	"github.com/miniclaw/miniclaw/internal/lineedit"
+	"github.com/miniclaw/miniclaw/internal/lib/lineedit"
+	"github.com/miniclaw/miniclaw/internal/lib/terminal"
 	"github.com/miniclaw/miniclaw/internal/provider"
-	"github.com/miniclaw/miniclaw/internal/terminal"
 	"github.com/miniclaw/miniclaw/store"
 )
 

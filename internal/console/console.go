@@ -1,5 +1,7 @@
 // Package console is the web page for trying tools and seeing what agents did.
 // Pages are rendered here and work without scripts; every action passes the gate.
+//
+// Begin with [New], which lists the routes.
 package console
 
 import (

@@ -15,7 +15,7 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/lib/fold"
 	"github.com/miniclaw/miniclaw/internal/lib/schema"
-	"github.com/miniclaw/miniclaw/internal/terminal"
+	"github.com/miniclaw/miniclaw/internal/lib/terminal"
 )
 
 type category struct {

@@ -15,7 +15,7 @@ import (
 	"github.com/miniclaw/miniclaw/agent/anthropic"
 	"github.com/miniclaw/miniclaw/agent/openai"
 	"github.com/miniclaw/miniclaw/internal/lib/suggest"
-	"github.com/miniclaw/miniclaw/internal/terminal"
+	"github.com/miniclaw/miniclaw/internal/lib/terminal"
 )
 
 // Config is the model's part of the config. BaseURL and APIKey belong to the

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/miniclaw/miniclaw"
-	"github.com/miniclaw/miniclaw/internal/desktop"
+	"github.com/miniclaw/miniclaw/internal/lib/desktop"
 	"github.com/miniclaw/miniclaw/internal/workflow"
 	"github.com/miniclaw/miniclaw/store"
 	"github.com/miniclaw/miniclaw/toolset/todo"

@@ -8,7 +8,7 @@ import (
 	"github.com/clipperhouse/displaywidth"
 	"golang.org/x/term"
 
-	"github.com/miniclaw/miniclaw/internal/terminal"
+	"github.com/miniclaw/miniclaw/internal/lib/terminal"
 )
 
 // A screen redraws the text in place.
