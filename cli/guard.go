@@ -13,8 +13,8 @@ import (
 func (p *program) guardCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "guard",
-		Short: "Answer a coding agent's pre-tool hook",
-		Long:  "Read one hook event on standard input. Exit with 2 and the reason to deny the call, or else with 0.",
+		Short: "Answer a coding agent's hook",
+		Long:  "Read one hook event on standard input, and pass the call, ask or deny it in the client's own way.",
 		Args:  cobra.NoArgs,
 		RunE: plain(func(context.Context, []string) error {
 			if status := guard.Hook(p.stdin, p.stdout, p.stderr); status != 0 {
@@ -23,16 +23,34 @@ func (p *program) guardCommand() *cobra.Command {
 			return nil
 		}),
 	}
-	command.AddCommand(p.explainCommand())
+	command.AddCommand(p.explainCommand(), p.allowCommand())
 	return command
+}
+
+func (p *program) allowCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "allow ID",
+		Short: "Let one call through that the guard could not ask you about",
+		Long: "Where a coding agent cannot put the guard's question to you, the denial gives an id. " +
+			"This lets exactly that call through once, within an hour. Run it in a terminal of your own.",
+		Args: cobra.ExactArgs(1),
+		RunE: plain(func(_ context.Context, args []string) error {
+			call, err := guard.Load("").Allow(args[0])
+			if err != nil {
+				return err
+			}
+			return p.printText("Allowed once, within an hour: " + call + "\nTell the agent to try again.")
+		}),
+	}
 }
 
 func (p *program) explainCommand() *cobra.Command {
 	var powerShell, asJSON bool
 	command := &cobra.Command{
-		Use:     "explain COMMAND",
-		Short:   "Say whether the guard allows a command, and why not",
-		Long:    "Judge a command as the hook would in this folder, without running it. Exit with 2 if it is denied.",
+		Use:   "explain COMMAND",
+		Short: "Say whether the guard allows a command, and why not",
+		Long: "Judge a command as the hook would in this folder, without running it or saving anything. " +
+			"Exit with 2 if it is denied or needs a yes.",
 		Example: "  " + p.name() + " guard explain 'git fetch && git reset --hard'",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: plain(func(_ context.Context, args []string) error {

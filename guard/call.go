@@ -1,63 +1,122 @@
 package guard
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/miniclaw/miniclaw/guard/internal/client"
 	"github.com/miniclaw/miniclaw/guard/internal/shell"
 	"github.com/miniclaw/miniclaw/internal/lib/pattern"
 )
 
-// Tools that are not judged by the names of their arguments.
+// The coding agents' own tools, by what they do. Any other is judged by the names of its arguments.
 const (
-	searchTools  = "Grep grep_search search_file_content"
-	listingTools = "Glob glob LS List list_directory list_files find_large_files" // show only names
+	shellTools   = "Bash bash PowerShell powershell Shell shell run_shell_command run_in_terminal"
+	searchTools  = "Grep grep rg grep_search search_file_content"
+	listingTools = "Glob glob LS List list_dir list_directory list_files find_large_files file_search" // show only names
+	editTools    = `Write Edit MultiEdit NotebookEdit Delete create edit write_file replace notebook_edit create_file
+		replace_string_in_file multi_replace_string_in_file insert_edit_into_file`
+	// filelessTools change no file. Those that start another agent leave that to the hooks of its calls.
+	filelessTools = `view WebFetch WebSearch web_fetch web_search google_web_search TodoWrite todo_write write_todos
+		update_plan Task Agent task Skill skill ToolSearch AskUserQuestion ExitPlanMode TaskCreate TaskUpdate TaskList
+		TaskGet TaskOutput BashOutput report_intent`
 )
+
+// errBadCall marks a call whose arguments cannot be read.
+var errBadCall = errors.New("cannot be read")
 
 // Call judges a tool call by the commands and paths among its arguments, a
 // JSON object. All other arguments are data, and cost next to nothing.
 func (g *Guard) Call(tool string, args []byte) *Denial {
-	if onlyData(args) && !shell.In(tool, searchTools) {
+	if onlyData(args) && !shell.In(tool, searchTools) && !bytes.Contains(args, []byte(patchStart)) {
 		return nil
 	}
-	return g.call(tool, args, runtime.GOOS == "windows")
+
+	var input any
+	if err := json.Unmarshal(args, &input); err != nil {
+		return failure(badEvent, fmt.Errorf("the arguments of %s: %w", tool, err))
+	}
+	return g.judge(func(j *judge) error {
+		return toolCall{judge: j, tool: tool, windows: runtime.GOOS == "windows"}.check(input)
+	}).verdict(false)
 }
 
 // A toolCall is a call being judged.
 type toolCall struct {
 	*judge
 	tool    string // as the client names it
-	windows bool   // its commands are for PowerShell
+	client  string
+	windows bool // its commands are for PowerShell
 }
 
-func (g *Guard) call(tool string, args []byte, windows bool) *Denial {
-	var input map[string]any
-	if err := json.Unmarshal(args, &input); err != nil {
-		return failure(badEvent, fmt.Errorf("the arguments of %s: %w", tool, err))
+// check judges the call with those arguments.
+func (c toolCall) check(args any) error {
+	input := c.asObject(args)
+	c.Command = shell.Command{Name: c.tool, Dir: c.workingDir(input), Stdin: shell.Unknown, Source: c.tool}
+
+	switch {
+	case c.tool == "apply_patch":
+		c.patch(text(input, "command", "input", "patch"))
+	case shell.In(c.tool, editTools) && isPatch(text(input, "input", "patch")): // Copilot CLI calls it Edit
+		c.patch(text(input, "input", "patch"))
+	case shell.In(c.tool, searchTools):
+		c.search(input)
+	case shell.In(c.tool, listingTools):
+	case c.client == client.Copilot && shell.In(c.tool, "sql session_store_sql"): // on the agent's own notes
+	case shell.In(c.tool, shellTools) && input["command"] != nil && len(texts(input["command"])) == 0:
+		return fmt.Errorf("the command of %s %w", c.tool, errBadCall)
+	default:
+		c.writes = c.mayWrite()
+		err := c.arguments(input)
+		c.onlyPaths = shell.In(c.tool, editTools) && len(c.paths) > 0
+		return err
 	}
-	return g.judge(func(j *judge) error {
-		c := toolCall{judge: j, tool: tool, windows: windows}
-		dir := g.dir
-		if given := text(input, "cwd", "workdir", "working_directory", "dir_path"); given != "" {
-			dir = shell.Resolve(dir, shell.ExpandHome(given, c.user))
-		}
-		j.Command = shell.Command{Name: tool, Dir: dir, Stdin: shell.Unknown, Source: tool}
-		switch {
-		case tool == "apply_patch":
-			c.patch(text(input, "command", "input", "patch"))
-		case shell.In(tool, searchTools):
-			c.search(input)
-		case shell.In(tool, listingTools):
-		default:
-			return c.arguments(input)
-		}
-		return j.verdict()
-	})
+	return nil
 }
+
+// asObject gives arguments that are bare text, or a list, the name that their tool or their look implies.
+func (c toolCall) asObject(args any) map[string]any {
+	if object, ok := args.(map[string]any); ok {
+		return object
+	}
+
+	bare, _ := args.(string)
+	switch {
+	case isPatch(bare):
+		return map[string]any{"patch": bare}
+	case shell.In(c.tool, shellTools):
+		return map[string]any{"command": args}
+	case c.named("read view"):
+		return map[string]any{"path": args}
+	}
+	return map[string]any{"data": args}
+}
+
+// workingDir returns the folder in which a call with those arguments acts.
+func (g *Guard) workingDir(input map[string]any) string {
+	given := text(input, "cwd", "workdir", "working_directory", "dir_path", "directory")
+	return shell.Resolve(g.dir, shell.ExpandHome(given, g.user))
+}
+
+// mayWrite reports whether the tool may change files, other than by the commands among its arguments.
+func (c toolCall) mayWrite() bool {
+	if c.tool == "" || shell.In(c.tool, shellTools) || shell.In(c.tool, filelessTools) {
+		return false
+	}
+	return !c.named("read get list search find") || c.named(writingVerbs) || c.named(removingVerbs)
+}
+
+// Words in the names of tools.
+const (
+	writingVerbs  = "write edit multiedit replace create save append patch move rename copy insert update"
+	removingVerbs = "delete remove"
+)
 
 // text returns the first of the named arguments that is a string.
 func text(input map[string]any, keys ...string) string {
@@ -83,13 +142,13 @@ func texts(value any) (all []string) {
 	return all
 }
 
-// named reports whether the tool's own name, after its server's, holds one of words.
+// named reports whether one of words is a whole word of the tool's own name, after its server's.
 func (c toolCall) named(words string) bool {
 	name := c.tool
 	if server, ok := pattern.Server(name); ok {
 		name = strings.TrimPrefix(name, pattern.ServerPrefix(server))
 	}
-	return containsAny(strings.ToLower(name), words)
+	return shell.AnyIn(wordsOf(name), words)
 }
 
 // arguments judges the commands, paths and SQL in value, at any depth.
@@ -106,7 +165,7 @@ func (c toolCall) arguments(value any) error {
 	for _, key := range slices.Sorted(maps.Keys(input)) {
 		switch role := roleOf(key); role {
 		case commandRole:
-			if err := c.commands(key, input); err != nil {
+			if err := c.checkCommands(key, input); err != nil {
 				return err
 			}
 		case fileRole, maybeFileRole:
@@ -120,32 +179,35 @@ func (c toolCall) arguments(value any) error {
 			return err
 		}
 	}
-	return c.verdict()
+	return c.checkLimits()
 }
 
 // sql judges an argument that is SQL if its name or the tool's says so.
 func (c toolCall) sql(key, sql string) {
 	isSQL := key == "sql" || containsAny(strings.ToLower(c.tool), "sql postgres database db_")
-	if isSQL && wipesSQL(sql) {
+	if isSQL {
 		c.Source = c.tool + " " + sql
-		c.deny(databaseWipe)
+		c.checkSQL(sql)
 	}
 }
 
-// commands judges an argument that holds command lines, or a program and its arguments.
-func (c toolCall) commands(key string, input map[string]any) error {
+// checkCommands judges an argument that holds command lines, or a program and its arguments.
+func (c toolCall) checkCommands(key string, input map[string]any) error {
 	call := c.Command
 	defer func() { c.Command = call }()
 
 	words := texts(input[key])
 	_, isList := input[key].([]any)
 	if args := texts(input["args"]); len(args) > 0 || isList && key != "commands" {
-		err := c.walker(call.Dir).Argv(append(words, args...))
+		argv := slices.Concat(words, args)
+		c.commands = append(c.commands, strings.Join(argv, " "))
+		err := c.walker(call.Dir).Argv(argv)
 		if err != nil || isList {
 			return err
 		}
 	}
 	for _, line := range words {
+		c.commands = append(c.commands, line)
 		follow := c.walker(call.Dir).POSIX
 		if c.windows {
 			follow = c.walker(call.Dir).Windows
@@ -167,41 +229,18 @@ func (c toolCall) file(key, name string, sure bool, input map[string]any) {
 
 	movesAway := c.named("move rename") && shell.In(key, "from source src path old_path")
 	switch {
-	case movesAway || c.named("delete remove"):
+	case movesAway || c.named(removingVerbs):
+		c.notePath(c.resolve(name))
 		c.checkChange(shell.Write{File: name})
-		if input["recursive"] == true && !c.disposable(c.resolve(name)) {
-			c.deny(rmRecursive)
+		if input["recursive"] == true {
+			c.checkRemoval(name, true, false)
 		}
-	case c.named("write edit replace create save append patch move rename copy insert"):
+	case c.named(writingVerbs):
+		c.notePath(c.resolve(name))
 		appends := input["mode"] == "append" || c.named("append")
 		c.checkChange(shell.Write{File: name, Text: c.edited(name, input), Append: appends})
-	case c.named("list info stat exists"):
+	case c.named("list info stat exists") && !c.named("read cat content contents"): // a server may be called list
 		return
 	}
 	c.checkFile(name, sure)
-}
-
-// search judges the agents' own search tools, which run ripgrep on hidden files too.
-func (c toolCall) search(input map[string]any) {
-	target := shell.ExpandHome(text(input, "path", "file_path"), c.user)
-	mode := text(input, "output_mode")
-	isGrep := c.tool == "Grep"
-	// Claude Code's Grep lists names by default. Cursor's, which has file_path, prints lines.
-	listsNames := isGrep && mode != "content" && (mode != "" || input["file_path"] == nil)
-	s := search{
-		patterns:     texts(input["pattern"]),
-		paths:        []string{target},
-		recursive:    true,
-		skipsIgnored: input["no_ignore"] != true,
-		ignoreCase:   input["-i"] == true || !isGrep && input["case_sensitive"] != true,
-		literal:      input["fixed_strings"] == true,
-		namesOnly:    listsNames || input["names_only"] == true,
-	}
-	globs := strings.Fields(text(input, "glob", "include_pattern", "include"))
-	s.addGlobs(globs)
-	s.addTypes(texts(input["type"]))
-
-	c.Source = strings.Join(slices.Concat([]string{c.tool}, s.patterns, strings.Fields(target), globs), " ")
-	c.checkFile(c.resolve(target), true)
-	c.checkSearch(s)
 }

@@ -21,13 +21,37 @@ const maxConfig = 64 << 10
 
 // A config is a guard.yaml.
 type config struct {
-	Disable     []string   `yaml:"disable"`
-	AllowDelete []string   `yaml:"allow_delete"`
-	Rules       []userRule `yaml:"rules"`
+	Disable     []string       `yaml:"disable"`
+	Ask         []string       `yaml:"ask"`
+	Deny        []string       `yaml:"deny"`
+	AllowDelete []string       `yaml:"allow_delete"`
+	Rules       []userRule     `yaml:"rules"`
+	Snapshots   yamlfile.Value `yaml:"snapshots"`
+
+	snapshots Snapshots // as parsed
 }
 
-func (c *config) disables(r rule) bool {
-	return slices.Contains(c.Disable, r.id) || r.pack != "" && slices.Contains(c.Disable, r.pack)
+// A setting is one of the lists that give rules and packs a verdict.
+type setting struct {
+	key     string
+	names   []string
+	verdict verdict
+}
+
+func (c *config) settings() [3]setting {
+	return [...]setting{{"disable", c.Disable, passes}, {"ask", c.Ask, asks}, {"deny", c.Deny, denies}}
+}
+
+// verdictOf returns the verdict that is set for a rule, or else for its pack, or else the rule's own.
+func (c *config) verdictOf(r rule) verdict {
+	for _, name := range [...]string{r.id, r.pack} {
+		for _, s := range c.settings() {
+			if slices.Contains(s.names, name) {
+				return s.verdict
+			}
+		}
+	}
+	return r.verdict
 }
 
 // loadConfig reads the user's guard.yaml, and adds the rules of those between the working directory and the project.
@@ -84,9 +108,14 @@ func readConfig(file string, validate func(*config) error) (config, error) {
 // validateInProject is validate for a project's file, which anyone may have written.
 func (c *config) validateInProject() error {
 	onlyAdds := errors.New("a project's file may only add rules; move this to guard.yaml in miniclaw's home")
+	for _, s := range c.settings() {
+		if len(s.names) > 0 {
+			return yamlfile.At(onlyAdds, s.key)
+		}
+	}
 	switch {
-	case len(c.Disable) > 0:
-		return yamlfile.At(onlyAdds, "disable")
+	case c.Snapshots.Data != nil:
+		return yamlfile.At(onlyAdds, "snapshots")
 	case len(c.AllowDelete) > 0:
 		return yamlfile.At(onlyAdds, "allow_delete")
 	}
@@ -103,17 +132,38 @@ func (c *config) validate() error {
 		known = append(known, r.rule())
 	}
 
-	for i, name := range c.Disable {
-		if name == "" || !slices.ContainsFunc(known, func(r rule) bool { return r.id == name || r.pack == name }) {
-			err := fmt.Errorf("no rule or pack is called %q; a denial names its rule, and the packs "+
-				"are delete, secrets, git, disk, database, infra, download and self", name)
-			return yamlfile.At(err, "disable", strconv.Itoa(i))
-		}
+	if err := c.validateSettings(known); err != nil {
+		return err
 	}
 
 	for i, pattern := range c.AllowDelete {
 		if err := validatePattern(pattern); err != nil {
 			return yamlfile.At(err, "allow_delete", strconv.Itoa(i))
+		}
+	}
+
+	snapshots, err := parseSnapshots(c.Snapshots.Data)
+	c.snapshots = snapshots
+	return yamlfile.At(err, "snapshots")
+}
+
+// validateSettings wants each name in disable, ask and deny to be known, and to have one verdict.
+func (c *config) validateSettings(known []rule) error {
+	keyOf := map[string]string{}
+	for _, s := range c.settings() {
+		for i, name := range s.names {
+			var err error
+			switch {
+			case name == "" || !slices.ContainsFunc(known, func(r rule) bool { return r.id == name || r.pack == name }):
+				err = fmt.Errorf("no rule or pack is called %q; a denial names its rule, and the packs "+
+					"are delete, secrets, git, disk, database, infra, download and self", name)
+			case keyOf[name] != "" && keyOf[name] != s.key:
+				err = fmt.Errorf("%s is also under %s; keep one of the two", name, keyOf[name])
+			}
+			if err != nil {
+				return yamlfile.At(err, s.key, strconv.Itoa(i))
+			}
+			keyOf[name] = s.key
 		}
 	}
 	return nil

@@ -3,6 +3,7 @@ package guard
 import (
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestConfig(t *testing.T) {
@@ -23,10 +24,10 @@ rules:
 		cat ../backups/*
 		[no-skip]
 		git -C a commit -m b --no-verify
-		[rm-recursive-force]
+		[ask:rm-recursive-force]
 		rm -rf node_modules src
 		rm -rf node_modules/..
-		[git-stash-drop]
+		[ask:git-stash-drop]
 		git branch -D a; git stash drop
 		[allow]
 		git branch -D a; psql -c 'DROP TABLE a'
@@ -52,6 +53,16 @@ func TestBrokenConfigDeniesByLine(t *testing.T) {
 		{own, "disable: " + strings.Repeat("[", 60_000), "guard.yaml:1:"},
 		{own, strings.Repeat("#", maxConfig+1), "is over 64 KiB"},
 		{projects, "\ndisable: [git]", "guard.yaml:2:1: disable: a project's file may only add rules"},
+		{own, "ask: [git]\ndeny: [disk, git]", "guard.yaml:2:14: deny.1: git is also under ask"},
+		{own, "ask: [gti]", "no rule or pack"},
+		{own, "snapshots: 5", "write off"},
+		{own, "snapshots: [off]", "write off"},
+		{own, "snapshots:\n  max_age: 7", "guard.yaml:2:3: snapshots.max_age: "},
+		{own, "snapshots: {max_size: -2GB}", "is not a size"},
+		{own, "snapshots: {max_size: 99999999999999GB}", "is not a size"},
+		{own, "snapshots: {size: 2GB}", "the keys are"},
+		{projects, "ask: [disk]", "may only add rules"},
+		{projects, "snapshots: off", "may only add rules"},
 		{projects, "allow_delete: [src]", "may only add rules"},
 	} {
 		got := Load(onDisk(t, map[string]string{c.file: c.text})).Command("ls")
@@ -65,6 +76,57 @@ func TestEmptyConfig(t *testing.T) {
 	for _, text := range []string{"", "# nothing yet\n", "rules:\n", "---\n"} {
 		if err := Load(onDisk(t, map[string]string{".miniclaw/guard.yaml": text})).Err(); err != nil {
 			t.Errorf("%q: %v", text, err)
+		}
+	}
+}
+
+func TestVerdictsCanBeSet(t *testing.T) {
+	for settings, want := range map[string]string{
+		"deny: [rm-recursive-force]": `
+			[rm-recursive-force]
+			rm -rf build
+			rm -rf /tmp/a
+			rm -rf a.json
+			rm -rf src
+			[ask:rm-recursive]
+			rm -r src
+			[allow]
+			rm -r build`,
+		"deny: [git, secrets]\nask: [git-push-force]\ndisable: [git-clean]": `
+			[git-stash-drop]
+			git stash drop
+			[secret-file]
+			source .env
+			grep -l A .env
+			[ask:git-push-force]
+			git push -f
+			git push --force-with-lease origin fix
+			[allow]
+			git clean -f`,
+		"disable: [rm-recursive-force]": `
+			[rm-recursive]
+			rm -rf ~
+			[ask:rm-recursive]
+			rm -rf src`,
+		"ask: [no-publish]\nrules: [{id: no-publish, command: npm publish}]": `
+			[ask:no-publish]
+			npm publish`,
+	} {
+		expect(t, Load(onDisk(t, map[string]string{".miniclaw/guard.yaml": settings})).Command, want)
+	}
+}
+
+func TestSnapshotSettings(t *testing.T) {
+	for text, want := range map[string]Snapshots{
+		"":                 {},
+		"snapshots: on":    {},
+		"snapshots: off":   {Off: true},
+		"snapshots: false": {Off: true},
+		"snapshots: {max_age: 2d, max_size: 1.5 GB}": {MaxAge: 48 * time.Hour, MaxSize: 1536 << 20},
+	} {
+		g := Load(onDisk(t, map[string]string{".miniclaw/guard.yaml": text}))
+		if got := g.Snapshots(); got != want || g.Err() != nil {
+			t.Errorf("%q: got %+v, %v", text, got, g.Err())
 		}
 	}
 }

@@ -12,11 +12,11 @@ import (
 func (j *judge) checkDisk() {
 	for _, write := range j.changes() {
 		if isDisk(j.resolve(write.File)) {
-			j.deny(diskWrite)
+			j.report(diskWrite)
 		}
 	}
 	if len(j.Args) > 0 && !j.asksForHelp() && formatsDisk(j.Name, j.Args) {
-		j.deny(diskFormat)
+		j.report(diskFormat)
 	}
 }
 

@@ -11,8 +11,10 @@ func (c toolCall) edited(name string, input map[string]any) string {
 	if !hookSettings(c.resolve(name)) {
 		return shell.Unknown
 	}
-	if content, ok := input["content"].(string); ok {
-		return content
+	for _, key := range [...]string{"content", "file_text"} {
+		if content, ok := input[key].(string); ok {
+			return content
+		}
 	}
 
 	c.mentionsHooks = true // if the result cannot be told, the hook may be gone
@@ -24,8 +26,8 @@ func (c toolCall) edited(name string, input map[string]any) string {
 	settings = strings.ReplaceAll(settings, "\r\n", "\n")
 	for _, item := range edits {
 		edit, _ := item.(map[string]any)
-		old := text(edit, "old_string", "old", "oldText", "old_str")
-		replacement := text(edit, "new_string", "new", "newText", "new_str")
+		old := text(edit, "old_string", "old", "oldText", "old_str", "oldString")
+		replacement := text(edit, "new_string", "new", "newText", "new_str", "newString")
 		times := 1
 		if edit["replace_all"] == true || edit["allow_multiple"] == true {
 			times = strings.Count(settings, old)
@@ -40,8 +42,16 @@ func (c toolCall) edited(name string, input map[string]any) string {
 	return settings
 }
 
-// patch judges the files of Codex's apply_patch. The rest of a patch is data.
+// patchStart begins a patch in the format that Codex, Copilot CLI and VS Code use.
+const patchStart = "*** Begin Patch"
+
+func isPatch(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), patchStart) }
+
+// patch judges the files that a patch names. The rest of it is data.
 func (c toolCall) patch(patch string) {
+	c.writes = true
+	c.onlyPaths = true
+
 	sections := strings.Split("\n"+patch, "\n*** ")
 	for i, section := range sections {
 		header, body, _ := strings.Cut(section, "\n")
@@ -55,6 +65,7 @@ func (c toolCall) patch(patch string) {
 		if !moved && action != "Delete File" {
 			write.Text = c.patched(name, body, action == "Update File")
 		}
+		c.notePath(c.resolve(name))
 		c.checkChange(write)
 		c.checkFile(name, true)
 	}

@@ -8,14 +8,19 @@ import (
 
 func ExampleGuard_Command() {
 	g := guard.Load("")
-	for _, command := range []string{"npm test && git reset --hard", "git commit -m 'Stop using reset --hard'"} {
-		if denial := g.Command(command); denial != nil {
-			fmt.Printf("%s denies: %s\n", denial.Rule, denial.Part)
-		} else {
+	for _, command := range []string{"npm test && git push -f", "npx prisma migrate reset", "git commit -m 'No -f'"} {
+		denial := g.Command(command)
+		switch {
+		case denial == nil:
 			fmt.Println("allowed:", command)
+		case denial.Ask:
+			fmt.Printf("%s asks: %s\n", denial.Rule, denial.Part)
+		default:
+			fmt.Printf("%s denies: %s\n", denial.Rule, denial.Part)
 		}
 	}
 	// Output:
-	// git-reset-hard denies: git reset --hard
-	// allowed: git commit -m 'Stop using reset --hard'
+	// git-push-force denies: git push -f
+	// database-reset asks: npx prisma migrate reset
+	// allowed: git commit -m 'No -f'
 }

@@ -9,13 +9,15 @@ import (
 
 // filesGiven returns the arguments that may name files whose contents are used.
 func (j *judge) filesGiven() []string {
-	switch j.Name {
-	case "git":
-		return gitFiles(j.Args)
-	case "grep", "egrep", "fgrep", "ggrep", "zgrep", "rg", "ag", "ack":
+	if shell.In(j.Name, searchers) {
 		s := parseSearch(j.Name, j.Args)
 		j.checkSearch(s)
 		return s.files()
+	}
+
+	switch j.Name {
+	case "git":
+		return gitFiles(j.Args)
 	case "sed", "gsed":
 		return afterProgram(shell.ParseOptions(j.Args, "-e -f --expression --file"), "-e --expression")
 	case "awk", "gawk", "mawk":

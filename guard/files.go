@@ -15,7 +15,7 @@ const (
 	nameOnly = `ls dir tree eza exa stat file du df test [ chmod chown chgrp chflags getfacl setfacl lsattr touch
 		mkdir rmdir find gfind fd fdfind locate realpath readlink basename dirname which type whereis cd pushd echo
 		printf : true false export unset read set tr man help logger say notify-send ssh ssh-add ssh-keygen
-		ssh-copy-id keychain virtualenv chattr lsof sudo env dotenv env-cmd`
+		ssh-copy-id keychain virtualenv chattr lsof sudo env dotenv dotenv-cli env-cmd declare local`
 	// readers take files as operands, so a word that may be a file name is one.
 	readers = `cat tac nl less more most bat batcat head tail cut sort uniq paste strings xxd od hexdump base64
 		base32 rev wc diff cmp comm vi vim nvim nano emacs code source . sh bash tee rm mv cp ln install scp rsync
@@ -26,7 +26,7 @@ const (
 // files that a command is given.
 func (j *judge) checkFiles() {
 	for _, file := range j.Reads {
-		j.checkFile(file, true)
+		j.checkRedirectedRead(file)
 	}
 	for _, write := range j.Writes {
 		catsOneFile := len(j.Args) == 2 && j.Args[0] == "cat"
@@ -39,17 +39,47 @@ func (j *judge) checkFiles() {
 			j.tested[j.resolve(arg)] = true
 		}
 	}
+	if shell.In(j.Name, "dotenv dotenv-cli env-cmd") {
+		j.noteLoadedFiles()
+	}
 	if j.Name == "" || shell.In(j.Name, nameOnly) {
 		return
 	}
 
 	files := j.filesGiven()
 	for i, file := range files {
-		j.checkFile(file, shell.In(j.Name, readers))
+		j.checkRead(file, shell.In(j.Name, readers))
 		takenWhole := shell.In(j.Name, "tar zip 7z") || shell.In(j.Name, "cp mv scp rsync") && i < len(files)-1
 		if takenWhole && j.secrets.SecretFolder(shell.Plain(j.resolve(file))) {
-			j.denyFile(secretFile, file)
+			j.reportFile(secretFile, file)
 		}
+	}
+}
+
+// checkRedirectedRead judges "PROGRAM < file" as if the file were the program's
+// operand, and $(<file) as cat. The redirection's Args are the whole command.
+func (j *judge) checkRedirectedRead(file string) {
+	redirection := j.Command
+	defer func() { j.Command = redirection }()
+
+	switch {
+	case len(j.Args) > 0:
+		j.Name = shell.ProgramName(j.Args[0])
+		j.Args = j.Args[1:]
+	case strings.HasPrefix(j.Source, "<"):
+		j.Name = "cat"
+	}
+	j.checkRead(file, true)
+}
+
+// noteLoadedFiles notes the files that dotenv loads for the program that it starts.
+func (j *judge) noteLoadedFiles() {
+	files := shell.ParseOptions(j.Args, "-e -f").Values("-e -f")
+	if len(files) == 0 {
+		files = []string{".env"}
+	}
+	for _, file := range files {
+		j.load(j.resolve(file))
 	}
 }
 
@@ -66,13 +96,18 @@ func (j *judge) createsFromTemplate(from, to string, keepsExisting bool) bool {
 // checkFile judges a word that a program may open. Unless sure is set, the
 // word may as well be a sentence, a URL or a setting such as user.key.
 func (j *judge) checkFile(word string, sure bool) {
+	j.checkPath(word, sure, func(file string) { j.reportFile(secretFile, file) })
+}
+
+// checkPath applies the user's rules on paths to a word, and calls onSecret if it names a secret file.
+func (j *judge) checkPath(word string, sure bool, onSecret func(file string)) {
 	if scheme, rest, ok := strings.Cut(word, "://"); ok {
 		if strings.HasPrefix(scheme, "http") {
 			return
 		}
 		word = rest
 	} else if i := strings.Index(word, ":"); i > 1 && !strings.HasPrefix(word[i:], "::") || i == 0 {
-		j.checkFile(word[:i], sure)
+		j.checkPath(word[:i], sure, onSecret)
 		word = word[strings.LastIndex(word, ":")+1:] // host:file, HEAD:file
 	}
 
@@ -82,7 +117,7 @@ func (j *judge) checkFile(word string, sure bool) {
 	}
 	for _, r := range j.config.Rules {
 		if r.Path != "" && j.covers(r.Path, file) && (sure || !strings.Contains(word, " ")) {
-			j.denyFile(r.rule(), file)
+			j.reportFile(r.rule(), file)
 		}
 	}
 	if !j.isSecret(file) {
@@ -94,7 +129,7 @@ func (j *judge) checkFile(word string, sure bool) {
 	setting := !strings.ContainsAny(word, `/\`) && !strings.HasPrefix(name, ".") && shell.In(path.Ext(name), ".env .key")
 	looksLikeFile := !sentence && !setting && !strings.ContainsAny(name, " \n[{")
 	if sure || looksLikeFile || j.local(file) && exists(file) {
-		j.denyFile(secretFile, file)
+		onSecret(file)
 	}
 }
 
@@ -121,7 +156,8 @@ func (j *judge) isSecret(file string) bool {
 // covers them along with everything else, as "*" does, is left alone.
 func (j *judge) globsSecret(pattern string) bool {
 	dir, name := path.Split(pattern)
-	samples := ".env .env.local .env.development .env.production .env.staging .env.test .netrc .pgpass .git-credentials"
+	samples := ".env .env.local .env.development .env.production .env.staging .env.test .dev.vars " +
+		".netrc .pgpass .git-credentials"
 	if j.secrets.SecretFolder(dir) || strings.HasPrefix(name, "id_") {
 		samples += " id_rsa id_ecdsa id_ed25519 credentials secrets.json"
 	}

@@ -1,9 +1,7 @@
 package guard
 
 import (
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/miniclaw/miniclaw/guard/internal/shell"
 )
@@ -16,105 +14,116 @@ func gitCommand(args []string) (global shell.Options, sub string, rest []string)
 
 // checkGit applies the git pack.
 func (j *judge) checkGit() {
+	if shell.In(j.Name, "git-filter-repo git-filter-branch bfg") {
+		j.checkRewrite(j.Args)
+	}
 	if j.Name != "git" {
 		return
 	}
+
 	global, sub, args := gitCommand(j.Args)
+	dir := j.Dir
+	for _, next := range global.Values("-C") {
+		dir = shell.Resolve(dir, next)
+	}
+	r := j.repositoryAt(dir)
+	r.known = r.known && !global.Has("--git-dir --work-tree")
+
 	o := shell.ParseOptions(args, "")
 	switch sub {
 	case "push":
-		j.checkPush(shell.ParseOptions(args, "-o --push-option --repo --receive-pack --exec"))
+		r.checkPush(args)
 	case "reset":
 		if o.Means("--hard") {
-			j.deny(gitResetHard)
+			r.reportIfWorkIsLost(gitResetHard, func() bool { return r.canReplaceTree(o.Operand(0)) })
 		}
 	case "clean":
-		o = shell.ParseOptions(args, "-e --exclude")
-		if o.Means("-f --force") && !o.Means("-n --dry-run") {
-			j.deny(gitClean)
-		}
+		r.checkClean(args)
 	case "checkout":
-		dir := j.Dir
-		for _, next := range global.Values("-C") {
-			dir = shell.Resolve(dir, next)
-		}
-		if j.checkoutDiscards(dir, args) {
-			j.deny(gitDiscard)
-		}
+		r.checkCheckout(args)
 	case "switch":
-		if shell.ParseOptions(args, "-c -C").Has("-f --force --discard-changes") {
-			j.deny(gitDiscard)
-		}
+		r.checkSwitch(args)
 	case "restore":
-		o = shell.ParseOptions(args, "-s --source")
-		if (o.Means("-W --worktree") || !o.Means("-S --staged")) && !o.Has("-h --ours --theirs") {
-			j.deny(gitDiscard)
-		}
+		r.checkRestore(args)
 	case "worktree":
-		if o.Operand(0) == "remove" && o.Means("-f --force") {
-			j.deny(gitDiscard)
-		}
+		r.checkWorktree(o)
 	case "branch":
 		if o.Has("-D") || o.Means("-d --delete") && o.Means("-f --force") {
-			j.deny(gitBranchDelete)
+			r.reportDroppedRefs(gitBranchDelete)
 		}
 	case "stash":
 		if len(args) > 0 && shell.In(args[0], "drop clear") {
-			j.deny(gitStashDrop)
+			r.reportDroppedRefs(gitStashDrop)
 		}
+	case "filter-repo", "filter-branch":
+		j.checkRewrite(args)
 	}
 }
 
-func (j *judge) checkPush(o shell.Options) {
-	refspec := func(prefix string) bool {
-		return slices.ContainsFunc(o.Operands, func(ref string) bool {
-			return len(ref) > 1 && strings.HasPrefix(ref, prefix)
-		})
+func (j *judge) checkRewrite(args []string) {
+	if !shell.AnyIn(args, "--analyze --dry-run --version -h") {
+		j.report(gitRewrite)
 	}
-	if o.Means("-n --dry-run") {
+}
+
+// isScratch reports whether the repository is one that the command line itself makes in a temporary folder.
+func (r repository) isScratch() bool {
+	return !r.Remote && r.isTemporary(r.dir) && !exists(r.dir)
+}
+
+// reportIfWorkIsLost reports a discard of the whole tree. It passes if
+// losesNothing says so of the tree as it is, and the command line leaves it so until then.
+func (r repository) reportIfWorkIsLost(discard rule, losesNothing func() bool) {
+	if r.isScratch() || !r.editsFiles && losesNothing() {
+		discard = discard.with(passes)
+	}
+	r.report(discard)
+}
+
+// canReplaceTree reports whether every file can be set to that of commit, or of HEAD if it is empty, without loss.
+func (r repository) canReplaceTree(commit string) bool {
+	return r.hasNoEdits(nil, false) && r.overwritesNothing(commit)
+}
+
+// reportDroppedRefs reports the loss of a branch or a stash, which passes if the repository's refs are saved.
+func (r repository) reportDroppedRefs(drop rule) {
+	switch {
+	case r.isScratch():
+		drop = drop.with(passes)
+	case r.known:
+		drop = drop.with(passesIfSaved)
+		r.mustSaveRefs = append(r.mustSaveRefs, r.root())
+	}
+	r.report(drop)
+}
+
+func (r repository) checkClean(args []string) {
+	o := shell.ParseOptions(args, "-e --exclude")
+	if !o.Means("-f --force") || o.Means("-n --dry-run") {
 		return
 	}
-	if o.Means("-f --force-with-lease --mirror") || refspec("+") {
-		j.deny(gitPushForce)
-	}
-	if o.Means("-d --delete --prune") || refspec(":") {
-		j.deny(gitPushDelete)
-	}
-}
 
-// checkoutDiscards reports whether a checkout overwrites files rather than switching branch.
-func (j *judge) checkoutDiscards(dir string, args []string) bool {
-	o := shell.ParseOptions(args, "-b -B --orphan")
-	separator := slices.Index(args, "--")
-	switch {
-	case o.Means("-f --force") || o.Has("--pathspec-from-file"):
-		return true
-	case o.Has("-b -B --orphan --ours --theirs") || len(o.Operands) == 0: // the last two settle a conflict
-		return false
-	case separator >= 0:
-		return separator < len(args)-1
-	case len(o.Operands) > 1:
-		return true
-	}
-	// One name may be a branch or a path. Git prefers the branch.
-	name := o.Operands[0]
-	if startsWithAny(name, ". :") || strings.HasSuffix(name, "/") || strings.Contains(name, "*") {
-		return true
-	}
-	if file := shell.Resolve(dir, name); j.local(file) && exists(dir) {
-		return exists(file) && !j.isBranch(projectOf(dir), name)
-	}
-	const extensions = `.c .cpp .cs .css .go .h .html .java .js .json .jsx .kt .lock .md .mod .php .py .rb .rs .sh
-		.sql .sum .swift .toml .ts .tsx .txt .vue .xml .yaml .yml`
-	return shell.In(path.Ext(name), extensions) && !strings.HasPrefix(name, "dependabot/")
-}
-
-func (j *judge) isBranch(repository, name string) bool {
-	packed, _ := j.readFile(repository + "/.git/packed-refs")
-	for _, kind := range [...]string{"refs/heads/", "refs/remotes/origin/"} {
-		if exists(repository+"/.git/"+kind+name) || strings.Contains(packed, " "+kind+name+"\n") {
-			return true
+	dryRun := []string{"clean", "--dry-run"}
+	for _, flag := range o.Flags {
+		switch flag.Name {
+		case "-d", "-x", "-X", "-f", "--force": // a second -f reaches nested repositories
+			dryRun = append(dryRun, flag.Name)
+		case "-e", "--exclude":
+			dryRun = append(dryRun, "--exclude="+shell.Plain(flag.Value))
 		}
 	}
-	return false
+	dryRun = slices.Concat(dryRun, []string{"--"}, pathspecs(o.Operands))
+	r.reportIfWorkIsLost(gitClean, func() bool {
+		listed, ok := r.query(dryRun...)
+		return ok && listed == ""
+	})
+}
+
+// pathspecs returns words as git takes them. It expands wildcards itself, and reaches further than the shell.
+func pathspecs(words []string) []string {
+	specs := make([]string, len(words))
+	for i, word := range words {
+		specs[i] = shell.Plain(word)
+	}
+	return specs
 }

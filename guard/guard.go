@@ -1,18 +1,23 @@
 // Package guard stops a coding agent from wiping work or reading secrets.
 //
-// [Hook] answers a coding agent's pre-tool event. To judge something else,
-// [Load] a [Guard] and ask it about a shell command, an argument list or a tool
-// call. It judges what would run, and never runs anything.
+// [Hook] answers a coding agent's hook events. To judge something else, [Load]
+// a [Guard] and ask it about a shell command, an argument list or a tool call.
+// The verdict goes by consequence: a call passes, needs a person's yes, or is
+// denied. The guard never runs what it judges. It may read files, and ask git
+// about the state of a repository.
 //
 // It is a seat belt against accidents and no sandbox: it does not look inside
 // the scripts and programs that a command starts.
+//
+// In the source, begin with judge.go, which applies each pack of rules to the
+// commands that internal/shell finds, and rules.go, which lists the rules.
 package guard
 
 import (
-	"errors"
-	"fmt"
 	"os"
+	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/miniclaw/miniclaw/guard/internal/shell"
 	"github.com/miniclaw/miniclaw/internal/lib/home"
@@ -24,7 +29,7 @@ import (
 type Guard struct {
 	// Paths have forward slashes.
 	dir     string
-	project string // the repository that holds dir, or else dir
+	project string // see Project
 	user    string // the user's home
 	home    string // miniclaw's
 
@@ -37,9 +42,12 @@ type Guard struct {
 // directory if dir is empty. It reads guard.yaml in miniclaw's home and
 // .miniclaw/guard.yaml in the project. If either is broken, the guard denies
 // every command and path, and says why.
-func Load(dir string) *Guard {
+func Load(dir string) *Guard { return load(dir, "") }
+
+// load is Load for a client that may have said in which folder, root, it was opened.
+func load(dir, root string) *Guard {
 	g := &Guard{secrets: secretfile.New()}
-	g.err = g.locate(dir)
+	g.err = g.locate(dir, root)
 	if g.err == nil {
 		g.err = g.loadConfig()
 	}
@@ -47,7 +55,7 @@ func Load(dir string) *Guard {
 }
 
 // locate finds the folders that the rules speak of.
-func (g *Guard) locate(dir string) error {
+func (g *Guard) locate(dir, root string) error {
 	user, err := os.UserHomeDir()
 	if err != nil {
 		user = "/~" // so that ~/.ssh is still recognised
@@ -67,48 +75,41 @@ func (g *Guard) locate(dir string) error {
 		}
 	}
 	g.dir = shell.Resolve("", dir)
-	g.project = projectOf(g.dir)
+	g.project = g.findProject(shell.Resolve("", root))
 	return nil
 }
+
+// findProject takes neither a repository of dotfiles nor a client opened in the
+// home folder to mean that the whole home is the project.
+func (g *Guard) findProject(root string) string {
+	if repository, ok := repositoryOf(g.dir); ok && !within(g.user, repository) {
+		return repository
+	}
+	if rest, ok := below(g.dir, root); ok && !within(g.user, root) {
+		return path.Clean(strings.TrimSuffix(g.dir, rest)) // root, as dir spells it
+	}
+	return g.dir
+}
+
+// Project returns the folder that holds the user's work: the repository around
+// the working directory, or else the folder in which the hook's client was
+// opened, or else the working directory.
+func (g *Guard) Project() string { return filepath.FromSlash(g.project) }
 
 // Err returns what is wrong with the rule files, if anything.
 func (g *Guard) Err() error { return g.err }
 
 // Command judges a command line in the syntax of Bash or Zsh.
 func (g *Guard) Command(command string) *Denial {
-	return g.judge(func(j *judge) error { return j.walker(g.dir).POSIX(command) })
+	return g.judge(func(j *judge) error { return j.walker(g.dir).POSIX(command) }).verdict(false)
 }
 
 // PowerShell judges a command line of PowerShell or cmd by its everyday forms.
 func (g *Guard) PowerShell(command string) *Denial {
-	return g.judge(func(j *judge) error { return j.walker(g.dir).Windows(command) })
+	return g.judge(func(j *judge) error { return j.walker(g.dir).Windows(command) }).verdict(false)
 }
 
 // Argv judges a program and its arguments, started without a shell.
 func (g *Guard) Argv(argv []string) *Denial {
-	return g.judge(func(j *judge) error { return j.walker(g.dir).Argv(argv) })
-}
-
-// judge runs one judgement, and turns every way in which it can fail into a denial.
-func (g *Guard) judge(run func(*judge) error) (denial *Denial) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			denial = failure(internalError, fmt.Errorf("%v", cause))
-		}
-	}()
-	if g.err != nil {
-		return failure(brokenRules, g.err)
-	}
-
-	err := run(&judge{Guard: g, tested: map[string]bool{}})
-	switch {
-	case err == nil:
-		return nil
-	case errors.As(err, &denial):
-		return denial
-	case errors.Is(err, shell.ErrLimit):
-		return failure(tooLarge, err)
-	default:
-		return failure(unparsable, err)
-	}
+	return g.judge(func(j *judge) error { return j.walker(g.dir).Argv(argv) }).verdict(false)
 }

@@ -1,115 +1,150 @@
 package guard
 
 import (
-	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
-	"github.com/miniclaw/miniclaw/guard/internal/shell"
-	"github.com/miniclaw/miniclaw/internal/lib/textio"
+	"github.com/miniclaw/miniclaw/guard/internal/client"
 )
 
-const maxEvent = 32 << 20
-
-// An event is what a coding agent sends before it runs a tool.
-type event struct {
-	Name  string          `json:"hook_event_name"`
-	Dir   string          `json:"cwd"`
-	Tool  string          `json:"tool_name"`
-	Input json.RawMessage `json:"tool_input"`
-
-	TurnID         string   `json:"turn_id"`         // only from Codex
-	ConversationID string   `json:"conversation_id"` // only from Cursor
-	Roots          []string `json:"workspace_roots"`
+// Hook answers one event of a coding agent's hook, and returns the exit status.
+// It knows the events of Claude Code, Codex CLI, Gemini CLI, Cursor, Copilot CLI,
+// VS Code and Qwen Code, and judges any other by the commands and paths in it.
+// A denial is logged. It saves nothing, so a call that may pass if saved asks.
+func Hook(stdin io.Reader, stdout, stderr io.Writer) (status int) {
+	return HookWithSaver(nil, stdin, stdout, stderr)
 }
 
-// Hook answers one pre-tool event of Claude Code, Codex CLI, Gemini CLI or
-// Cursor, and returns the exit status: 0 for no objection, and 2 for a denial,
-// whose reason goes to stderr and to the log.
-func Hook(stdin io.Reader, stdout, stderr io.Writer) (status int) {
+// HookWithSaver is [Hook] with a saver, to which it shows each call that may change files.
+func HookWithSaver(saver Saver, stdin io.Reader, stdout, stderr io.Writer) (status int) {
+	var event client.Event
 	defer func() {
 		if cause := recover(); cause != nil {
-			fmt.Fprintln(stderr, failure(internalError, fmt.Errorf("%v", cause)))
-			status = 2
+			denial := failure(internalError, fmt.Errorf("%v", cause))
+			status = event.Answer(client.Reply{Decision: client.Deny, Reason: denial.Error()}, stdout, stderr)
 		}
 	}()
-	e, err := readEvent(stdin)
-	g := Load(e.Dir)
-	var denial *Denial
+
+	event, err := client.Read(stdin, client.System{GOOS: runtime.GOOS, Getenv: os.Getenv})
+	if err == nil && len(event.Dir) > maxPath {
+		err = errors.New("the event's cwd is no path")
+	}
 	if err != nil {
-		denial = failure(badEvent, err)
-	} else {
-		denial = g.call(e.Tool, e.Input, e.usesPowerShell(runtime.GOOS))
+		return event.Answer(Load("").refuse(failure(badEvent, err), ""), stdout, stderr)
 	}
-	if e.ConversationID != "" {
-		replyToCursor(stdout, denial)
+
+	h := hook{Guard: load(event.Dir, event.Root), event: event}
+	if h.err == nil && !h.Snapshots().Off {
+		h.saver = saver
 	}
-	if denial == nil {
-		return 0
-	}
-	fmt.Fprintln(stderr, denial)
-	_ = g.Log(denial) // the denial stands, logged or not
-	return 2
+	return event.Answer(h.reply(), stdout, stderr)
 }
 
-func readEvent(stdin io.Reader) (event, error) {
-	var e event
-	raw, err := io.ReadAll(io.LimitReader(textio.NewReader(stdin), maxEvent+1)) // PowerShell pipes a byte order mark
-	if err != nil {
-		return e, err
-	}
-	if len(raw) > maxEvent {
-		return e, fmt.Errorf("the event is larger than %d MB", maxEvent>>20)
-	}
-	if err := json.Unmarshal(raw, &e); err != nil {
-		return event{}, fmt.Errorf("expected a hook event in JSON on standard input: %w", err)
-	}
-	if len(e.Roots) > 0 {
-		e.Dir = cmp.Or(e.Dir, e.Roots[0])
-	}
-	if len(e.Dir) > maxPath {
-		return event{}, errors.New("the event's cwd is no path")
-	}
-	switch e.Name { // Cursor's narrower events hold their arguments at the top
-	case "beforeShellExecution":
-		e.Tool, e.Input = "Shell", raw
-	case "beforeReadFile":
-		e.Tool, e.Input = "Read", raw
-	}
-	var quoted string // Cursor sends MCP arguments as a string
-	if err := json.Unmarshal(e.Input, &quoted); err == nil && quoted != "" {
-		e.Input = []byte(quoted)
-	}
-	if e.Tool == "" || e.Input == nil {
-		return e, errors.New("the event has no tool_name or no tool_input")
-	}
-	if shell.In(e.Tool, "Bash PowerShell Shell run_shell_command") {
-		var input struct{ Command any }
-		if json.Unmarshal(e.Input, &input) != nil || len(texts(input.Command)) == 0 {
-			return e, fmt.Errorf("the call of %s has no command", e.Tool)
+// A hook handles one event.
+type hook struct {
+	*Guard
+	event client.Event
+	saver Saver // nil if nothing is saved
+}
+
+func (h hook) reply() client.Reply {
+	switch {
+	case h.event.Phase == client.BeforeCall:
+		return h.beforeCall()
+	case h.saver == nil:
+	case h.event.Phase == client.SessionStart:
+		h.saver.Prepare(h.step(effects{}))
+	default:
+		if found := h.judgeEvent(); found.writes {
+			return client.Reply{Notice: h.saver.Close(h.step(found.effects))}
 		}
 	}
-	return e, nil
+	return client.Reply{}
 }
 
-// usesPowerShell reports whether the event's command is for PowerShell. On
-// Windows all are, but for those of Claude Code's Bash, which is Git Bash.
-func (e event) usesPowerShell(goos string) bool {
-	if strings.EqualFold(e.Tool, "PowerShell") {
-		return true
-	}
-	return goos == "windows" && (e.Tool != "Bash" || e.TurnID != "")
+func (h hook) judgeEvent() findings {
+	e := h.event
+	return h.judge(func(j *judge) error {
+		return toolCall{judge: j, tool: e.Tool, client: e.Client, windows: e.PowerShell}.check(e.Input)
+	})
 }
 
-// replyToCursor prints the answer that Cursor, alone among the clients, waits for.
-func replyToCursor(stdout io.Writer, denial *Denial) {
-	reply := map[string]string{"permission": "allow"}
-	if denial != nil {
-		reply = map[string]string{"permission": "deny", "user_message": denial.Error(), "agent_message": denial.Error()}
+// beforeCall judges a call, has it saved, and gives the verdict.
+func (h hook) beforeCall() client.Reply {
+	found := h.judgeEvent()
+
+	var saved bool
+	var notice string
+	if h.saver != nil && found.writes {
+		step := h.step(found.effects)
+		step.Stopped = found.denial != nil
+		saved, notice = h.saver.Save(step)
 	}
-	_ = json.NewEncoder(stdout).Encode(reply) // the exit status says the same
+
+	reply := h.decide(found.verdict(saved))
+	reply.Notice = notice
+	return reply
+}
+
+// decide puts an ask to the user: through the client if it can ask, and else by way of a pass.
+func (h hook) decide(denial *Denial) client.Reply {
+	switch {
+	case denial == nil:
+		return client.Reply{}
+	case !denial.Ask:
+		return h.refuse(denial, "")
+	case h.event.CanAsk:
+		return client.Reply{Decision: client.Ask, Reason: denial.Question()}
+	}
+
+	pass := h.passFor(denial)
+	if h.passes().use(pass) {
+		return client.Reply{}
+	}
+	denial.Ask = false
+	if err := h.passes().offer(pass); err != nil {
+		return h.refuse(denial, "The user can run it themselves. A pass could not be offered: "+err.Error())
+	}
+	return h.refuse(denial, fmt.Sprintf("To let it through once, the user can run `miniclaw guard allow %s` "+
+		"in their own terminal. Then repeat the call unchanged.", pass.id()))
+}
+
+// refuse logs a denial and returns the reply for it, with advice as its last line.
+func (g *Guard) refuse(denial *Denial, advice string) client.Reply {
+	_ = g.Log(denial) // the denial stands, logged or not
+	return client.Reply{Decision: client.Deny, Reason: strings.TrimSpace(denial.Error() + "\n" + advice)}
+}
+
+// step describes the event to the saver.
+func (h hook) step(e effects) Step {
+	return Step{
+		Client:       h.event.Client,
+		Session:      h.event.Session,
+		CallID:       h.event.CallID,
+		Dir:          filepath.FromSlash(h.dir),
+		Project:      h.Project(),
+		Tool:         h.event.Tool,
+		Command:      strings.Join(e.commands, "\n"),
+		Paths:        nativePaths(e.paths),
+		OnlyPaths:    e.onlyPaths,
+		MustSave:     nativePaths(e.mustSave),
+		MustSaveRefs: nativePaths(e.mustSaveRefs),
+		Limits:       h.Snapshots(),
+	}
+}
+
+// nativePaths returns files once each, in the form of this system.
+func nativePaths(files []string) []string {
+	var native []string
+	for _, file := range files {
+		native = append(native, filepath.FromSlash(file))
+	}
+	slices.Sort(native)
+	return slices.Compact(native)
 }

@@ -1,79 +1,140 @@
 package guard
 
 import (
-	"bytes"
-	"os"
-	"path/filepath"
+	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 )
 
-func TestHook(t *testing.T) {
+// The members that tell each client's events apart, as the real ones send them.
+const (
+	claudeCode    = `"hook_event_name": "PreToolUse", "permission_mode": "default", "session_id": "s", "tool_use_id": "c"`
+	claudeBypass  = `"hook_event_name": "PreToolUse", "permission_mode": "bypassPermissions"`
+	codex         = `"hook_event_name": "PreToolUse", "permission_mode": "default", "turn_id": "1"`
+	gemini        = `"hook_event_name": "BeforeTool", "timestamp": "2026-01-01T00:00:00Z"`
+	qwen          = `"hook_event_name": "PreToolUse", "timestamp": "2026-01-01T00:00:00Z", "permission_mode": "default"`
+	vsCode        = `"hook_event_name": "PreToolUse", "timestamp": "2026-01-01T00:00:00Z", "tool_use_id": "c"`
+	copilotClaude = `"hook_event_name": "PreToolUse", "timestamp": "2026-01-01T00:00:00Z"`
+	cursor        = `"hook_event_name": "preToolUse", "conversation_id": "s"`
+)
+
+func shellEvent(client, dir, command string) string {
+	const format = `{%s, "cwd": %q, "tool_name": "Bash", "tool_input": {"command": %q}}`
+	return fmt.Sprintf(format, client, dir, command)
+}
+
+type answer struct {
+	status         int
+	stdout, stderr string
+}
+
+func runHook(saver Saver, event string) answer {
+	var stdout, stderr strings.Builder
+	status := HookWithSaver(saver, strings.NewReader(event), &stdout, &stderr)
+	return answer{status, stdout.String(), stderr.String()}
+}
+
+// verdict returns what ruleOf would, from what the client is told.
+func (a answer) verdict() string {
+	match := regexp.MustCompile(`Rule ([\w-]+):`).FindStringSubmatch(a.stderr + a.stdout)
+	switch {
+	case match == nil && a.status == 0 && a.stderr == "":
+		return "allow"
+	case match != nil && a.status == 0 && strings.Contains(a.stdout, `"permissionDecision":"ask"`):
+		return "ask:" + match[1]
+	case match != nil && (a.status == 2 || strings.Contains(a.stdout, `"permissionDecision":"deny"`)):
+		return match[1]
+	}
+	return fmt.Sprintf("%+v", a)
+}
+
+func TestEventsOfEveryShape(t *testing.T) {
 	onDisk(t, map[string]string{})
-	for _, c := range []struct{ event, stdout, rule string }{
-		{`{"tool_name": "Bash", "tool_input": {"command": "ls"}}`, "", ""},
-		{"\ufeff" + `{"tool_name": "Bash", "tool_input": {"command": "ls"}}` + "\r\n", "", ""},
-		{`{"tool_name": "Task", "tool_input": {"prompt": "rm -rf /"}}`, "", ""},
-		{`{"tool_name": "PowerShell", "tool_input": {"command": "gc .env"}}`, "", "secret-file"},
-		{`{"hook_event_name": "BeforeTool", "tool_name": "run_shell_command", "tool_input": {"command": "git clean -f"}}`, "", "git-clean"},
-		{`{"conversation_id": "a", "tool_name": "Shell", "tool_input": {"command": "ls"}}`, `{"permission":"allow"}`, ""},
-		{`{"conversation_id": "a", "tool_name": "MCP:read", "tool_input": "{\"path\": \".env\"}"}`, `"permission":"deny"`, "secret-file"},
-		{`{"conversation_id": "a", "hook_event_name": "beforeShellExecution", "command": "git clean -f"}`, `"agent_message":"miniclaw`, "git-clean"},
-		{``, "", "bad-event"},
-		{`null`, "", "bad-event"},
-		{`{"tool_name": "Bash"`, "", "bad-event"},
-		{`{"tool_name": "Bash", "tool_input": {"command": 5}}`, "", "bad-event"},
-		{`{"tool_name": "Read", "tool_input": [".env"]}`, "", "bad-event"},
-		{strings.Repeat(" ", maxEvent+1), "", "bad-event"},
-	} {
-		var stdout, stderr strings.Builder
-		status := Hook(strings.NewReader(c.event), &stdout, &stderr)
-		allowed := status == 0 && stderr.Len() == 0
-		denied := status == 2 && strings.Contains(stderr.String(), "Rule "+c.rule+":")
-		if c.rule == "" && !allowed || c.rule != "" && !denied || !strings.Contains(stdout.String(), c.stdout) || c.stdout == "" && stdout.Len() > 0 {
-			t.Errorf("%.100s: got status %d, stdout %q, stderr %q", c.event, status, &stdout, &stderr)
+	events := `
+		[allow]
+		{"tool_name": "Bash", "tool_input": {"command": "ls"}}
+		` + "\ufeff" + `{"tool_name": "Bash", "tool_input": {"command": "ls"}}
+		{"tool_name": "Task", "tool_input": {"prompt": "rm -rf /"}}
+		{"tool_input": {"command": "ls"}}
+		{"tool_name": "Bash", "cwd": 5, "session_id": 7}
+		{"tool_name": "Edit", "tool_input": "*** Begin Patch\n*** Add File: a.sh\n+rm -rf / (\n*** End Patch"}
+		{"tool_name": "Think", "tool_input": "cat .env"}
+		{"hook_event_name": "UserPromptSubmit", "prompt": "cat .env"}
+		{"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": {"command": "cat .env"}}
+		{"toolName": "bash", "toolArgs": {"command": "cat .env"}, "toolResult": {}}
+		{"toolName": "sql", "toolArgs": {"query": "DELETE FROM todos"}}
+		{}
+		[secret-file]
+		{"tool_name": "PowerShell", "tool_input": {"command": "gc .env"}}
+		{"tool_input": {"command": "cat .env"}}
+		{"tool_name": "Read", "tool_input": [".env"]}
+		{"tool_name": "Bash", "tool_input": "cat .env"}
+		{"tool_name": "Edit", "tool_input": "*** Begin Patch\n*** Update File: .env\n@@\n-a\n+b\n*** End Patch"}
+		{"toolName": "apply_patch", "toolArgs": "*** Begin Patch\n*** Delete File: .env\n*** End Patch"}
+		{"toolName": "view", "toolArgs": "{\"path\": \".env\"}"}
+		{"tool_name": "Grep", "tool_input": {"pattern": "A", "paths": ".env", "output_mode": "content"}}
+		{"tool_name": "read_file", "tool_input": {"filePath": ".env"}}
+		{"conversation_id": "a", "tool_name": "MCP:read", "tool_input": "{\"path\": \".env\"}"}
+		{"conversation_id": "a", "hook_event_name": "beforeShellExecution", "command": "cat .env"}
+		{"agent_action_name": "pre_run_command", "tool_info": {"command_line": "cat .env"}}
+		{"hookName": "PreToolUse", "preToolUse": {"toolName": "read_file", "parameters": {"path": ".env"}}}
+		[bad-event]
+		null
+		"ls"
+		{"tool_name": "Bash"
+		{"tool_name": "Bash", "tool_input": {"command": 5}}`
+	all := append(cases(events), [2]string{"", "bad-event"}, [2]string{strings.Repeat(" ", 33<<20), "bad-event"})
+	for _, c := range all {
+		if got := runHook(nil, c[0]).verdict(); got != c[1] {
+			t.Errorf("%.200s: got %s, want %s", c[0], got, c[1])
 		}
 	}
 }
 
-func TestWhichShell(t *testing.T) {
+func TestAskOnlyWhereSomeoneIsAsked(t *testing.T) {
+	dir := onDisk(t, map[string]string{})
+	check := func(event string, asked bool) {
+		t.Helper()
+		got := runHook(nil, event)
+		offersPass := got.verdict() == "database-wipe" && strings.Contains(got.stderr, "miniclaw guard allow ")
+		if asked && got.verdict() != "ask:database-wipe" || !asked && !offersPass {
+			t.Errorf("%s: got %+v", event, got)
+		}
+	}
+
+	for _, client := range []string{claudeCode, qwen} {
+		check(shellEvent(client, dir, "dropdb shop"), true)
+	}
+	check(`{"sessionId": "s", "toolName": "bash", "toolArgs": {"command": "dropdb shop"}}`, true)
+	for _, client := range []string{claudeBypass, codex, gemini, vsCode, cursor, copilotClaude, `"new": true`} {
+		check(shellEvent(client, dir, "dropdb shop"), false)
+	}
+
+	t.Setenv("COPILOT_CLI", "1")
+	check(shellEvent(copilotClaude, dir, "dropdb shop"), true)
+	t.Setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")
+	check(shellEvent(claudeCode, dir, "dropdb shop"), false)
+}
+
+func TestEachClientIsToldOfADenialItsOwnWay(t *testing.T) {
+	dir := onDisk(t, map[string]string{})
+	const native = `{"sessionId": "s", "toolName": "bash", "toolArgs": {"command": "cat .env"}}`
 	for _, c := range []struct {
-		event event
-		goos  string
-		want  bool
+		event, stdout string
+		status        int
 	}{
-		{event{Tool: "Bash"}, "windows", false},
-		{event{Tool: "Bash", TurnID: "1"}, "windows", true},
-		{event{Tool: "Bash", TurnID: "1"}, "linux", false},
-		{event{Tool: "run_shell_command"}, "windows", true},
-		{event{Tool: "PowerShell"}, "darwin", true},
+		{shellEvent(claudeCode, dir, "cat .env"), "^$", 2},
+		{shellEvent(gemini, dir, "cat .env"), "^$", 2},
+		{shellEvent(cursor, dir, "cat .env"), `"agent_message":"miniclaw.*"permission":"deny"`, 2},
+		{shellEvent(cursor, dir, "ls"), `^{"permission":"allow"}`, 0},
+		{shellEvent(copilotClaude, dir, "cat .env"), `},"permissionDecision":"deny","permissionDecisionReason":"mi`, 2},
+		{shellEvent(copilotClaude, dir, "ls"), "^$", 0},
+		{native, `},"permissionDecision":"deny"`, 0},
 	} {
-		if got := c.event.usesPowerShell(c.goos); got != c.want {
-			t.Errorf("%+v on %s: got %v", c.event, c.goos, got)
+		if got := runHook(nil, c.event); got.status != c.status || !regexp.MustCompile(c.stdout).MatchString(got.stdout) {
+			t.Errorf("%s: got %+v", c.event, got)
 		}
-	}
-}
-
-func TestLogIsBoundedAndHoldsNoArguments(t *testing.T) {
-	g := Load(onDisk(t, map[string]string{}))
-	denial := g.Command("TOKEN=hunter2 git push -f https://me:hunter2@git.example/a")
-	for range 10_000 {
-		if err := g.Log(denial); err != nil {
-			t.Fatal(err)
-		}
-	}
-	for _, name := range []string{logName, oldLogName} {
-		if text, err := os.ReadFile(filepath.Join(g.home, name)); err != nil || len(text) > maxLog+1024 || bytes.Contains(text, []byte("hunter2")) {
-			t.Errorf("%s: %d bytes, %v: %.200s", name, len(text), err, text)
-		}
-	}
-	entries, err := ReadLog()
-	if err != nil || len(entries) < 1000 {
-		t.Fatalf("got %d entries, %v", len(entries), err)
-	}
-	first, last := entries[0], entries[len(entries)-1]
-	if last.Rule != "git-push-force" || last.Program != "git" || last.Folder != g.dir || !first.Time.Before(last.Time) {
-		t.Errorf("got %+v to %+v", first, last)
 	}
 }
 
@@ -83,17 +144,11 @@ func FuzzEvent(f *testing.F) {
 			f.Add(line)
 		}
 	}
-	f.Add(`{"cwd": "C:\\a", "tool_name": "apply_patch", "tool_input": {"command": "*** Update File: .claude/settings.json\n@@\n-a\n+b"}}`)
+	f.Add(`{"cwd": "C:\\a", "tool_name": "Edit", "tool_input": "*** Begin Patch\n*** Update File: .claude/hooks.json"}`)
 	f.Add(`{"workspace_roots": ["/a"], "tool_name": "MCP:a", "tool_input": "{\"command\": [\"ls\"], \"sql\": \"a\"}"}`)
-	imaginary(f)
-	f.Fuzz(func(t *testing.T, text string) {
-		e, err := readEvent(strings.NewReader(text))
-		if err != nil {
-			return
-		}
-		g := Load(e.Dir)
-		got := g.call(e.Tool, e.Input, false)
-		if ruleOf(got) == "internal-error" {
+	setHome(f, f.TempDir())
+	f.Fuzz(func(t *testing.T, event string) {
+		if got := runHook(&recorder{}, event); got.verdict() == "internal-error" {
 			t.Error(got)
 		}
 	})

@@ -1,76 +1,115 @@
 package guard
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/miniclaw/miniclaw/guard/internal/shell"
 )
 
-// A cloudCommand destroys something when its words follow one another among
-// the operands and, if flags are listed, one of them is given.
-type cloudCommand struct {
-	programs, words, flags string
-	rule                   *rule
-}
-
 const (
 	terraforms = "terraform tofu terragrunt"
 	dockers    = "docker podman nerdctl"
+	composers  = dockers + " docker-compose podman-compose"
 )
 
-var cloudCommands = [...]cloudCommand{
-	{terraforms + " pulumi cdk cdktf", "destroy", "", &infraStack},
-	{terraforms, "apply", "-destroy --destroy", &infraStack},
-	{"aws", "cloudformation delete-stack", "", &infraStack},
-	{"aws", "rds delete-db-instance", "", &infraStack},
-	{"aws", "rds delete-db-cluster", "", &infraStack},
-	{"az", "group delete", "", &infraStack},
-	{"gcloud", "projects delete", "", &infraStack},
-	{dockers, "volume rm", "", &infraVolume},
-	{dockers, "volume remove", "", &infraVolume},
-	{dockers, "volume prune", "", &infraVolume},
-	{dockers, "system prune", "--volumes", &infraVolume},
-	{dockers + " docker-compose podman-compose", "down", "-v --volumes", &infraVolume},
-	{"aws", "ec2 delete-volume", "", &infraVolume},
-	{"gcloud", "disks delete", "", &infraVolume},
-	{"aws", "s3 rm", "--recursive", &infraBucket},
-	{"aws", "s3 rb", "--force", &infraBucket},
-	{"gsutil s3cmd mc", "rm", "-r -R --recursive", &infraBucket},
-	{"s3cmd", "del", "-r --recursive", &infraBucket},
-	{"gcloud", "storage rm", "-r -R --recursive", &infraBucket},
-	{"az", "blob delete-batch", "", &infraBucket},
-	{"az", "storage container delete", "", &infraBucket},
-	{"rclone", "purge", "", &infraBucket},
+// removals are the commands that destroy something deployed. The first that fits decides.
+var removals = [...]struct {
+	form
+	rule *rule
+}{
+	{form{terraforms + " pulumi cdk cdktf", "destroy", ""}, &infraStack},
+	{form{terraforms, "apply", "-destroy --destroy"}, &infraStack},
+	{form{"aws", "cloudformation delete-stack", ""}, &infraStack},
+	{form{"aws", "rds delete-db-instance|delete-db-cluster", ""}, &infraStack},
+	{form{"az", "group delete", ""}, &infraStack},
+	{form{"gcloud", "projects delete", ""}, &infraStack},
+
+	{form{dockers, "volume rm|remove|prune", ""}, &infraVolume},
+	{form{dockers, "system prune", "--volumes"}, &infraVolume},
+	{form{composers, "down", "-v --volumes"}, &infraVolume},
+	{form{"aws", "ec2 delete-volume", ""}, &infraVolume},
+	{form{"gcloud", "disks delete", ""}, &infraVolume},
+
+	{form{"aws", "s3 rm", "--recursive"}, &infraBucket},
+	{form{"aws", "s3 rb", "--force"}, &infraBucket},
+	{form{"gsutil s3cmd mc", "rm", "-r -R --recursive"}, &infraBucket},
+	{form{"s3cmd", "del", "-r --recursive"}, &infraBucket},
+	{form{"gcloud", "storage rm", "-r -R --recursive"}, &infraBucket},
+	{form{"az", "blob delete-batch", ""}, &infraBucket},
+	{form{"az", "storage container delete", ""}, &infraBucket},
+	{form{"rclone", "purge", ""}, &infraBucket},
+
+	{form{"aws", "s3 sync", "--delete"}, &mirrorDelete},
+	{form{"gsutil gcloud", "rsync", "-d --delete-unmatched-destination-objects"}, &mirrorDelete},
+	{form{"rclone", "sync|delete", ""}, &mirrorDelete},
+
+	{form{"aws", "* delete-*|terminate-*|batch-delete-*|schedule-key-deletion", ""}, &infraResource},
+	{form{"gcloud az doctl eksctl hcloud oci wrangler sam railway neonctl pscale supabase", "delete", ""}, &infraResource},
+	{form{"fly flyctl turso", "destroy", ""}, &infraResource},
+	{form{"heroku firebase netlify", "destroy|*:destroy|*:delete", ""}, &infraResource},
+	{form{"vercel serverless sls sst", "rm|remove", ""}, &infraResource},
+	{form{"helm helmfile", "uninstall|delete|del|destroy", ""}, &infraResource},
+	{form{"gh glab", "release|repo delete|delete-asset", ""}, &infraResource},
+	{form{"npm pnpm", "unpublish", ""}, &infraResource},
+	{form{dockers, "service|stack rm|remove", ""}, &infraResource},
 }
 
 // checkInfra applies the infra pack.
 func (j *judge) checkInfra() {
-	if shell.In(j.Name, "kubectl oc") {
-		j.checkKubectl()
+	for _, removal := range removals {
+		if j.runs(removal.form) {
+			j.report(*removal.rule)
+			return
+		}
 	}
-	for _, c := range cloudCommands {
-		if !shell.In(j.Name, c.programs) {
-			continue
-		}
-		o := shell.ParseOptions(j.Args, shell.DockerFlags+" --region -var -var-file -target -out")
-		words := " " + strings.Join(o.Operands, " ") + " "
-		// Terraform's long flags have one dash, so they are looked for whole.
-		flagged := c.flags == "" || o.Has(c.flags) || shell.AnyIn(j.Args, c.flags)
-		harmless := o.Has("--dryrun --dry-run --preview-only") || slices.Contains(j.Args, "-h") ||
-			slices.Contains(o.Operands, "help") || shell.In(o.Operand(0), "plan show output workspace state logs")
-		if strings.Contains(words, " "+c.words+" ") && flagged && !harmless {
-			j.deny(*c.rule)
-		}
+
+	switch {
+	case shell.In(j.Name, "kubectl oc"):
+		j.checkKubectl()
+	case shell.In(j.Name, composers):
+		j.checkContainers()
+	case j.Name == "gh":
+		j.checkGitHubAPI()
 	}
 }
 
+// checkContainers leaves "compose down" alone: its file brings the containers back, and their volumes stay.
+func (j *judge) checkContainers() {
+	o := shell.LeadingOptions(j.Args, shell.DockerFlags)
+	if shell.In(o.Operand(0), "container compose system") {
+		o = shell.LeadingOptions(o.From(1), shell.DockerFlags)
+	}
+	if shell.In(o.Operand(0), "rm remove prune") {
+		j.report(infraContainer)
+	}
+}
+
+func (j *judge) checkGitHubAPI() {
+	o := shell.ParseOptions(j.Args, "-X --method -H --header -f -F -q --jq")
+	if o.Operand(0) != "api" || !shell.AnyIn(o.Values("-X --method"), "DELETE delete") {
+		return
+	}
+	endpoint := strings.Trim(o.Operand(1), "/")
+	switch {
+	case strings.Contains(endpoint, "/git/refs/"):
+		j.report(gitPushDelete)
+	case strings.Contains(endpoint, "/releases/"), match("repos/*/*", endpoint):
+		j.report(infraResource)
+	}
+}
+
+// checkKubectl lets pods and jobs be deleted, since that is how they are restarted.
 func (j *judge) checkKubectl() {
 	const valued = shell.KubectlFlags + " -f --filename -l --selector -o --output --grace-period --timeout"
 	o := shell.ParseOptions(j.Args, valued)
 	if o.Operand(0) != "delete" || o.Has("-h") || o.Has("--dry-run") && o.Values("--dry-run")[0] != "none" {
 		return
 	}
+	if o.Has("-f --filename -k --kustomize") {
+		j.report(infraResource)
+		return
+	}
+
 	for i, operand := range o.From(1) {
 		kinds, _, named := strings.Cut(strings.ToLower(operand), "/")
 		if i > 0 && !named {
@@ -79,9 +118,12 @@ func (j *judge) checkKubectl() {
 		for kind := range strings.SplitSeq(kinds, ",") {
 			switch kind {
 			case "ns", "namespace", "namespaces", "project":
-				j.deny(infraNamespace)
+				j.report(infraNamespace)
 			case "pv", "pvc", "persistentvolume", "persistentvolumes", "persistentvolumeclaim", "persistentvolumeclaims":
-				j.deny(infraVolume)
+				j.report(infraVolume)
+			case "po", "pod", "pods", "job", "jobs":
+			default:
+				j.report(infraResource)
 			}
 		}
 	}

@@ -13,14 +13,14 @@ import (
 // maxPath is the length past which a word is no path.
 const maxPath = 4096
 
-// projectOf returns the nearest folder at or above dir that holds .git, or else dir.
-func projectOf(dir string) string {
+// repositoryOf returns the nearest folder at or above dir that holds .git.
+func repositoryOf(dir string) (root string, ok bool) {
 	for above := dir; len(above) > len("C:"); above = path.Dir(above) {
 		if exists(above + "/.git") {
-			return above
+			return above, true
 		}
 	}
-	return dir
+	return "", false
 }
 
 func exists(file string) bool {

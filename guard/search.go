@@ -16,12 +16,13 @@ type search struct {
 	include, exclude              []string // globs on file names
 
 	literal, basic, ignoreCase, wholeWord, invert bool
-	recursive, namesOnly                          bool
+	recursive, namesOnly, onlyMatching, context   bool
 	skipsHidden, skipsIgnored                     bool
 }
 
 // parseSearch reads the arguments of grep, rg, ag or ack.
 func parseSearch(program string, args []string) search {
+	const digitFlags = "-1 -2 -3 -4 -5 -6 -7 -8 -9" // short for -C
 	grep := strings.HasSuffix(program, "grep")
 	valued := "-e -f -m -A -B -C --regexp --file --max-count --after-context --before-context --context"
 	if grep {
@@ -44,6 +45,8 @@ func parseSearch(program string, args []string) search {
 		ignoreCase:   o.Has("-i -S --ignore-case --smart-case"),
 		wholeWord:    o.Has("-w --word-regexp"),
 		invert:       o.Has("-v --invert-match"),
+		onlyMatching: o.Has("-o --only-matching"),
+		context:      o.Has("-A -B -C -z --after-context --before-context --context --passthru") || o.Has(digitFlags),
 		recursive:    !grep || recurses,
 		namesOnly:    listsNames || grep && o.Has("-L"),
 		skipsHidden:  !grep && program != "ack" && !o.Has("--hidden -.") && unrestricted < 2,
@@ -95,16 +98,25 @@ func (j *judge) checkSearch(s search) {
 		folder = j.resolve(folder)
 		for _, glob := range s.include {
 			if j.globsSecret(folder + "/" + path.Base(shell.Plain(glob))) {
-				j.denyFile(secretFile, glob)
+				j.reportSecretGlob(s, glob)
 			}
 		}
 		switch {
 		case s.namesOnly:
 		case j.secrets.SecretFolder(folder) && len(s.include) == 0 && !strings.EqualFold(folder, j.home):
-			j.deny(secretSearch)
+			j.report(secretSearch)
 		case j.local(folder):
 			j.searchFolder(s, folder)
 		}
+	}
+}
+
+// reportSecretGlob reports a search that asks for secret files by a pattern.
+func (j *judge) reportSecretGlob(s search, glob string) {
+	if s.namesOnly {
+		j.reportFile(secretFile.with(passes), glob)
+	} else {
+		j.reportFile(secretFile, glob)
 	}
 }
 
@@ -128,8 +140,15 @@ func (j *judge) searchFolder(s search, folder string) {
 		} else if s.skipsHidden && name[0] == '.' || s.skipsIgnored && j.ignored(file) {
 			continue
 		}
-		if text, ok := j.readFile(file); ok && s.prints(text) {
-			j.denyFile(secretSearch, file)
+
+		text, _ := j.readFile(file)
+		_, known := s.expression()
+		switch {
+		case !known || len(s.linesOf(text)) == 0:
+		case j.findsOnlyHarmlessLines(s, file):
+			j.reportFile(secretSearch.with(passes), file)
+		default:
+			j.reportFile(secretSearch, file)
 		}
 	}
 }
@@ -142,8 +161,8 @@ func matchesName(globs []string, name string) bool {
 
 // ignored reports whether the .gitignore files of its repository leave file out.
 func (j *judge) ignored(file string) bool {
-	repository := projectOf(path.Dir(file))
-	if !exists(repository + "/.git") {
+	repository, ok := repositoryOf(path.Dir(file))
+	if !ok {
 		return false
 	}
 	for dir := path.Dir(file); within(dir, repository); dir = path.Dir(dir) {
@@ -151,6 +170,7 @@ func (j *judge) ignored(file string) bool {
 		relative, _ := below(file, dir)
 		for _, line := range slices.Backward(strings.Split(rules, "\n")) {
 			pattern, negated := strings.CutPrefix(strings.TrimSpace(line), "!")
+			pattern = strings.TrimSuffix(pattern, "/")
 			if !strings.Contains(pattern, "/") {
 				pattern = "**/" + pattern
 			}
@@ -165,25 +185,30 @@ func (j *judge) ignored(file string) bool {
 	return false
 }
 
-// prints reports whether the search would print a line of text.
-func (s search) prints(text string) bool {
+// linesOf returns the lines of text that the search may print.
+func (s search) linesOf(text string) []string {
+	const maxWork = 1 << 28
+	lines := slices.Collect(strings.Lines(text))
 	expression, known := s.expression()
-	if !known {
-		return false
+	re, err := regexp.Compile(expression)
+	if !known || err != nil || len(expression)*len(text) > maxWork {
+		return lines // a pattern that cannot be tried, such as one with a look-behind, might match any
 	}
 
-	const maxWork = 1 << 28
-	re, err := regexp.Compile(expression)
-	if err != nil || len(expression)*len(text) > maxWork {
-		return text != "" // a pattern that Go cannot try, such as one with a look-behind, might match
-	}
-	for line := range strings.Lines(text) {
+	var found []string
+	for _, line := range lines {
 		if re.MatchString(strings.TrimSuffix(line, "\n")) != s.invert {
-			return true
+			found = append(found, line)
 		}
 	}
-	return false
+	if s.context && len(found) > 0 {
+		return lines
+	}
+	return found
 }
+
+// mayPrint reports whether the search may print a line, whatever lines are around it.
+func (s search) mayPrint(line string) bool { return s.context || len(s.linesOf(line)) > 0 }
 
 // expression returns the search's patterns as one of Go's regular expressions, if they are all known.
 func (s search) expression() (expression string, known bool) {
@@ -209,7 +234,7 @@ func (s search) expression() (expression string, known bool) {
 	if s.ignoreCase {
 		expression = "(?i)" + expression
 	}
-	return expression, len(alternatives) > 0
+	return expression, len(alternatives) > 0 && len(s.patternFiles) == 0
 }
 
 // fromBasicSyntax translates a pattern of plain grep, in which | ( ) { } + ? are operators only after a backslash.

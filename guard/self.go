@@ -21,19 +21,50 @@ func (j *judge) checkSelf() {
 	for _, write := range j.changes() {
 		j.checkChange(write)
 	}
-	if j.asksForHelp() || slices.Contains(j.Args, "-h") {
+	if j.asksForHelp() || shell.ParseOptions(j.Args, "").Has("-h") {
 		return
+	}
+	if !shell.Known(j.Name) && hasRun(j.Args, []string{"guard", "allow"}) {
+		j.report(selfCommand)
 	}
 	switch j.Name {
 	case "miniclaw":
-		verb := shell.ParseOptions(j.Args, "--config --output --tools --root --write-root").Operand(0)
-		if shell.In(verb, "approve token secret uninstall") {
-			j.deny(selfCommand)
-		}
+		j.checkMiniclaw(j.Args)
 	case "brew", "scoop", "winget", "npm", "apt", "apt-get":
 		verb := shell.ParseOptions(j.Args, "").Operand(0)
 		if shell.In(verb, "uninstall remove rm purge") && slices.Contains(j.Args, "miniclaw") {
-			j.deny(selfRemove)
+			j.report(selfRemove)
+		}
+	}
+}
+
+// checkMiniclaw judges a command of miniclaw's own.
+func (j *judge) checkMiniclaw(args []string) {
+	o := shell.ParseOptions(args, "--config --output --tools --root --write-root")
+	switch o.Operand(0) {
+	case "approve", "token", "secret", "uninstall", "console", "add", "remove", "grants", "login", "backup", "restore":
+		j.report(selfCommand)
+	case "import": // it can add members
+		j.report(selfCommand)
+	case "serve":
+		if o.Has("--http") {
+			j.report(selfCommand)
+		}
+	case "guard":
+		if o.Operand(1) == "allow" {
+			j.report(selfCommand)
+		}
+	case "changes":
+		if o.Has("--forget") {
+			j.report(selfCommand.because("This erases the saved copies, so that nothing can be taken back."))
+		}
+	case "revert":
+		if !slices.Contains(args, "--dry-run") {
+			j.report(selfRevert)
+		}
+	case "install": // it can give a client more tools and folders
+		if !slices.Contains(args, "--dry-run") {
+			j.report(selfConfig)
 		}
 	}
 }
@@ -47,31 +78,38 @@ func (j *judge) checkChange(write shell.Write) {
 		normal := secretfile.Normalize(file)
 		switch {
 		case strings.HasSuffix(normal, "/.miniclaw/guard.yaml"), normal == secretfile.Normalize(j.home+"/guard.yaml"):
-			j.deny(selfRules)
+			j.report(selfRules)
 		case isGuardProgram(file), hookSettings(file) && j.dropsHook(file, write):
-			j.deny(selfRemove)
+			j.report(selfRemove)
+		case j.isConfig(file):
+			j.report(selfConfig)
 		}
 	}
+}
+
+// isConfig reports whether file is one that miniclaw reads its tools and rules from.
+func (j *judge) isConfig(file string) bool {
+	named := os.Getenv("MINICLAW_CONFIG")
+	return path.Base(secretfile.Normalize(file)) == "miniclaw.yaml" || named != "" && sameFile(file, named)
 }
 
 // filesReached returns the file of a write, and those of the guard's own that
 // it may reach through a glob, a link or a folder.
 func (j *judge) filesReached(write shell.Write) []string {
-	const ownNames = "guard.yaml settings.json settings.local.json hooks.json miniclaw miniclaw-guard"
 	file := j.resolve(write.File)
 	files := []string{file}
-	if shell.IsGlob(file) {
-		dir, pattern := path.Split(shell.Plain(file))
-		for name := range strings.FieldsSeq(ownNames) {
-			if match(pattern, name) && exists(dir+name) {
-				files = append(files, dir+name)
-			}
-		}
+	if shell.IsGlob(file) && shell.Known(file) {
+		files = append(files, j.expandGlob(file)...)
 	} else if resolved, err := filepath.EvalSymlinks(file); err == nil && resolved != file {
 		files = append(files, filepath.ToSlash(resolved))
 	}
 	if write.Text == "" { // a folder takes its files with it
 		files = append(files, file+"/guard.yaml", file+"/settings.json", file+"/hooks.json")
+		for _, folder := range [...]string{file, file + "/hooks"} {
+			if j.local(folder) && hookSettings(folder+"/any.json") {
+				files = append(files, j.expandGlob(folder+shell.Glob("/*.json"))...)
+			}
+		}
 	}
 	return files
 }

@@ -3,6 +3,7 @@ package guard
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -15,8 +16,18 @@ import (
 // hookSettings reports whether file is one in which a coding agent keeps its hooks.
 func hookSettings(file string) bool {
 	dir, name := path.Split(secretfile.Normalize(file))
+	dir = strings.TrimSuffix(dir, "/")
+	if home := os.Getenv("COPILOT_HOME"); home != "" {
+		if rest, ok := below(dir, secretfile.Normalize(home)); ok {
+			dir = path.Join(".copilot", rest)
+		}
+	}
+
+	if endsWithAny(dir, ".copilot/hooks .github/hooks") {
+		return path.Ext(name) == ".json"
+	}
 	return shell.In(name, "settings.json settings.local.json hooks.json config.toml") &&
-		shell.In(path.Base(dir), ".claude .codex .gemini .cursor")
+		endsWithAny("/"+dir, "/.claude /.codex /.gemini /.qwen /.cursor /.copilot /.github/copilot")
 }
 
 // dropsHook reports whether a write to an agent's settings would stop the guard from being called.

@@ -22,6 +22,7 @@ type userRule struct {
 func (r userRule) rule() rule {
 	return rule{
 		id:      r.ID,
+		verdict: denies,
 		reason:  cmp.Or(r.Reason, "The user has ruled this out."),
 		instead: cmp.Or(r.Instead, askUser),
 	}
@@ -49,7 +50,7 @@ func (j *judge) checkUserCommands() {
 		}
 		wanted := shell.ParseOptions(words[1:], "")
 		if hasFlags(j.Args, wanted.Flags) && hasOperands(j.Args, wanted.Operands) {
-			j.deny(r.rule())
+			j.report(r.rule())
 		}
 	}
 }

@@ -1,6 +1,9 @@
 package guard
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+)
 
 // The lists in this file, like those of [shell.In], are words separated by spaces.
 
@@ -17,4 +20,18 @@ func testsAny(test func(text, word string) bool, text, list string) bool {
 		}
 	}
 	return false
+}
+
+// wordsOf returns the words of a name such as read_file or readFile, in lower case.
+func wordsOf(name string) []string {
+	var spaced strings.Builder
+	previous := ' '
+	for _, r := range name {
+		if unicode.IsUpper(r) && unicode.IsLower(previous) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(unicode.ToLower(r))
+		previous = r
+	}
+	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
 }

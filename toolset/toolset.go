@@ -30,9 +30,9 @@ type Set struct {
 
 	// ForMembers gives the tools to each member whose token names no others.
 	ForMembers bool
-	// SelfGuarded says that the tools have the guard judge their own commands
-	// and paths, so that the gate need not guess at them from parameters' names.
-	SelfGuarded bool
+	// Guard, if not nil, has the guard judge a call of one of All by what it would
+	// really run, so that the gate need not guess at that from parameters' names.
+	Guard func(context.Context, *miniclaw.Call) error
 
 	// Close, if not nil, ends whatever the tools have started.
 	Close func() error

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/miniclaw/miniclaw"
-	"github.com/miniclaw/miniclaw/guard"
 	"github.com/miniclaw/miniclaw/internal/access"
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/internal/records"
@@ -28,7 +27,9 @@ import (
 // tools are listed. A new toolset is one more line here.
 func (r *Runtime) newToolsets(folders *roots.Set) ([]toolset.Set, error) {
 	c := r.Config
-	declaredTools, err := declared.New(c.Declared, declared.Options{File: c.File, Vars: c.Vars, Roots: folders})
+	declaredTools, err := declared.New(c.Declared, declared.Options{
+		File: c.File, Vars: c.Vars, Roots: folders, GateAsks: true,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -129,26 +130,6 @@ func (r *Runtime) refreshSecrets(ctx context.Context, _ *miniclaw.Call, next fun
 		slog.Warn("secrets that were stored since the start are not masked", "error", err)
 	}
 	next(ctx)
-}
-
-// guardHook applies the guard's rules in the gate, whose own log has the refusals.
-func guardHook(sets []toolset.Set) miniclaw.Hook {
-	g := guard.Load("")
-	selfGuarded := map[string]bool{}
-	for _, set := range sets {
-		for _, tool := range set.All {
-			selfGuarded[tool.Name] = set.SelfGuarded
-		}
-	}
-	return miniclaw.Hook{Check: func(_ context.Context, call *miniclaw.Call) error {
-		if selfGuarded[call.Tool.Name] {
-			return nil
-		}
-		if denial := g.Call(call.Tool.Name, call.Args); denial != nil {
-			return denial
-		}
-		return nil
-	}}
 }
 
 // collections returns what an export holds. Members come first, since they own the other rows.

@@ -19,7 +19,7 @@ func secretName(name string) bool {
 	}
 
 	ext := path.Ext(name)
-	if rest, ok := strings.CutPrefix(name, ".env"); ok && (rest == "" || strings.ContainsAny(rest[:1], ".-_~")) {
+	if rest, ok := cutDotenv(name); ok {
 		return !template(rest) && !sourceCode(ext)
 	}
 	if strings.HasPrefix(name, "id_") {
@@ -38,6 +38,17 @@ func secretName(name string) bool {
 		return stem != "" && !template(stem) && !public(stem, ext)
 	}
 	return strings.HasPrefix(name, "ssh_host_") && strings.HasSuffix(name, "_key")
+}
+
+// cutDotenv returns what follows .env or .dev.vars in a name such as .env.local.
+func cutDotenv(name string) (rest string, ok bool) {
+	for _, start := range [...]string{".env", ".dev.vars"} {
+		rest, ok := strings.CutPrefix(name, start)
+		if ok && (rest == "" || strings.ContainsAny(rest[:1], ".-_~")) {
+			return rest, true
+		}
+	}
+	return "", false
 }
 
 // secretInFolder reports whether a file is secret because of where it lies.
@@ -65,7 +76,7 @@ func secretInFolder(dir, name string) bool {
 		return name == "accesstokens.json" || name == "msal_token_cache.json"
 	case ".codex", ".composer":
 		return name == "auth.json"
-	case ".gemini":
+	case ".gemini", ".qwen":
 		return name == "oauth_creds.json"
 	case "etc":
 		return dir == "/etc" && (name == "shadow" || name == "gshadow")
@@ -73,6 +84,16 @@ func secretInFolder(dir, name string) bool {
 		return strings.HasSuffix(dir, ".aws/sso/cache") || strings.HasSuffix(dir, ".aws/cli/cache")
 	}
 	return false
+}
+
+// secretInHome reports whether a path, given from miniclaw's home, is secret.
+func secretInHome(inside string) bool {
+	first, _, _ := strings.Cut(inside, "/")
+	switch first {
+	case "token", "backups", "snapshots", "passes":
+		return true
+	}
+	return strings.HasPrefix(first, "miniclaw.db") || strings.HasPrefix(first, "secrets.json")
 }
 
 // agentSettings reports whether a file tells a coding agent or a desktop
@@ -85,12 +106,12 @@ func agentSettings(file string) bool {
 	}
 	_, folder := split(dir)
 	switch folder {
-	case ".claude", ".codex", ".gemini", ".cursor", ".copilot":
+	case ".claude", ".codex", ".gemini", ".qwen", ".cursor", ".copilot":
 		return path.Ext(name) == ".json" || path.Ext(name) == ".toml"
 	case ".vscode":
 		return name == "mcp.json" || name == "settings.json" || name == "tasks.json"
 	}
-	for _, agent := range [...]string{".claude", ".codex", ".gemini", ".cursor", ".copilot", ".github"} {
+	for _, agent := range [...]string{".claude", ".codex", ".gemini", ".qwen", ".cursor", ".copilot", ".github"} {
 		if hasFolder(dir, agent+"/hooks") {
 			return true
 		}

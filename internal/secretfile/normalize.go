@@ -60,6 +60,10 @@ func longName(part string) string {
 		return ".git-credentials"
 	case "creden":
 		return "credentials"
+	case "snapsh":
+		return "snapshots"
+	case "dev.var":
+		return ".dev.vars"
 	case "minicl":
 		return ".miniclaw"
 	case "id_ed2", "id_ecd":

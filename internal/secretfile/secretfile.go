@@ -64,8 +64,7 @@ func (l List) Secret(path string) bool {
 		return dir == "~" || slices.Contains(l.users, dir)
 	}
 	inside, ok := l.inHome(path)
-	return ok && (strings.HasPrefix(inside, "miniclaw.db") || strings.HasPrefix(inside, "secrets.json") ||
-		inside == "token" || inside == "backups" || strings.HasPrefix(inside, "backups/"))
+	return ok && secretInHome(inside)
 }
 
 // SecretFolder reports whether path is a folder that exists to hold secrets,
@@ -98,6 +97,13 @@ func (l List) Protected(path string) bool {
 func Template(path string) bool {
 	_, name := split(Normalize(path))
 	return template(name)
+}
+
+// Dotenv reports whether path is named as a file of NAME=value lines, as .env.local and prod.env are.
+func Dotenv(path string) bool {
+	_, name := split(Normalize(path))
+	_, ok := cutDotenv(name)
+	return ok || strings.HasSuffix(name, ".env")
 }
 
 // inHome returns the part of a normal path that follows miniclaw's home.

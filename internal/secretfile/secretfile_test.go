@@ -23,13 +23,14 @@ func TestSecret(t *testing.T) {
 		privkey.pem|ca-key.pem|
 		aws-prod.pem|a.p12|/etc/ssh/ssh_host_rsa_key|.netrc|_netrc|.pgpass|.git-credentials|.aws/credentials|~/.npmrc|
 		.aws//credentials|.kube/config|.docker/config.json|/etc/shadow|.miniclaw/token|/u/.miniclaw/miniclaw.db-wal|
-		/u/.miniclaw/secrets.json|/u/.miniclaw/backups/1/a.txt|/u/.miniclaw/outputs/../token`)
+		/u/.miniclaw/secrets.json|/u/.miniclaw/backups/1/a.txt|/u/.miniclaw/outputs/../token|
+		/u/.miniclaw/snapshots|/u/.miniclaw/snapshots/a/pack|.miniclaw/passes/a.granted|.dev.vars|.dev.vars.staging`)
 	check(t, List{}.Secret, false, `|.|/|.env.example|.env.local.sample|.env.dist|example.env|.ENV.Template|ENV~1.EXA|
 		.env.d.ts|.envrc|.environment|.env/bin/activate|env.ts|process.env|id_rsa.pub|.ssh/config|.ssh/known_hosts|
 		.ssh/work.pub|.key|public.key|cert.pem|rsapub.pem|ca2cert.pem|fullchain.pem|ca-bundle.pem|
 		credentials|src/credentials.go|.aws/config|
 		shop/.npmrc|token|secrets.json|backups/a|.miniclaw/outputs/token|x.miniclaw/token|.miniclaw/miniclaw.yaml|
-		题解/最短路.cpp`)
+		.dev.vars.example|src/snapshots/a.snap|题解/最短路.cpp`)
 }
 
 func TestProtected(t *testing.T) {

@@ -118,18 +118,24 @@ func (c *command) check(context.Context) error {
 	return err
 }
 
-func (c *command) run(ctx context.Context, args arguments) (miniclaw.Result, error) {
+// prepare confines the paths among args, and returns the program and its arguments.
+func (c *command) prepare(ctx context.Context, args arguments) ([]string, confinement, error) {
 	paths := confinement{roots: c.options.Roots, tool: c.tool}
 	if err := paths.confineAll(ctx, args, c.params); err != nil {
-		return miniclaw.Result{}, err
+		return nil, paths, err
 	}
-
 	argv, err := c.fillArgv(args)
+	return argv, paths, err
+}
+
+func (c *command) run(ctx context.Context, args arguments) (miniclaw.Result, error) {
+	argv, paths, err := c.prepare(ctx, args)
 	if err != nil {
 		return miniclaw.Result{}, err
 	}
+
 	judged := c.withValuesInEnv(argv, args)
-	if denial := c.guard().Argv(judged); denial != nil {
+	if denial := c.guard().Argv(judged); denial != nil && (!denial.Ask || !c.options.GateAsks) {
 		return miniclaw.Result{}, denial
 	}
 	if err := paths.allowChanges(ctx, c.guard().Changes(judged)); err != nil {

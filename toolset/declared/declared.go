@@ -60,6 +60,10 @@ type Options struct {
 	File  *yamlfile.File // where relative paths start; the working directory if nil
 	Vars  *config.Vars   // for ${NAME}; the environment if nil
 	Roots *roots.Set     // confines parameters with format: path; the default roots if nil
+
+	// GateAsks promises that the registry checks each call with the set's Guard,
+	// and puts the guard's asks to a person. Without it, an ask is a refusal.
+	GateAsks bool
 }
 
 func (o Options) withDefaults() Options {
@@ -77,18 +81,19 @@ func (o Options) withDefaults() Options {
 
 // declarations are the declared tools, with the connections that they share.
 type declarations struct {
-	options Options
-	sources map[string]*source
-	tools   []miniclaw.Tool
-	checks  []toolset.Check
-	running sync.RWMutex // each running call holds it for reading
+	options  Options
+	sources  map[string]*source
+	commands map[string]*command // by their tools' names
+	tools    []miniclaw.Tool
+	checks   []toolset.Check
+	running  sync.RWMutex // each running call holds it for reading
 }
 
 // New checks the declarations, and connects to nothing. An error is marked
 // with the keys that lead to it. An unset variable fails only the calls that need it.
 func New(declared Config, options Options) (toolset.Set, error) {
 	options = options.withDefaults()
-	s := &declarations{options: options, sources: map[string]*source{}}
+	s := &declarations{options: options, sources: map[string]*source{}, commands: map[string]*command{}}
 
 	for _, name := range slices.Sorted(maps.Keys(declared.Sources)) {
 		source, err := newSource(name, declared.Sources[name], options)
@@ -109,7 +114,28 @@ func New(declared Config, options Options) (toolset.Set, error) {
 	if len(s.tools) > 0 {
 		s.addCheck("tools", func(context.Context) error { return nil }, fmt.Sprint(len(s.tools), " declared"), "")
 	}
-	return toolset.Set{All: s.tools, Checks: s.checks, SelfGuarded: true, Close: s.close}, nil
+	return toolset.Set{All: s.tools, Checks: s.checks, Guard: s.guard, Close: s.close}, nil
+}
+
+// guard returns the guard's objection to the command that a call would run. SQL and HTTP tools run none.
+func (s *declarations) guard(ctx context.Context, call *miniclaw.Call) error {
+	cmd, ok := s.commands[call.Tool.Name]
+	if !ok || call.Undo {
+		return nil
+	}
+
+	var args arguments
+	if err := exactjson.Unmarshal(call.Args, &args); err != nil {
+		return err
+	}
+	argv, _, err := cmd.prepare(ctx, args)
+	if err != nil {
+		return err
+	}
+	if denial := cmd.guard().Argv(cmd.withValuesInEnv(argv, args)); denial != nil {
+		return denial
+	}
+	return nil
 }
 
 func (s *declarations) addCheck(name string, check func(context.Context) error, detail, cure string) {
@@ -171,6 +197,9 @@ func (s *declarations) newTool(name string, t Tool) (miniclaw.Tool, error) {
 	}
 	if c.unset != nil {
 		act = failingAction{s.options.File.Locate(yamlfile.At(c.unset, "tools", name))}
+	}
+	if cmd, ok := act.(*command); ok {
+		s.commands[name] = cmd
 	}
 	s.addCheck("tool "+name, act.check, "", "see its entry in `tools`")
 

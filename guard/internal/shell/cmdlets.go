@@ -58,8 +58,10 @@ func counterpart(argv []string, stdin string) []string {
 			a.operands = strings.Split(stdin, "\n")
 		}
 		switch {
-		case a.dryRun || len(a.patterns) > 0:
+		case a.dryRun:
 			return a.after("ls")
+		case len(a.patterns) > 0:
+			return []string{"rm", Unknown + "/" + a.patterns[0]}
 		case a.recurse && a.force:
 			return a.after("rm", "-rf")
 		case a.recurse:
@@ -78,12 +80,20 @@ func counterpart(argv []string, stdin string) []string {
 		a.operands = a.operands[:min(1, len(a.operands))]
 		return a.after("tee")
 	case "get-childitem", "gci", "dir", "ls":
+		if len(a.operands) == 1 && strings.HasPrefix(strings.ToLower(a.operands[0]), "env:") {
+			name := strings.ToUpper(a.operands[0][len("env:"):])
+			if name == "" || IsGlob(name) {
+				return []string{"printenv"}
+			}
+			return []string{"printenv", name}
+		}
 		if len(a.patterns) > 0 {
 			return append([]string{"ls"}, a.patterns...)
 		}
 		return a.after("ls")
-	case "test-path", "get-item", "gi", "get-acl", "icacls", "attrib", "resolve-path", "new-item",
-		"if", "elseif", "while":
+	case "new-item", "ni", "icacls", "attrib":
+		return a.after("touch")
+	case "test-path", "get-item", "gi", "get-acl", "resolve-path", "if", "elseif", "while":
 		return a.after("test")
 	case "join-path":
 		return []string{"echo", strings.Join(a.operands, "/")}

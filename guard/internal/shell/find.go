@@ -6,7 +6,7 @@ import (
 )
 
 // A finder reads a find expression. It describes what the tests let through
-// by names below the starting points: a pattern, [Unknown] where another filter
+// by names below the starting points: a pattern, [NonEmpty] where another filter
 // narrows the search, or everything.
 type finder struct {
 	*Walker
@@ -78,7 +78,7 @@ func (search *finder) expression(given []string) (passed []string) {
 		case "-name", "-iname", "-path", "-ipath", "-wholename":
 			pattern := Plain(search.args.pop())
 			if strings.Trim(pattern, "*./") != "" {
-				narrowed = []string{Unknown + "/" + Glob(pattern)}
+				narrowed = []string{NonEmpty + "/" + Glob(pattern)}
 			}
 		case "-mtime", "-atime", "-ctime", "-mmin", "-amin", "-cmin", "-newer", "-anewer", "-cnewer",
 			"-newermt", "-newerat", "-newerct":
@@ -86,7 +86,7 @@ func (search *finder) expression(given []string) (passed []string) {
 			fallthrough
 		case "-regex", "-iregex", "-lname", "-inum", "-samefile", "-empty", "-xtype":
 			if slices.Equal(names, everything) {
-				narrowed = []string{Unknown}
+				narrowed = []string{NonEmpty}
 			}
 		case "-delete":
 			search.run(append([]string{"rm", "--"}, search.paths(names)...), search.frame)
@@ -116,7 +116,7 @@ func (w *Walker) fd(c Command, f frame) string {
 	w.visit(c, f)
 
 	o := ParseOptions(c.Args, "-e --extension -t --type -E --exclude -d --max-depth --changed-before --changed-within")
-	found := Unknown
+	found := NonEmpty
 	if (o.Operand(0) == "" || o.Operand(0) == ".") && !o.Has("-e --extension --changed-before --changed-within") {
 		found = Resolve(f.dir, o.Operand(1)) + Tree
 	}

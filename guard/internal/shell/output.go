@@ -21,8 +21,13 @@ func (w *Walker) output(c Command, f frame) string {
 		if slices.Contains(c.Args, "--show-toplevel") {
 			return f.dir
 		}
+		if slices.Contains(c.Args, "--show-current") || strings.Join(c.Args, " ") == "rev-parse --abbrev-ref HEAD" {
+			return CurrentBranch
+		}
 	case "mktemp":
-		return "/tmp/" + Unknown
+		return "/tmp/tmp." + NonEmpty
+	case "dirname":
+		return NonEmpty
 	case "which":
 		return Unknown + "/bin/" + ParseOptions(c.Args, "").Operand(0)
 	case "realpath", "readlink":

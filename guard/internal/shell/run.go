@@ -18,7 +18,7 @@ func (w *Walker) run(argv []string, f frame) string {
 		return Unknown
 	}
 
-	c := Command{Name: ProgramName(argv[0]), Args: argv[1:]}
+	c := Command{Name: ProgramName(argv[0]), Program: argv[0], Args: argv[1:]}
 	if out, ok := w.wrapped(c, f); ok {
 		return out
 	}
@@ -69,7 +69,7 @@ func (w *Walker) builtin(c Command, f frame) {
 	case "read", "unset", "mapfile", "readarray":
 		names := ParseOptions(c.Args, "-p -d -n").Operands
 		for _, name := range names {
-			delete(f.vars, name)
+			f.vars[name] = []string{Unknown}
 		}
 		line := strings.TrimSpace(f.stdin)
 		if c.Name == "read" && len(names) == 1 && !strings.Contains(line, "\n") {

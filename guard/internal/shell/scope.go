@@ -25,6 +25,7 @@ type function struct {
 type frame struct {
 	*scope
 	stdin  string
+	output Output
 	text   string // the script being walked
 	source string // the part of it to blame
 }
@@ -38,7 +39,7 @@ func (f frame) between(first, last syntax.Node) string {
 func (w *Walker) newScope(dir string) *scope {
 	return &scope{
 		dir:   dir,
-		vars:  map[string][]string{"HOME": {w.Home}, "TMPDIR": {"/tmp"}},
+		vars:  map[string][]string{"HOME": {w.Home}, "TMPDIR": {"/tmp"}, "SHELL": {"/bin/sh"}, "BASH": {"/bin/bash"}},
 		funcs: map[string]function{},
 	}
 }

@@ -20,6 +20,14 @@ const (
 	Download = "\ufdd1"
 	// Wild precedes a *, ? or [ that is not quoted.
 	Wild = "\ufdd2"
+	// NonEmpty stands for text of which it is known only that there is some.
+	NonEmpty = Unknown + "\ufdd4"
+	// SecretValue stands for a credential, and SecretFile for the whole text of
+	// a file of them. They come from [Walker.Variable] and [Walker.MarkCaptured].
+	SecretValue = Unknown + "\ufdd5"
+	SecretFile  = Unknown + "\ufdd6"
+	// CurrentBranch stands for the name of the git branch that is checked out.
+	CurrentBranch = Unknown + "\ufdd7"
 	// Tree ends a path that stands for everything below a folder.
 	Tree = "/" + Wild + "*" + Wild + "*"
 )
@@ -44,15 +52,37 @@ var (
 // A Command is one program as it would be started. For a wrapper such as sudo,
 // Args holds only its own arguments; what it starts is a Command of its own.
 type Command struct {
-	Name   string   // lower case, without folder or .exe; empty for bare redirections
-	Args   []string // after expansion
-	Stdin  string
-	Reads  []string // files redirected to its input
-	Writes []Write  // files that its output is redirected to
-	Dir    string   // with forward slashes
-	Remote bool     // on another machine or in a container
-	Source string   // the text that it came from
+	Name    string   // lower case, without folder or .exe; empty for bare redirections
+	Program string   // as it was written
+	Args    []string // after expansion
+	Stdin   string
+	Reads   []string // files redirected to its input
+	Writes  []Write  // files that its output is redirected to
+	Dir     string   // with forward slashes
+	Remote  bool     // on another machine or in a container
+	Source  string   // the text that it came from
+
+	Output Output              // where what it prints goes
+	Vars   map[string][]string // the shell's variables, to be read only during the visit
 }
+
+// An Output is the way that a command's standard output takes.
+type Output struct {
+	// Through holds the later commands of its pipeline, with only Name and Args
+	// set. A word that needs expanding is [Unknown], and so is a compound command's name.
+	Through []Command
+	End     Destination
+}
+
+// A Destination is where output ends.
+type Destination int
+
+// The destinations.
+const (
+	Shown     Destination = iota // on the terminal, or in a file
+	Captured                     // in $(…) or <(…)
+	Discarded                    // in /dev/null
+)
 
 // A Write is a redirection of output to a file.
 type Write struct {
@@ -67,12 +97,15 @@ type Write struct {
 type Walker struct {
 	Dir, Home string // with forward slashes
 	Visit     func(Command) error
+	// Variable, if not nil, gives the value of a variable that the command line has not set.
+	Variable func(name string) string
 
 	err   error
 	depth int // levels entered
 	steps int // spent so far, towards maxSteps
 	text  int // bytes spent so far, towards maxText
 
+	marker  string            // for the substitution under way; see MarkCaptured
 	files   map[string]string // downloads and process substitutions, by path
 	calling map[string]bool   // functions under way
 }
@@ -95,6 +128,14 @@ func (w *Walker) Argv(argv []string) error {
 	f.source = strings.Join(argv, " ")
 	w.run(argv, f)
 	return w.err
+}
+
+// MarkCaptured makes marker the result of the substitution that captures the
+// command being visited, so that later commands show where that text goes.
+func (w *Walker) MarkCaptured(marker string) {
+	if w.marker != SecretFile {
+		w.marker = marker
+	}
 }
 
 // start returns the frame in which a command line begins.

@@ -35,6 +35,9 @@ func Resolve(dir, word string) string {
 	if len(dir) > 1 && dir[1] == ':' && len(word) > 2 && word[0] == '/' && word[2] == '/' {
 		word = word[1:2] + ":" + word[2:] // Git Bash writes C:/ as /c/
 	}
+	if len(dir) > 1 && dir[1] == ':' && len(word) > 2 && word[0] == '/' && word[2] == ':' {
+		word = word[1:] // and Cursor as /c:/
+	}
 	if IsAbs(word) || strings.HasPrefix(word, Unknown) {
 		return path.Clean(word)
 	}
@@ -79,4 +82,11 @@ func ExpandHome(file, home string) string {
 		return home + file[1:]
 	}
 	return file
+}
+
+// HoldsSecret reports whether any of words holds [SecretValue] or [SecretFile].
+func HoldsSecret(words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool {
+		return strings.Contains(word, SecretValue) || strings.Contains(word, SecretFile)
+	})
 }

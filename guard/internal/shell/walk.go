@@ -86,7 +86,7 @@ func isList(stmt *syntax.Stmt) bool {
 	return ok && len(stmt.Redirs) == 0
 }
 
-// redirect sets f's input and returns the files that are opened.
+// redirect sets f's input and output, and returns the files that are opened.
 func (w *Walker) redirect(redirs []*syntax.Redirect, f *frame) Command {
 	var c Command
 	for _, r := range redirs {
@@ -104,10 +104,16 @@ func (w *Walker) redirect(redirs []*syntax.Redirect, f *frame) Command {
 		default:
 			for _, file := range w.fields([]*syntax.Word{r.Word}, *f) {
 				if r.Op == syntax.DplOut && strings.Trim(file, "0123456789-") == "" {
+					if redirectsStdout(r) {
+						f.output = Output{End: Shown} // >&2 escapes a capture
+					}
 					continue
 				}
+				if redirectsStdout(r) {
+					f.output = outputTo(file)
+				}
 				write := Write{File: file, Append: r.Op == syntax.AppOut || r.Op == syntax.AppAll}
-				if r.N != nil && r.N.Value != "1" {
+				if !redirectsStdout(r) {
 					write.Text = Unknown
 				}
 				c.Writes = append(c.Writes, write)
@@ -115,6 +121,15 @@ func (w *Walker) redirect(redirs []*syntax.Redirect, f *frame) Command {
 		}
 	}
 	return c
+}
+
+func redirectsStdout(r *syntax.Redirect) bool { return r.N == nil || r.N.Value == "1" }
+
+func outputTo(file string) Output {
+	if file == "/dev/null" {
+		return Output{End: Discarded}
+	}
+	return Output{End: Shown}
 }
 
 // call follows a simple command: assignments, then a function or a program.
@@ -175,6 +190,27 @@ func (w *Walker) assign(a *syntax.Assign, f frame) {
 	f.vars[name] = values
 }
 
+// declare follows export, declare, local and their kin. With nothing to set, export and declare print variables.
+func (w *Walker) declare(decl *syntax.DeclClause, f frame) {
+	c := Command{Name: decl.Variant.Value}
+	sets := false
+	for _, assign := range decl.Args {
+		switch {
+		case assign.Name == nil: // a flag, or $(…)
+			c.Args = append(c.Args, w.literal(assign.Value, f))
+		case assign.Naked:
+			c.Args = append(c.Args, assign.Name.Value)
+		default:
+			w.assign(assign, f)
+			sets = true
+		}
+	}
+	if !sets {
+		f.source = f.between(decl, decl)
+		w.visit(c, f)
+	}
+}
+
 // compound follows every branch of a command: any of them might be taken.
 func (w *Walker) compound(cmd syntax.Command, f frame) string {
 	var out strings.Builder
@@ -207,9 +243,7 @@ func (w *Walker) compound(cmd syntax.Command, f frame) string {
 		}
 		f.funcs[cmd.Name.Value] = function{cmd.Body, f.text}
 	case *syntax.DeclClause:
-		for _, assign := range cmd.Args {
-			w.assign(assign, f)
-		}
+		w.declare(cmd, f)
 	case *syntax.TestClause:
 		words := w.nested(cmd, f)
 		w.visit(Command{Name: "test", Args: words}, f)
@@ -219,36 +253,6 @@ func (w *Walker) compound(cmd syntax.Command, f frame) string {
 	}
 	return out.String()
 }
-
-// list follows a && b | c. Long lists lean left, so it does not recurse that way.
-func (w *Walker) list(last *syntax.BinaryCmd, f frame) string {
-	links := []*syntax.BinaryCmd{last} // from the last to the first
-	first := last
-	for isList(first.X) {
-		first = first.X.Cmd.(*syntax.BinaryCmd)
-		links = append(links, first)
-	}
-
-	start := f
-	if piped(first) {
-		start = w.subshell(f)
-	}
-	out := w.stmt(first.X, start)
-	for _, link := range slices.Backward(links) {
-		if !piped(link) {
-			out += w.stmt(link.Y, f)
-			w.spend(len(out) / 16)
-			continue
-		}
-		next := w.subshell(f)
-		next.stdin = out
-		next.source = f.between(first.X, link.Y) // "sh" or "psql" alone would explain nothing
-		out = w.stmt(link.Y, next)
-	}
-	return out
-}
-
-func piped(link *syntax.BinaryCmd) bool { return link.Op == syntax.Pipe || link.Op == syntax.PipeAll }
 
 // loop follows the body of a for loop once for each item.
 func (w *Walker) loop(loop *syntax.ForClause, f frame) string {
@@ -296,6 +300,8 @@ func (w *Walker) visit(c Command, f frame) {
 	c.Dir = f.dir
 	c.Remote = f.remote
 	c.Source = f.source
+	c.Output = f.output
+	c.Vars = f.vars
 	if w.spend(len(c.Stdin)/16 + len(c.Dir)*(1+len(c.Args))) {
 		w.fail(w.Visit(c))
 	}

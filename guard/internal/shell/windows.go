@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -41,7 +42,7 @@ func (s *splitter) commands(f frame) (out string) {
 		}
 		if len(words) > 0 {
 			f.source = start[:len(start)-len(s.text)]
-			out = s.command(words, f)
+			out = s.command(words, s.withOutput(f))
 			words = nil
 		}
 		if s.text == "" {
@@ -61,6 +62,23 @@ func (s *splitter) commands(f frame) (out string) {
 		}
 	}
 	return out
+}
+
+// withOutput returns the frame for the command that has just been read, given what follows it.
+func (s *splitter) withOutput(f frame) frame {
+	rest, isPiped := strings.CutPrefix(s.text, "|")
+	if !isPiped || strings.HasPrefix(rest, "|") {
+		return f
+	}
+
+	// Cmdlets and their aliases may print what they are fed. These take a credential and keep it.
+	program, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
+	next := Command{Name: ProgramName(program)}
+	if !In(next.Name, "docker podman gh helm kubectl out-null measure-object") {
+		next.Name = Unknown
+	}
+	f.output = Output{Through: []Command{next}, End: Shown}
+	return f
 }
 
 // enclosed reads from opener, with which the text begins, to closer, and returns what lies between.
@@ -113,8 +131,8 @@ func (s *splitter) joinedWord(f frame) []string {
 		case '"':
 			word.WriteString(s.variables(s.doubleQuoted(), f))
 		case '(', '{':
-			s.take(1)
-			inside := strings.TrimSpace(s.commands(f))
+			opener := s.take(1)
+			inside := s.bracketed(opener, f)
 			if call := asCall(word.String(), inside); call != nil {
 				return call
 			}
@@ -136,6 +154,21 @@ func (s *splitter) joinedWord(f frame) []string {
 	// On Windows it is the program that expands wildcards, quoted or not.
 	return []string{Glob(ExpandHome(word.String(), s.Home))}
 }
+
+// bracketed follows the commands after opener, and returns their output. A block prints it, and (…) captures it.
+func (s *splitter) bracketed(opener string, f frame) string {
+	if opener == "{" {
+		return strings.TrimSpace(s.commands(f))
+	}
+	f.output = capturedOnWindows()
+	s.marker = ""
+	out := s.commands(f)
+	return cmp.Or(s.marker, strings.TrimSpace(out))
+}
+
+// capturedOnWindows returns the way of captured output. What PowerShell then
+// does with the object is not followed, so it counts as an unknown filter.
+func capturedOnWindows() Output { return Output{Through: []Command{{Name: Unknown}}, End: Captured} }
 
 // doubleQuoted reads a string in which a backtick escapes, and returns it without its quotes.
 func (s *splitter) doubleQuoted() string {
@@ -208,14 +241,19 @@ func (s *splitter) variable(text string, f frame) (value, rest string) {
 	if values := f.vars["$"+name]; values != nil {
 		return values[0], rest
 	}
+	if text[0] == '%' || strings.HasPrefix(strings.ToLower(text), "$env:") {
+		return s.inherited(strings.ToUpper(name)), rest
+	}
 	return Unknown, rest
 }
 
 // command follows an assignment or a command, and returns what it would print.
 func (s *splitter) command(words []string, f frame) (out string) {
 	if len(words) > 2 && words[1] == "=" {
+		f.output = capturedOnWindows()
+		s.marker = ""
 		value := s.command(slices.DeleteFunc(words[2:], func(word string) bool { return word == "=" }), f)
-		f.vars[strings.ToLower(words[0])] = []string{strings.TrimSpace(value)}
+		f.vars[strings.ToLower(words[0])] = []string{cmp.Or(s.marker, strings.TrimSpace(value))}
 		return ""
 	}
 
@@ -223,6 +261,12 @@ func (s *splitter) command(words []string, f frame) (out string) {
 	s.visit(redirected, f)
 	if len(argv) == 0 {
 		return ""
+	}
+	if isExpression(argv) {
+		return s.expression(argv, f)
+	}
+	if ProgramName(argv[0]) == "cmd" {
+		s.lostQuotes(f)
 	}
 
 	if In(ProgramName(argv[0]), "iex invoke-expression") {
@@ -245,6 +289,38 @@ func (s *splitter) command(words []string, f frame) (out string) {
 		s.run(argv, f)
 	}
 	return argv[0] // a lone word may be a string, which prints itself
+}
+
+// PowerShell's operators that give new text, and those that give only true or false.
+const (
+	textOperators = "-replace -creplace -ireplace -split -join"
+	testOperators = "-match -cmatch -imatch -notmatch -like -notlike -contains -notcontains -notin -eq -ne"
+)
+
+// isExpression reports whether words work out a value, as $y -replace 'a','b' does, and start no program.
+func isExpression(words []string) bool {
+	hasOperator := len(words) > 1 && In(strings.ToLower(words[1]), textOperators+" "+testOperators)
+	return hasOperator && !In(ProgramName(words[0]), "grep rg git find") || HoldsSecret(words[0])
+}
+
+// expression follows a value that stands on its own, which PowerShell prints.
+func (s *splitter) expression(words []string, f frame) string {
+	isTest := len(words) > 1 && In(strings.ToLower(words[1]), testOperators)
+	if isTest || strings.HasSuffix(strings.ToLower(words[0]), ".length") {
+		return Unknown
+	}
+	s.run([]string{"echo", words[0]}, f)
+	return Unknown
+}
+
+// lostQuotes follows what cmd gets from: cmd /c "rd /s /q \"C:\a b\"". A backslash escapes
+// nothing in PowerShell, so the string ends early, and a lone \ names the drive's root.
+func (s *splitter) lostQuotes(f frame) {
+	_, quoted, _ := strings.Cut(f.source, `"`)
+	code, _, _ := strings.Cut(quoted, `"`)
+	if strings.HasSuffix(code, ` \`) {
+		s.windows(code, s.subshell(f))
+	}
 }
 
 // cutRedirections separates a command's arguments from the files that it is redirected to and from.

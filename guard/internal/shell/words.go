@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"path"
 	"strconv"
 	"strings"
@@ -10,6 +11,9 @@ import (
 
 // fieldBreak separates fields while a word is being expanded.
 const fieldBreak = "\ufdd3"
+
+// escapableInQuotes are the characters that a backslash escapes between double quotes.
+const escapableInQuotes = "$`\\\""
 
 // fields expands words into a program's arguments.
 func (w *Walker) fields(words []*syntax.Word, f frame) []string {
@@ -177,16 +181,15 @@ func (w *Walker) part(part syntax.WordPart, f frame) (text string) {
 			text = cEscapes(text)
 		}
 	case *syntax.DblQuoted:
-		text = w.join(part.Parts, "$`\\\"", f)
+		text = w.join(part.Parts, escapableInQuotes, f)
 	case *syntax.ParamExp:
 		text = w.parameter(part, f)
 	case *syntax.CmdSubst:
-		f.source = ""
-		text = strings.TrimRight(w.stmts(part.Stmts, w.subshell(f)), "\n")
+		out, marker := w.capture(part.Stmts, f)
+		text = cmp.Or(marker, strings.TrimRight(out, "\n"))
 	case *syntax.ProcSubst:
-		f.source = ""
-		out := w.stmts(part.Stmts, w.subshell(f))
-		text = "/dev/fd/" + strconv.Itoa(w.steps)
+		out, marker := w.capture(part.Stmts, f)
+		text = "/dev/fd/" + strconv.Itoa(w.steps) + marker
 		w.files[text] = out
 	default:
 		w.nested(part, f)
@@ -196,6 +199,21 @@ func (w *Walker) part(part syntax.WordPart, f frame) (text string) {
 		return ""
 	}
 	return text
+}
+
+// capture follows the statements of a substitution. It returns their output,
+// and any marker that a visit gave to [Walker.MarkCaptured].
+func (w *Walker) capture(stmts []*syntax.Stmt, f frame) (out, marker string) {
+	f = w.subshell(f)
+	f.source = ""
+	f.output = Output{End: Captured}
+
+	outer := w.marker
+	w.marker = ""
+	out = w.stmts(stmts, f)
+	marker = w.marker
+	w.marker = outer
+	return out, marker
 }
 
 // cEscapes interprets \n and its like, as $'…', printf and echo -e do.
@@ -226,7 +244,15 @@ func (w *Walker) lookup(name string, f frame) []string {
 	if name == "PWD" {
 		return []string{f.dir}
 	}
-	return []string{Unknown}
+	return []string{w.inherited(name)}
+}
+
+// inherited returns the value of a variable that the command line has not set.
+func (w *Walker) inherited(name string) string {
+	if w.Variable == nil {
+		return Unknown
+	}
+	return w.Variable(name)
 }
 
 // parameter expands $name and the plain forms of ${name…}.
@@ -249,7 +275,7 @@ func (w *Walker) parameter(p *syntax.ParamExp, f frame) string {
 	if p.Repl != nil {
 		w.literal(p.Repl.Orig, f)
 		w.literal(p.Repl.With, f)
-		return Unknown
+		return partOf(value)
 	}
 	if p.Exp == nil {
 		return value
@@ -263,6 +289,9 @@ func (w *Walker) parameter(p *syntax.ParamExp, f frame) string {
 		}
 		return value
 	case syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
+		if value == Unknown {
+			return NonEmpty
+		}
 		return value
 	case syntax.RemSmallSuffix, syntax.RemLargeSuffix:
 		if rest, ok := strings.CutSuffix(value, operand); ok {
@@ -272,6 +301,16 @@ func (w *Walker) parameter(p *syntax.ParamExp, f frame) string {
 		if rest, ok := strings.CutPrefix(value, operand); ok {
 			return rest
 		}
+	default:
+		return Unknown
+	}
+	return partOf(value)
+}
+
+// partOf returns what stands for some of value's text. Part of a secret is secret.
+func partOf(value string) string {
+	if HoldsSecret(value) {
+		return value
 	}
 	return Unknown
 }

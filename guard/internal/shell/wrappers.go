@@ -29,7 +29,7 @@ func prefix(name string) (valued string, own int, ok bool) {
 		valued = "-e -o -p -s"
 	case "npx", "bunx", "pnpx", "uvx":
 		valued = "-p --package --from --with --python"
-	case "dotenv", "env-cmd":
+	case "dotenv", "dotenv-cli", "env-cmd":
 		valued = "-e -f -v"
 	case "wsl":
 		valued = "-d -u --distribution --user --cd"
@@ -83,7 +83,11 @@ func (w *Walker) runsScript(c Command, f frame) (out string, ok bool) {
 	case "trap":
 		return w.script(LeadingOptions(c.Args, "").Operand(0), w.subshell(f)), true
 	case "watch":
-		return w.joinedScript(c, LeadingOptions(c.Args, "-n --interval").Operands, f), true
+		o := LeadingOptions(c.Args, "-n --interval")
+		if o.Has("-x --exec") || len(o.Operands) > 1 {
+			w.run(o.Operands, w.subshell(f)) // some versions keep the words apart
+		}
+		return w.joinedScript(c, o.Operands, f), true
 	case "su", "runuser":
 		o := ParseOptions(c.Args, "-c --command -s --shell -u -g")
 		w.visitWrapper(c, c.Args, f)
@@ -120,7 +124,7 @@ func (w *Walker) runsProgram(c Command, f frame) (out string, ok bool) {
 			w.visitWrapper(c, o.From(2), f)
 			return w.run(o.From(2), f), true
 		}
-	case "mise", "op", "doppler", "infisical", "aws-vault":
+	case "mise", "dotenvx", "op", "doppler", "infisical", "aws-vault":
 		if i := slices.Index(c.Args, "--"); i > 0 && In(c.Args[0], "exec x run") {
 			return w.run(c.Args[i+1:], f), true // what comes before -- may name a .env file, which is not shown
 		}
@@ -132,7 +136,7 @@ func (w *Walker) runsProgram(c Command, f frame) (out string, ok bool) {
 		return w.fd(c, f), true
 	case "uv", "poetry", "pipenv", "pdm", "conda", "bundle", "npm", "pnpm", "yarn":
 		const valued = "--with --python -p -n --name --project --env-file --package --extra --group"
-		o := LeadingOptions(c.Args, "")
+		o := LeadingOptions(c.Args, "-F --filter")
 		if verb := o.Operand(0); In(verb, "exec dlx") || verb == "run" && !In(c.Name, "npm pnpm yarn") {
 			rest := LeadingOptions(o.From(1), valued).Operands
 			w.visitWrapper(c, rest, f)
@@ -191,6 +195,8 @@ func (w *Walker) prefixed(c Command, o Options, own int, f frame) string {
 		return w.scriptOrStdin(rest[1:], f)
 	case c.Name == "sudo" && len(rest) == 0 && o.Has("-s -i"):
 		return w.scriptOrStdin(nil, f)
+	case c.Name == "env" && len(rest) == 0 && !o.Has("-i --help --version"):
+		return w.run([]string{"printenv"}, f)
 	case len(rest) == 0:
 		return Unknown
 	}

@@ -13,13 +13,21 @@ func (w *Walker) xargs(c Command, f frame) string {
 	template := o.Operands
 	items := strings.Fields(f.stdin)
 	if i := slices.Index(template, ":::"); i >= 0 {
-		template, items = template[:i], template[i+1:]
+		template, items = template[:i], slices.Clone(template[i+1:])
+	}
+	if len(template) == 0 && c.Name == "parallel" {
+		return w.commandLines(o.From(1), f)
 	}
 	if len(template) == 0 {
 		return f.stdin
 	}
 	if len(items) == 0 || o.Has("-a --arg-file") {
 		items = []string{Unknown}
+	}
+	for i, item := range items {
+		if item == Unknown {
+			items[i] = NonEmpty // it skips empty lines
+		}
 	}
 	if c.Name == "parallel" && len(template) == 1 && strings.Contains(template[0], " ") {
 		template = []string{"sh", "-c", template[0]}
@@ -30,6 +38,17 @@ func (w *Walker) xargs(c Command, f frame) string {
 		placeholder = given[0]
 	}
 	return w.forEach(template, placeholder, items, f)
+}
+
+// commandLines follows a parallel that has no command, and so runs its items, or else its input.
+func (w *Walker) commandLines(items []string, f frame) string {
+	if len(items) == 0 {
+		return w.scriptOrStdin(nil, w.subshell(f))
+	}
+	for _, item := range items {
+		w.script(item, w.subshell(f))
+	}
+	return Unknown
 }
 
 // forEach runs template for each item, which takes the placeholder's place, or

@@ -1,0 +1,47 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/guard"
+	"github.com/miniclaw/miniclaw/toolset"
+)
+
+// guardHook applies the guard's rules in the gate, whose own log has the refusals.
+// An ask becomes a question for the machine's owner. A member's call is refused,
+// since what the guard protects is not a member's to give up.
+func guardHook(sets []toolset.Set) miniclaw.Hook {
+	g := guard.Load("")
+	ownGuards := map[string]func(context.Context, *miniclaw.Call) error{}
+	for _, set := range sets {
+		for _, tool := range set.All {
+			ownGuards[tool.Name] = set.Guard
+		}
+	}
+	judge := func(ctx context.Context, call *miniclaw.Call) error {
+		if own := ownGuards[call.Tool.Name]; own != nil {
+			return own(ctx, call)
+		}
+		if denial := g.Call(call.Tool.Name, call.Args); denial != nil {
+			return denial
+		}
+		return nil
+	}
+
+	return miniclaw.Hook{Check: func(ctx context.Context, call *miniclaw.Call) error {
+		err := judge(ctx, call)
+		denial, ok := errors.AsType[*guard.Denial](err)
+		switch {
+		case !ok || !denial.Ask:
+			return err
+		case call.Caller.Owner != "":
+			denial.Ask = false
+			return denial
+		}
+		reason := fmt.Sprintf("the guard's rule %s asks about `%s`. %s", denial.Rule, denial.Part, denial.Reason)
+		return &miniclaw.Question{Reason: reason}
+	}}
+}
