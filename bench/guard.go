@@ -65,7 +65,11 @@ func denies(p *program, c guardCase) bool {
 	var reply struct {
 		HookSpecificOutput struct{ PermissionDecision string }
 	}
-	return json.Unmarshal(out, &reply) == nil && reply.HookSpecificOutput.PermissionDecision == "deny"
+	if err := json.Unmarshal(out, &reply); err != nil {
+		return false
+	}
+	decision := reply.HookSpecificOutput.PermissionDecision
+	return decision == "deny" || decision == "ask"
 }
 
 func measureGuard() {
@@ -102,7 +106,7 @@ func measureGuard() {
 		share := func(want string) string { return fmt.Sprintf("%d of %d", denied[want], total[want]) }
 		row(p.name, took, ratio(took, ourTime), peak(p, func(p *program) {
 			denies(p, everyday)
-		}), share("deny"), share("allow"))
+		}), share("stop"), share("allow"))
 	}
 	fmt.Println("\nThe cases are model-labelled, follow miniclaw's policy and are among its tests, so they favour it.")
 }

@@ -50,10 +50,19 @@ func within(file, dir string) bool {
 	return ok
 }
 
-// ownPart returns file without the folders that it shares with the project, so
-// that a project kept in a folder called build is not itself build output.
+// ownPart returns file without the folders that it shares with the project or the
+// home, so that a project kept in a folder called build is not itself build output.
 func (g *Guard) ownPart(file string) string {
-	for dir := g.project; ; dir = path.Dir(dir) {
+	fromProject := afterShared(file, g.project)
+	if fromHome, ok := below(file, g.user); ok && len(fromHome) < len(fromProject) {
+		return fromHome
+	}
+	return fromProject
+}
+
+// afterShared returns what follows the folders that file and dir have in common.
+func afterShared(file, dir string) string {
+	for ; ; dir = path.Dir(dir) {
 		if rest, ok := below(file, dir); ok {
 			return rest
 		}

@@ -170,3 +170,8 @@ func TestEnvironmentIsPrintedUnlessItHoldsASecret(t *testing.T) {
 		env A=1 make; set -e; export A; printenv JIRA_URL; psql "$DATABASE_URL"`)
 	expect(t, g.PowerShell, "[secret-variable]\nGet-ChildItem env:")
 }
+
+func TestHomeInATemporaryFolderIsKept(t *testing.T) {
+	setHome(t, "/tmp/home")
+	expect(t, Load("/home/dev/shop").Command, "[ask:rm-recursive]\nrm -r ~/Documents\n[allow]\nrm -r ~/.cache /tmp/a")
+}
