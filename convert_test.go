@@ -49,6 +49,7 @@ var conversions = [][2]string{
 	{`{"tags":"[\"a\",\"b\"]"}`, `{"tags":["a","b"]}`},
 	{`{"tags":"[draft] plan"}`, `{"tags":["[draft] plan"]}`},
 	{`{"tags":"['a', 'it\\'s \"b\"',]"}`, `{"tags":["a","it's \"b\""]}`},
+	{`{"tags":"{'a','b'}"}`, `{"tags":["a","b"]}`},
 	{`{"tags":"('a', \"None\")"}`, `{"tags":["a","None"]}`},
 	{`{"tags":"[“工作”, ‘go’]"}`, `{"tags":["工作","go"]}`},
 	{`{"tags":"[a, b c]"}`, `{"tags":["a","b c"]}`},

@@ -185,7 +185,7 @@ func (p *passage) checkArgs() *Result {
 	}
 	p.call.Args = args
 	// Text that was read with a secret masked would be written back without the secret.
-	if p.call.Tool.Effect != Read && bytes.Contains(args, []byte(Masked)) {
+	if p.call.Tool.Effect != Read && bytes.Contains(bytes.ToLower(args), []byte(Masked)) {
 		return failure(Refused, "nothing was changed: the arguments hold %s, which only stands for a secret "+
 			"and would replace it; leave that value as it is", Masked)
 	}

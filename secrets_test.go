@@ -13,6 +13,7 @@ func TestAShortSecretIsMaskedWhereItStandsAsAPassword(t *testing.T) {
 	for text, want := range map[string]string{
 		"postgres://postgres:postgres@db/postgres":   "postgres://postgres:M@db/postgres",
 		"mysql://app:p%40ss@db app:pw@tcp(db)":       "mysql://app:M@db app:M@tcp(db)",
+		"define('DB_PASSWORD', 'postgres');":         "define('DB_PASSWORD', 'M');",
 		"PGPASSWORD=postgres PGUSER=postgres":        "PGPASSWORD=M PGUSER=postgres",
 		"db_pass = 'postgres'":                       "db_pass = 'M'",
 		`{"password": "postgres", "db": "postgres"}`: `{"password": "M", "db": "postgres"}`,

@@ -22,6 +22,7 @@ type request struct {
 	name   string // as the caller gave it, for messages
 	access Access
 	roots  []root // those that allow the access
+	starts []root // where a relative name may start: roots, and then those that only allow reading
 	loose  bool   // a name may stand for one that looks the same
 }
 
@@ -29,13 +30,24 @@ type request struct {
 // checks that access to it is allowed. A relative name is looked for in every
 // root; one that is in none, and the empty name, belong to the first.
 func (s *Set) Resolve(ctx context.Context, name string, access Access) (Path, error) {
-	return request{set: s, name: name, access: access, roots: s.allowing(ctx, access)}.resolve()
+	return s.newRequest(ctx, name, access).resolve()
+}
+
+func (s *Set) newRequest(ctx context.Context, name string, access Access) request {
+	r := request{set: s, name: name, access: access, roots: s.allowing(ctx, access)}
+	r.starts = r.roots
+	if access == Write { // a listing of a project names a file in its writable folder as out/log
+		r.starts = slices.Concat(r.roots, s.allowing(ctx, Read))
+	}
+	return r
 }
 
 // Find is Resolve for something that should exist. If nothing has exactly that name, it
 // takes the one that looks the same, such as a screenshot's with its narrow no-break space.
 func (s *Set) Find(ctx context.Context, name string, access Access) (Path, error) {
-	return request{set: s, name: name, access: access, roots: s.allowing(ctx, access), loose: true}.resolve()
+	r := s.newRequest(ctx, name, access)
+	r.loose = true
+	return r.resolve()
 }
 
 func (r request) resolve() (Path, error) {
@@ -61,7 +73,7 @@ func (r request) search(path string) (Path, error) {
 	isRootItself := filepath.Clean(path) == "."
 	var found []Path
 	var refusal error
-	for _, root := range r.roots {
+	for _, root := range r.starts {
 		candidate := filepath.Join(root.folder(), path)
 		p, err := r.locate(candidate)
 		switch {

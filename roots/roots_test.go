@@ -99,6 +99,19 @@ func TestResolve(t *testing.T) {
 	}
 }
 
+func TestAWritableFileHasTheNameThatItIsReadBy(t *testing.T) {
+	tree(t, map[string]string{"project/out/log": "lines", "project/main.go": "code"})
+	set := New(Options{Read: []string{"~/project"}, Write: []string{"~/project/out"}})
+	for _, name := range []string{"out/log", "log"} {
+		if got := content(set.Resolve(t.Context(), name, Write)); got != "lines" {
+			t.Errorf("%s: %s", name, got)
+		}
+	}
+	if got := content(set.Resolve(t.Context(), "main.go", Write)); got == "code" {
+		t.Error("a file outside the write root may be written")
+	}
+}
+
 func TestLinkThatAppearsAfterResolve(t *testing.T) {
 	dir := tree(t, map[string]string{
 		"docs/sub/a.txt": "inside", "docs/b.txt": "inside", "docs/.env": "private", "other/a.txt": "private",

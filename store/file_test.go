@@ -64,6 +64,28 @@ func TestNothingIsAcknowledgedIntoAStoreThatHasGone(t *testing.T) {
 	running.OK(t, "add_note", `{"content":"back"}`)
 }
 
+func TestNothingIsAcknowledgedIntoADeletedLog(t *testing.T) {
+	for _, suffix := range []string{"-wal", "-shm"} {
+		_, path, running := olderCopy(t)
+		awaitEmptyLog(t, path)
+		must(t, os.Remove(path+suffix))
+
+		// The call goes on with new side files if it held the only connection, and else is refused.
+		result := running.Call(t, "add_note", `{"content":"after"}`)
+		if result.Err() != nil && !strings.Contains(result.Text, "restart miniclaw") {
+			t.Error(result.Text)
+		}
+		if _, err := os.Stat(path + suffix); err != nil && result.Err() == nil {
+			t.Errorf("a note went into the deleted %s file", suffix)
+		}
+		_ = running.Store.Close() // a refusal cannot be logged
+		notes := notesIn(t, path)
+		if strings.Count(notes, "newer") < 19 || strings.Contains(notes, "after") != (result.Err() == nil) {
+			t.Errorf("without %s the store has %.300s", suffix, notes)
+		}
+	}
+}
+
 func TestAFilePutInTheStoresPlaceIsNotDamaged(t *testing.T) {
 	for name, replace := range map[string]func(t *testing.T, older, path string){
 		"moved": func(t *testing.T, older, path string) { must(t, os.Rename(older, path)) },

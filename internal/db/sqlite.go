@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"io/fs"
 	"net/url"
 	"path/filepath"
@@ -53,23 +54,22 @@ type driverConn interface {
 }
 
 func (c fileConnector) Connect(ctx context.Context) (driver.Conn, error) {
-	var conn driverConn
-	version, err := c.file.claim(ctx, func() error {
+	conn, err := c.file.claim(ctx, func() (driverConn, error) {
 		opened, err := c.Connector.Connect(ctx)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		conn = opened.(driverConn)
+		conn := opened.(driverConn)
 		// The first read makes the side files.
 		if _, err := conn.ExecContext(ctx, `SELECT count(*) FROM sqlite_schema`, nil); err != nil {
-			return errors.Join(err, conn.Close())
+			return nil, errors.Join(err, conn.Close())
 		}
-		return nil
+		return conn, nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &fileConn{conn, c.file, version}, nil
+	return conn, nil
 }
 
 // A fileConn is a connection to one version of the store's file.
@@ -77,11 +77,12 @@ type fileConn struct {
 	driverConn
 	file    *sqliteFile
 	version *fileVersion
+	side    sideFiles
 }
 
 // ResetSession runs before each use of a pooled connection.
 func (c *fileConn) ResetSession(ctx context.Context) error {
-	if !c.file.isCurrent(c.version) {
+	if !c.file.isCurrent(c.version) || c.side.areGone() {
 		return driver.ErrBadConn // the pool closes it, and makes another
 	}
 	return c.driverConn.ResetSession(ctx)
@@ -90,6 +91,7 @@ func (c *fileConn) ResetSession(ctx context.Context) error {
 // Close completes a file that has been moved away, which SQLite would leave
 // without the changes that are still in its log.
 func (c *fileConn) Close() error {
+	c.file.release(c) // first, since the last connection deletes the side files
 	if c.file.hasMoved(c.version) {
 		_, _ = c.ExecContext(context.Background(), checkpoint, nil) // if it is busy, another connection does it
 	}
@@ -116,6 +118,9 @@ func (t fileTx) Commit() error {
 	}
 	if t.conn.file.hasMoved(t.conn.version) {
 		return errors.New("the file was moved or replaced during this change, which went into the old file")
+	}
+	if t.conn.side.areGone() {
+		return fmt.Errorf("this change may be lost: %w", errSideFileGone)
 	}
 	return nil
 }

@@ -31,6 +31,7 @@ var (
 		"put it back, or restart miniclaw to begin a new store")
 	errEmptied = errors.New("the file is empty, so whatever it held is gone; " +
 		"put a backup in its place, or delete it to begin a new store")
+	errSideFileGone = errors.New("its -wal or -shm file was deleted while miniclaw was running; restart miniclaw")
 )
 
 // A sqliteFile is the path of the store, and what this process knows of the file there.
@@ -40,6 +41,7 @@ type sqliteFile struct {
 	mu      sync.Mutex
 	version *fileVersion // nil until the first connection
 	idle    *time.Timer  // runs the next checkpoint
+	open    map[*fileConn]bool
 }
 
 // A fileVersion lasts until something other than this process's checkpoints changes the file.
@@ -52,7 +54,7 @@ func newSQLiteFile(path string) *sqliteFile {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute
 	}
-	return &sqliteFile{path: path}
+	return &sqliteFile{path: path, open: map[*fileConn]bool{}}
 }
 
 // hasMoved reports whether the file of a version is no longer at the path.
@@ -73,8 +75,53 @@ func isUnchanged(a, b fs.FileInfo) bool {
 	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
 }
 
-// claim makes the path safe to open, calls open, and returns the version that it opened.
-func (f *sqliteFile) claim(ctx context.Context, open func() error) (*fileVersion, error) {
+// sideFiles are a connection's -wal and -shm, by their paths. If one is deleted,
+// the next process makes a new one, and neither sees the other's changes.
+type sideFiles map[string]fs.FileInfo
+
+func (f *sqliteFile) sideFiles() sideFiles {
+	files := sideFiles{}
+	path := f.realPath()
+	for _, suffix := range []string{"-wal", "-shm"} {
+		if info, err := os.Stat(path + suffix); err == nil {
+			files[path+suffix] = info
+		}
+	}
+	return files
+}
+
+func (s sideFiles) areGone() bool {
+	for path, opened := range s {
+		info, err := os.Stat(path)
+		if err != nil || !os.SameFile(opened, info) {
+			return true
+		}
+	}
+	return false
+}
+
+// holdsGoneSideFiles reports whether a connection to that file has lost its side
+// files. SQLite would share them with any further connection of this process.
+func (f *sqliteFile) holdsGoneSideFiles(info fs.FileInfo) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for conn := range f.open {
+		if os.SameFile(conn.version.opened, info) && conn.side.areGone() {
+			return true
+		}
+	}
+	return false
+}
+
+// release forgets a connection that has been closed.
+func (f *sqliteFile) release(conn *fileConn) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	delete(f.open, conn)
+}
+
+// claim makes the path safe to open, and then opens it with connect.
+func (f *sqliteFile) claim(ctx context.Context, connect func() (driverConn, error)) (*fileConn, error) {
 	if err := os.MkdirAll(filepath.Dir(f.path), 0o700); err != nil {
 		return nil, err
 	}
@@ -88,17 +135,24 @@ func (f *sqliteFile) claim(ctx context.Context, open func() error) (*fileVersion
 	if err != nil {
 		return nil, err
 	}
-	if err := open(); err != nil {
+	if f.holdsGoneSideFiles(info) {
+		return nil, errSideFileGone
+	}
+	opened, err := connect()
+	if err != nil {
 		return nil, err
 	}
 	f.writeRecord(info)
+	conn := &fileConn{driverConn: opened, file: f, side: f.sideFiles()}
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.version == nil || !isUnchanged(f.version.latest, info) {
 		f.version = &fileVersion{opened: info, latest: info}
 	}
-	return f.version, nil
+	conn.version = f.version
+	f.open[conn] = true
+	return conn, nil
 }
 
 // prepare creates the file if there is none yet, and sets aside a log that is another file's.

@@ -163,6 +163,9 @@ func inWords(source string, err error) error {
 	if e, ok := errors.AsType[*file.Error](err); ok {
 		plain := strings.NewReplacer("<nil>", "nothing", "[]interface {}", "a list", "map[string]interface {}", "an object")
 		err = errors.New(plain.Replace(e.Message))
+		if strings.HasPrefix(e.Message, "reflect.Value.MapIndex") {
+			err = errors.New("the key of an object is text; convert the number with string()")
+		}
 		if strings.HasPrefix(e.Message, "invalid integer literal") {
 			err = errors.New(`put a number this long in quotes, as in number("18446744073709551616")`)
 		}

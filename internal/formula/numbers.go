@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math/big"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -134,8 +136,35 @@ func (a arithmetic) equal(left, right any) (bool, error) {
 		return false, notANumber(left)
 	case isText(right) && x != nil:
 		return false, notANumber(right)
+	default:
+		return a.equalInside(left, right)
 	}
 	return reflect.DeepEqual(left, right), nil
+}
+
+// equalInside compares two lists or two objects by their items.
+func (a arithmetic) equalInside(left, right any) (bool, error) {
+	var mismatch error
+	same := func(x, y any) bool {
+		var equal bool
+		equal, mismatch = a.equal(x, y)
+		return equal
+	}
+
+	equal := false
+	switch left := left.(type) {
+	case []any:
+		right, isList := right.([]any)
+		equal = isList && slices.EqualFunc(left, right, same)
+	case map[string]any:
+		right, isObject := right.(map[string]any)
+		keys := slices.Sorted(maps.Keys(left)) // so that a replay meets the same mismatch
+		equal = isObject && slices.Equal(keys, slices.Sorted(maps.Keys(right))) &&
+			!slices.ContainsFunc(keys, func(key string) bool { return !same(left[key], right[key]) })
+	default:
+		equal = reflect.DeepEqual(left, right)
+	}
+	return equal, mismatch
 }
 
 // contains looks among the keys of an object, or the items of a list.

@@ -147,5 +147,5 @@ func (c *Config) zone(storeSource string) (*time.Location, error) {
 		err := errors.New("PostgreSQL needs `timezone` in the config too, so that every machine agrees on what day it is")
 		return nil, yamlfile.At(err, "store")
 	}
-	return nil, nil // the machine's
+	return zone.OfMachine()
 }

@@ -140,13 +140,11 @@ func (im *importer) run(name string, input io.Reader) (Imported, error) {
 	if err := im.checkOwners(); err != nil {
 		return Imported{}, err
 	}
-	if im.count.Added == 0 {
-		return im.count, nil
-	}
 	if err := im.tidy(); err != nil {
 		return Imported{}, err
 	}
 
+	// Even an import of nothing is a change, or an undo meant for it would take back an earlier one.
 	im.tx.Owner = importing
 	after, err := json.Marshal(im.added)
 	if err != nil {

@@ -63,6 +63,20 @@ func TestAnImportIsOneChange(t *testing.T) {
 	})
 }
 
+func TestUndoingAnImportOfNothingKeepsEarlierChanges(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, source string) {
+		gate := storetest.Open(t, source, note.Tools)
+		gate.OK(t, "add_note", `{"content":"older"}`)
+		before := export(t, gate)
+		if count, err := importLines(t, gate, before); err != nil || count.Added != 0 {
+			t.Fatal(count, err)
+		}
+		if result := gate.Undo(t, 0); result.Err() != nil || export(t, gate) != before {
+			t.Errorf("undo said %q, and left %q", result.Text, export(t, gate))
+		}
+	})
+}
+
 func TestFormsOfAnImport(t *testing.T) {
 	const one = `{"type":"note","content":"a"}`
 	for input, want := range map[string]string{

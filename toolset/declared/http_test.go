@@ -201,7 +201,10 @@ func TestPagesAreMarked(t *testing.T) {
 		{"", `{"items":` + list + `,"has_more":true}`, "one page of several"},
 		{"", `{"items":` + list + `,"meta":{"next_cursor":"c2"}}`, "next_cursor is c2"},
 		{"", `{"items":` + list + `,"truncated":false,"_links":{"next":{"href":"/?p=2"}}}`, "page=2"},
+		{"", `{"total_count":35,"items":` + list + `}`, "2 of 35 items"},
+		{"", `{"startAt":0,"total":35,"items":` + list + `}`, "2 of 35 items"},
 
+		{"", `{"order":1,"total":35,"items":` + list + `}`, ""},
 		{"X-Total-Count: 2", list, ""},
 		{"X-Total-Count: 35\nLink: </?p=17>; rel=prev", list, ""},
 		{"Content-Range: items 33-34/35", list, ""},

@@ -32,6 +32,12 @@ var (
 	moreKeys   = []string{"has_more", "hasMore", "has_next", "hasNext", "hasNextPage", "has_next_page"}
 	linkKeys   = []string{"next", "next_page", "next_page_url", "nextLink", "@odata.nextLink", "nextRecordsUrl"}
 	cursorKeys = []string{"next_cursor", "nextCursor", "next_page_token", "nextPageToken", "next_token", "nextToken"}
+	// A bare "total" is as often a sum of money, so it counts only beside one of the sizeKeys.
+	totalKeys = []string{
+		"total_count", "totalCount", "total_results", "totalResults", "total_items", "totalItems",
+		"totalElements", "totalSize", "@odata.count",
+	}
+	sizeKeys   = []string{"limit", "per_page", "perPage", "page_size", "pageSize", "maxResults", "startAt", "offset"}
 	pagingKeys = []string{"links", "_links", "paging", "pagination", "meta", "response_metadata", "pageInfo"}
 )
 
@@ -88,7 +94,7 @@ func (p *page) readHeaders(header http.Header) {
 		p.hasMore = true
 	}
 
-	p.total = headerNumber(header, totalHeaders)
+	p.total = cmp.Or(headerNumber(header, totalHeaders), p.total)
 	current := headerNumber(header, pageHeaders)
 	count := headerNumber(header, pageCountHeaders)
 	if current > 0 && count > 0 {
@@ -162,7 +168,22 @@ func (p *page) readBody(object json.RawMessage) {
 			maps.Copy(members, inner)
 		}
 	}
+	p.total = totalIn(members)
 	p.readKeys(members)
+}
+
+// totalIn returns the length of the whole list, if the members give it, or 0.
+func totalIn(members map[string]json.RawMessage) int {
+	keys := totalKeys
+	if slices.ContainsFunc(sizeKeys, func(key string) bool { return members[key] != nil }) {
+		keys = append([]string{"total"}, keys...)
+	}
+	for _, key := range keys {
+		if n, err := strconv.Atoi(string(members[key])); err == nil {
+			return n
+		}
+	}
+	return 0
 }
 
 // countItems returns the length of a list, or -1 for any other value.

@@ -189,11 +189,12 @@ func queryMySQL(ctx context.Context, conn *sql.Conn, text string, bound []any, r
 	}
 	defer rows.Close()
 
+	readsAll := writes || firstKeyword(text) == "CALL" // a procedure's error follows its rows
 	for more := true; more; more = rows.NextResultSet() {
-		if err := readMySQLSet(rows, result, writes); err != nil {
+		if err := readMySQLSet(rows, result, readsAll); err != nil {
 			return err
 		}
-		if result.isFull() && !writes {
+		if result.isFull() && !readsAll {
 			hangUp()
 			// Closing the rows would read them all, unless the driver has seen the cancellation.
 			for rows.Next() {

@@ -65,8 +65,12 @@ func TestMySQLResultSets(t *testing.T) {
 		SELECT id FROM orders WHERE id = 1; SELECT 1 FROM orders WHERE FALSE; SELECT n AS b; END`)
 	d.exec(t, `CREATE PROCEDURE failing() BEGIN
 		SELECT 1; SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'out of stock'; END`)
+	d.exec(t, `CREATE PROCEDURE failing_late() BEGIN
+		WITH RECURSIVE n AS (SELECT 1 AS i UNION ALL SELECT i + 1 FROM n WHERE i < 300) SELECT i FROM n;
+		SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'out of stock'; END`)
 
 	for _, effect := range []string{"effect: read", "effect: irreversible"} {
+		d.tool(t, "", "CALL failing_late()", effect).refuses(t, "q", `{}`, "out of stock")
 		f := d.tool(t, "n: {type: integer}", "CALL report({{n}})", effect)
 		for range 2 {
 			f.gives(t, "q", `{"n":7}`, `{"rows":[{"id":1}],"rows_2":[],"rows_3":[{"b":7}]}`)

@@ -147,3 +147,16 @@ func TestALargeImportIsSearchableAndKeepsCounting(t *testing.T) {
 		}
 	})
 }
+
+func TestAProgramGetsWholeNotes(t *testing.T) {
+	eachStore(t, func(t *testing.T, gate storetest.Gate) {
+		long := strings.Repeat("word ", 600) + "end"
+		gate.OK(t, "add_note", fmt.Sprintf(`{"content":%q}`, long))
+		for _, tool := range []string{"search_notes", "list_recent_notes"} {
+			result := gate.Registry.Call(t.Context(), miniclaw.Request{Tool: tool, Whole: true})
+			if !strings.Contains(result.Text, long) {
+				t.Errorf("%s gives %.300s", tool, result.Text)
+			}
+		}
+	})
+}

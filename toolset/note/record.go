@@ -99,10 +99,11 @@ type preview struct {
 	Excerpt string   `json:"excerpt"`
 }
 
-// preview shows the text around the folded word or, without one, its start.
+// preview shows the text around the folded word or, without one, its start. A
+// program gets all of it, since it would take an excerpt for the note.
 func (n *note) preview(ctx context.Context, word string) preview {
 	text := miniclaw.SecretsFrom(ctx).MaskResult(n.Content)
-	if utf8.RuneCountInString(text) > excerptLength {
+	if !miniclaw.WantsWhole(ctx) && utf8.RuneCountInString(text) > excerptLength {
 		start := locate(text, word)
 		for range excerptLead {
 			_, size := utf8.DecodeLastRuneInString(text[:start])

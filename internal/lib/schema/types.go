@@ -110,6 +110,8 @@ var (
 	startsQuotedList = lazyRegexp(`^[\[(]\s*['"‘“]`)
 	// bareList matches [a, b], which is what PowerShell leaves of ["a", "b"].
 	bareList = lazyRegexp(`^\[[^\[\]{}'",]+(?:,[^\[\]{}'",]+)+\]$`)
+	// quotedSet matches {'a', 'b'}, as Python prints a set and PostgreSQL an array.
+	quotedSet = lazyRegexp(`^\{\s*(?:'[^']*'|"[^"]*")(?:\s*,\s*(?:'[^']*'|"[^"]*"))*\s*\}$`)
 )
 
 func parseList(text string) ([]any, error) {
@@ -117,6 +119,9 @@ func parseList(text string) ([]any, error) {
 	quoted := startsQuotedList().MatchString(trimmed)
 	if inner, isTuple := strings.CutSuffix(trimmed, ")"); quoted && isTuple && trimmed[0] == '(' {
 		trimmed = "[" + inner[1:] + "]"
+	}
+	if quotedSet().MatchString(trimmed) {
+		trimmed = "[" + trimmed[1:len(trimmed)-1] + "]"
 	}
 	var list []any
 	switch {

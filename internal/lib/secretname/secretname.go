@@ -43,7 +43,8 @@ const maxLead = 120
 // passwordLead matches the end of a text after which a password follows.
 var passwordLead = sync.OnceValue(func() *regexp.Regexp {
 	const (
-		label = `(?:pass(?:word|wd|phrase)?|pwd|[_-]pw|secret|token|(?:api|access|private|secret)[ _-]?key|credentials?|пароль|密码)`
+		label = `(?:pass(?:word|wd|phrase)?|pwd|[_-]pw|secret|token|credentials?|пароль|密码|` +
+			`(?:api|access|private|secret)[ _-]?key)`
 		quote = `\\?["'` + "`]?"
 	)
 	return regexp.MustCompile(`(?i)(?:` + strings.Join([]string{
@@ -51,6 +52,7 @@ var passwordLead = sync.OnceValue(func() *regexp.Regexp {
 		`(?:^|\s)--?[\w-]*` + label + `\s+`,                              // --password
 		`^\s*(?:machine\s.*\s)?password\s+`,                              // .netrc
 		`(?:identified\s+by|password)\s+\\?['"]`,                         // SQL
+		label + `\\?["']\s*,\s*\\?["']`,                                  // define('PASSWORD', '
 		`bearer\s+`,                                                      // an Authorization header
 		`(?:^|\s)(?:-u|--user)[ =]?["']?[^\s:]+:`,                        // curl
 		`(?:mysql|mariadb|sshpass)\w*\s(?:.*\s)?-p\s?`,                   // mysql -pSECRET

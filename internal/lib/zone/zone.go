@@ -3,6 +3,8 @@ package zone
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -37,6 +39,21 @@ func Load(name string) (*time.Location, error) {
 	}
 	return nil, fmt.Errorf(
 		"unknown time zone %q; use an IANA name such as Asia/Shanghai, Europe/Moscow or America/New_York", name)
+}
+
+// OfMachine returns the machine's zone. A TZ that names none is an error, where
+// package time would take it for UTC.
+func OfMachine() (*time.Location, error) {
+	tz := strings.TrimPrefix(os.Getenv("TZ"), ":")
+	local := posixtz.Local()
+	if tz == "" || local.String() != "UTC" || filepath.IsAbs(tz) { // containers often name a file that they lack
+		return local, nil
+	}
+	zone, err := Load(tz)
+	if err != nil {
+		return nil, fmt.Errorf("the variable TZ: %w", err)
+	}
+	return zone, nil
 }
 
 // fromDatabase returns the zone with an IANA name or a city of one, or nil.

@@ -34,6 +34,9 @@ func RunsStdin(words []string) bool {
 
 // programRunsStdin is RunsStdin for one program, if it is a known one.
 func programRunsStdin(name string, args []string) (runs, known bool) {
+	if in(name, "python py pypy") && opensPythonConsole(args) {
+		return true, true
+	}
 	if program, ok := codeReaders[name]; ok {
 		return program.runsStdin(args), true
 	}
@@ -60,8 +63,22 @@ func programRunsStdin(name string, args []string) (runs, known bool) {
 		return powerShellRunsStdin(args), true
 	case "cmd":
 		return !containsFold(args, "/c"), true
+	case "uv":
+		return slices.Contains(args, "run") && in(args[len(args)-1], stdinNames), false
+	case "wsl":
+		return parse(args, "-d -u --distribution --user --cd").operands == nil, false
 	}
 	return false, false
+}
+
+// opensPythonConsole knows the modules, and Django's commands, that run what they read.
+func opensPythonConsole(args []string) bool {
+	line := parse(args, "-c -m -W -X")
+	if modules := line.values("-m"); modules != nil {
+		return in(modules[0], "code asyncio pdb IPython") || modules[0] == "sqlite3" && len(line.operands) < 2
+	}
+	isDjango := len(line.operands) == 2 && programName(line.operands[0]) == "manage.py"
+	return isDjango && in(line.operands[1], "shell shell_plus dbshell")
 }
 
 // A codeReader is a program that runs its standard input unless it is given

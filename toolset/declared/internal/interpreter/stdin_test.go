@@ -16,6 +16,11 @@ const (
 		/bin/bash -e -o pipefail
 		bash -s -- one
 		bash /dev/stdin
+		uv run -
+		wsl -d Debian
+		python3 -m sqlite3 a.db
+		python3 -m code
+		python3 manage.py shell
 		sh -c psql
 		bash -lc 'cat | python3'
 		sh -c 'eval "$(cat)"'
@@ -66,6 +71,9 @@ const (
 	readsData = `
 		cat
 		grep python
+		uv run script.py
+		wsl cat
+		python3 manage.py loaddata
 		jq .name
 		./run.sh bash
 		sh run.sh
