@@ -3,11 +3,13 @@ package miniclaw
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
@@ -72,9 +74,24 @@ func (s *Secrets) add(value string, isLine bool) {
 	s.spellings = append(s.spellings, plain)
 
 	quoted, _ := exactjson.Marshal(value) // a string always encodes
-	if inJSON := string(quoted[1 : len(quoted)-1]); inJSON != value {
-		s.spellings = append(s.spellings, spelling{text: inJSON, length: len(value), isLine: isLine})
+	inJSON := string(quoted[1 : len(quoted)-1])
+	inASCII := escapeNonASCII(inJSON)                     // as Python writes JSON
+	withSlashes := strings.ReplaceAll(inASCII, "/", `\/`) // as PHP does
+	for _, text := range slices.Compact([]string{value, inJSON, inASCII, withSlashes})[1:] {
+		s.spellings = append(s.spellings, spelling{text: text, length: len(value), isLine: isLine})
 	}
+}
+
+func escapeNonASCII(text string) string {
+	var escaped []byte
+	for _, unit := range utf16.Encode([]rune(text)) {
+		if unit < utf8.RuneSelf {
+			escaped = append(escaped, byte(unit))
+		} else {
+			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+		}
+	}
+	return string(escaped)
 }
 
 // anyEscaping matches value with any of its characters percent-encoded, since

@@ -62,6 +62,16 @@ func TestSecretsThatOverlapAreBothMasked(t *testing.T) {
 	}
 }
 
+func TestASecretIsMaskedHoweverJSONEscapesIt(t *testing.T) {
+	var secrets miniclaw.Secrets
+	secrets.Add("ключ/0123456789")
+	for _, text := range []string{`\u043a\u043b\u044e\u0447/0123456789`, `\u043a\u043b\u044e\u0447\/0123456789`} {
+		if got := secrets.MaskResult(text); got != miniclaw.Masked {
+			t.Errorf("got %s", got)
+		}
+	}
+}
+
 func TestTheMaskCannotBeWrittenBack(t *testing.T) {
 	type input struct {
 		Rows []string `json:"rows"`
@@ -71,5 +81,6 @@ func TestTheMaskCannotBeWrittenBack(t *testing.T) {
 	gate := gateWith(t, miniclaw.Options{}, save, find)
 	const args = `{"rows":["key=\u005bsecret hidden]"]}`
 	wantResult(t, gate.Call(t, "save", args), miniclaw.Refused, "nothing was changed")
+	wantResult(t, gate.Call(t, "save", `{"rows":["[SECRET HIDDEN]"]}`), miniclaw.Refused, "nothing was changed")
 	wantResult(t, gate.Call(t, "find", args), miniclaw.OK, "found")
 }

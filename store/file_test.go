@@ -64,6 +64,16 @@ func TestNothingIsAcknowledgedIntoAStoreThatHasGone(t *testing.T) {
 	running.OK(t, "add_note", `{"content":"back"}`)
 }
 
+func TestACopyMadeStraightAfterAWriteHasIt(t *testing.T) {
+	_, path, running := olderCopy(t)
+	awaitEmptyLog(t, path)
+	running.OK(t, "add_note", `{"content":"latest"}`)
+	must(t, exec.Command("cp", path, path+".copy").Run())
+	if notes := notesIn(t, path+".copy"); !strings.Contains(notes, "latest") {
+		t.Errorf("the copy has %.300s", notes)
+	}
+}
+
 func TestNothingIsAcknowledgedIntoADeletedLog(t *testing.T) {
 	for _, suffix := range []string{"-wal", "-shm"} {
 		_, path, running := olderCopy(t)

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"encoding/base64"
 	"fmt"
 	"iter"
 	"net/url"
@@ -13,6 +14,9 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/lib/secretname"
 )
+
+// minCredentialLength tells a credential from a setting, where a name or a place leaves a doubt.
+const minCredentialLength = 12
 
 // Vars are the named values that settings can use: the environment's or else
 // the stored ones, since desktop clients start us without the user's shell.
@@ -27,13 +31,12 @@ type Vars struct {
 func EnvVars(secrets *miniclaw.Secrets) *Vars {
 	// A credential that nothing here uses can still turn up in a tool's result.
 	// Short values are left out, since a mere switch may have such a name.
-	const minLength = 12
 	for _, entry := range os.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
 		if password := urlPassword(value); password != "" {
 			name, value = "PASSWORD", password
 		}
-		if len(value) >= minLength && secretname.States(name) && !isExistingPath(value) {
+		if len(value) >= minCredentialLength && secretname.States(name) && !isExistingPath(value) {
 			secrets.Add(value)
 		}
 	}
@@ -74,7 +77,7 @@ func (v *Vars) Get(name string) string {
 	if secretname.Suggests(name) {
 		v.secrets.Add(value)
 	}
-	v.secrets.Add(urlPassword(value))
+	v.protectURL(value)
 	return value
 }
 
@@ -107,10 +110,39 @@ func (v *Vars) ProtectAll(text string) {
 // ProtectHeader makes a secret of the credential in a header, whatever the
 // variable that it came from is called.
 func (v *Vars) ProtectHeader(name, value string) {
+	if strings.EqualFold(name, "Cookie") {
+		for cookie := range strings.SplitSeq(value, ";") {
+			_, value, _ := strings.Cut(cookie, "=")
+			v.addIfLong(strings.TrimSpace(value))
+		}
+		return
+	}
 	words := strings.Fields(value) // the first may be a scheme, such as Bearer
 	isCredential := secretname.Suggests(name) || strings.HasSuffix(strings.ToLower(name), "authorization")
 	if isCredential && len(words) > 0 {
 		v.secrets.Add(words[len(words)-1])
+	}
+}
+
+// protectURL makes secrets of the credentials in text, if it is a URL.
+func (v *Vars) protectURL(text string) {
+	v.secrets.Add(urlPassword(text))
+	u, err := url.Parse(text)
+	if err != nil || u.User == nil || !strings.HasPrefix(u.Scheme, "http") {
+		return
+	}
+	password, _ := u.User.Password()
+	if password == "" || password == "x-oauth-basic" { // the user is a token
+		v.addIfLong(u.User.Username())
+	}
+	// This is how the login is sent, and how a server that echoes headers gives it back.
+	v.secrets.Add(base64.StdEncoding.EncodeToString([]byte(u.User.Username() + ":" + password)))
+}
+
+// addIfLong is for a value that may be a mere setting, such as the cookie lang=en.
+func (v *Vars) addIfLong(value string) {
+	if len(value) >= minCredentialLength {
+		v.secrets.Add(value)
 	}
 }
 
@@ -155,7 +187,7 @@ func (v *Vars) ExpandExcept(text string, kept func(name string) bool) (string, e
 		done = ref.end
 	}
 	expanded.WriteString(text[done:])
-	v.secrets.Add(urlPassword(expanded.String()))
+	v.protectURL(expanded.String())
 	return expanded.String(), nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/miniclaw/miniclaw"
@@ -37,6 +38,22 @@ func TestCredentialsInHeadersAreSecret(t *testing.T) {
 	got := secrets.Mask("Bearer first-value second-value third-value")
 	want := "Bearer " + miniclaw.Masked + " " + miniclaw.Masked + " third-value"
 	if got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestCookiesAndLoginsAreSecret(t *testing.T) {
+	secrets := &miniclaw.Secrets{}
+	vars, _ := LoadVars(t.TempDir(), secrets)
+	vars.ProtectHeader("Cookie", "lang=en; sid=0123456789abcdef")
+	for _, address := range []string{"http://me:s3cr3t@a.example/x", "https://token-0123456789@b.example/1"} {
+		if _, err := vars.Expand(address); err != nil {
+			t.Fatal(err)
+		}
+	}
+	got := secrets.MaskResult("lang=en 0123456789abcdef Basic bWU6czNjcjN0 token-0123456789")
+	got = strings.ReplaceAll(got, miniclaw.Masked, "M")
+	if got != "lang=en M Basic M M" {
 		t.Errorf("got %s", got)
 	}
 }

@@ -156,7 +156,7 @@ func (d *DB) transact(ctx context.Context, writes bool, do func(*Tx) error) erro
 			return d.describe(err)
 		}
 		defer d.writer.release()
-		defer d.file.checkpointWhenIdle(pool)
+		defer d.file.afterWrite(ctx, pool)
 	}
 	tx, err := d.beginMigrated(ctx, pool, writes)
 	if err != nil {

@@ -20,7 +20,8 @@ import (
 // -wal file, to the new one. This file prevents both.
 
 const (
-	checkpoint = `PRAGMA wal_checkpoint(TRUNCATE)`
+	copyLog  = `PRAGMA wal_checkpoint(PASSIVE)` // waits for nobody
+	emptyLog = `PRAGMA wal_checkpoint(TRUNCATE)`
 	// checkpointDelay is how soon after the last write the log is emptied into
 	// the file, which can from then on be copied or overwritten by itself.
 	checkpointDelay = 50 * time.Millisecond
@@ -256,15 +257,18 @@ func (f *sqliteFile) writeRecord(store fs.FileInfo) {
 	}
 }
 
-// checkpointWhenIdle empties the log into the file, once no write has come for a moment.
-func (f *sqliteFile) checkpointWhenIdle(pool *sql.DB) {
+// afterWrite empties the log into the file, once no write has come for a moment. A
+// write that is not one of a burst is put there at once, so that a script which
+// copies the file next finds it.
+func (f *sqliteFile) afterWrite(ctx context.Context, pool *sql.DB) {
 	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.idle == nil {
-		f.idle = time.AfterFunc(checkpointDelay, func() { f.checkpoint(pool) })
-		return
+	isAlone := f.idle == nil || !f.idle.Stop()
+	f.idle = time.AfterFunc(checkpointDelay, func() { f.checkpoint(context.Background(), pool, emptyLog) })
+	f.mu.Unlock()
+
+	if isAlone {
+		f.checkpoint(ctx, pool, copyLog)
 	}
-	f.idle.Reset(checkpointDelay)
 }
 
 func (f *sqliteFile) cancelCheckpoint() {
@@ -276,9 +280,9 @@ func (f *sqliteFile) cancelCheckpoint() {
 	}
 }
 
-func (f *sqliteFile) checkpoint(pool *sql.DB) {
+func (f *sqliteFile) checkpoint(ctx context.Context, pool *sql.DB, statement string) {
 	var busy, ignored int
-	if err := pool.QueryRow(checkpoint).Scan(&busy, &ignored, &ignored); err != nil {
+	if err := pool.QueryRowContext(ctx, statement).Scan(&busy, &ignored, &ignored); err != nil {
 		return // the next write meets the same fault, and reports it
 	}
 	info, err := os.Stat(f.path)

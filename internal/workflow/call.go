@@ -130,8 +130,11 @@ func (x *execution) attempt(c call, key string, kept *Checkpoint) {
 	}
 
 	result := x.callDespiteOutages(c, req, kept.Harmless)
-	if result.Partial && req.Whole && !c.step.AllowPartial && !fillsLimit(result, c.args) {
-		result = miniclaw.Failure(miniclaw.Failed, fmt.Errorf("%s gave only a part of its result; ask it for less, "+
+	isOnlyImages := result.Images != nil && result.Text == "" // a step passes on no image
+	isPart := isOnlyImages || result.Partial && !fillsLimit(result, c.args)
+	if isPart && req.Whole && !c.step.AllowPartial {
+		result = miniclaw.Failure(miniclaw.Failed, fmt.Errorf("%s gave only a part of its result, "+
+			"or one that is not valid text; ask it for less, "+
 			"or give the step allow_partial: true to say that a part will do", c.tool))
 	}
 	kept.keep(result)

@@ -28,8 +28,8 @@ import (
 )
 
 // A fixture is an engine in this process, and is its host and its catalog. Beside
-// todos, notes and the calculator it has send, which records its arguments, and
-// page, which gives two items of more.
+// todos, notes and the calculator it has send, which records its arguments,
+// page, which gives two items of more, and photo, which gives an image.
 type fixture struct {
 	*miniclawtest.Gate
 	t      *testing.T
@@ -57,8 +57,8 @@ func newFixture(t *testing.T, source, config string, hooks ...miniclaw.Hook) *fi
 	nullable := &jsonschema.Schema{Properties: map[string]*jsonschema.Schema{
 		"to": {Types: []string{"string", "null"}, Default: []byte(`"all"`)}, "text": {},
 	}}
-	send := miniclaw.NewRawTool("send", "",
-		nullable, func(_ context.Context, args json.RawMessage) (miniclaw.Result, error) {
+	send := miniclaw.NewRawTool("send", "", nullable,
+		func(_ context.Context, args json.RawMessage) (miniclaw.Result, error) {
 			f.mu.Lock()
 			defer f.mu.Unlock()
 			f.sent = append(f.sent, string(args))
@@ -67,8 +67,11 @@ func newFixture(t *testing.T, source, config string, hooks ...miniclaw.Hook) *fi
 	page := miniclaw.NewRawTool("page", "", nil, func(context.Context, json.RawMessage) (miniclaw.Result, error) {
 		return miniclaw.Result{Structured: []byte(`{"items":[1,2]}`), Partial: true}, nil
 	})
+	photo := miniclaw.NewRawTool("photo", "", nil, func(context.Context, json.RawMessage) (miniclaw.Result, error) {
+		return miniclaw.Result{Images: []miniclaw.Image{{MIMEType: "image/png", Data: []byte{1}}}}, nil
+	})
 	f.must(f.Registry.Add(slices.Concat(todo.Tools(f.store, todo.Options{}), note.Tools(f.store), calc.Tools())...))
-	f.must(f.Registry.Add(send, page))
+	f.must(f.Registry.Add(send, page, photo))
 
 	var settings workflow.Config
 	_, err := yamlfile.Parse("test.yaml", config, &settings)
@@ -157,6 +160,7 @@ func TestStepsGetAllOfAListing(t *testing.T) {
 
 func TestAPartIsNotTakenForTheWhole(t *testing.T) {
 	for step, want := range map[string]workflow.Status{
+		`{tool: photo}`:                     workflow.Failed,
 		`{tool: page}`:                      workflow.Failed,
 		`{tool: page, args: {limit: 100}}`:  workflow.Failed,
 		`{tool: page, args: {limit: 2}}`:    workflow.Done,

@@ -221,6 +221,9 @@ tools:
 	f.gives(t, "input", `{"v":"-é"}`, "<-é>|-é|")
 	f.gives(t, "legacy", `{}`,
 		"ok \uFFFD\n[the command's output is not UTF-8; \uFFFD stands for the bytes that could not be read]")
+	if !f.whole(t, "legacy", `{}`).Partial {
+		t.Error("a workflow would take text with lost bytes for the output")
+	}
 	f.gives(t, "shell", `{"v":"a"}`, `{"result":["${PRIVATE}"]}`)
 	f.refuses(t, "fail", `{}`, "exit status 3\nno such printer")
 	f.refuses(t, "quiet", `{}`, "Nothing there.")
@@ -292,6 +295,14 @@ tools:
 	f.gives(t, "diff", `{"status":1}`, "Exit status 1, with no output.")
 	f.refuses(t, "diff", `{"status":2,"text":"trouble"}`, "exit status 2")
 	f.refuses(t, "grep", `{"status":1}`, "No match.")
+
+	// A workflow gets what the command printed, and no words of ours.
+	if got := f.whole(t, "diff", `{"status":1}`); string(got.Structured) != `{"exit_status":1,"text":""}` {
+		t.Errorf("got %s", got.Structured)
+	}
+	if got := f.whole(t, "plain", `{"status":0}`); got.Err() != nil || strings.TrimSpace(got.Text) != "" {
+		t.Errorf("got %q", got.Text)
+	}
 }
 
 func TestNullInACommand(t *testing.T) {

@@ -85,6 +85,8 @@ func (r *request) result(ctx context.Context, response *http.Response) (miniclaw
 		return miniclaw.Result{}, errors.New(strings.TrimSuffix(message, ": "))
 	case reply.tooLong && miniclaw.WantsWhole(ctx):
 		return miniclaw.Result{}, tooLarge(ctx, "HTTP "+reply.Status+", but the reply")
+	case len(reply.data) == 0 && miniclaw.WantsWhole(ctx): // a workflow would take our words for the reply
+		return miniclaw.Result{}, nil
 	case len(reply.data) == 0:
 		return miniclaw.Result{Text: "HTTP " + reply.Status}, nil
 	case !reply.tooLong && slices.Contains(imageTypes, reply.mediaType):
@@ -95,18 +97,18 @@ func (r *request) result(ctx context.Context, response *http.Response) (miniclaw
 	switch {
 	case strings.ContainsRune(text, 0):
 		notice := fmt.Sprintf("HTTP %s; the reply is binary (%s), and is not shown", reply.Status, reply.mediaType)
-		return miniclaw.Result{Text: notice}, nil
+		return miniclaw.Result{Text: notice, Partial: miniclaw.WantsWhole(ctx)}, nil
 	case reply.tooLong && r.fields != nil:
 		return miniclaw.Result{}, reply.errorf("the reply is over 4 MiB; ask for less")
 	case reply.tooLong:
 		head := miniclaw.Result{Text: clip(secrets.MaskResult(text), resultRoom)}
 		return asPart(head, "cut: the reply is over 4 MiB; ask for less"), nil
 	}
-	return r.textResult(reply, text)
+	return r.textResult(ctx, reply, text)
 }
 
 // textResult returns a reply that was read to its end, or the selected fields of it.
-func (r *request) textResult(reply *reply, text string) (miniclaw.Result, error) {
+func (r *request) textResult(ctx context.Context, reply *reply, text string) (miniclaw.Result, error) {
 	result := outputResult(text)
 	notice := r.pageNotice(reply, result.Structured)
 
@@ -120,7 +122,7 @@ func (r *request) textResult(reply *reply, text string) (miniclaw.Result, error)
 	}
 
 	if strings.Contains(text, "\uFFFD") && !bytes.Contains(reply.data, []byte("\uFFFD")) {
-		result = miniclaw.Result{Text: undecodedNotice + text}
+		result = miniclaw.Result{Text: undecodedNotice + text, Partial: miniclaw.WantsWhole(ctx)}
 	}
 	if notice != "" {
 		return asPart(result, notice), nil

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
 	"github.com/miniclaw/miniclaw/internal/lib/process"
 )
 
@@ -85,12 +86,14 @@ func (o *output) result(ctx context.Context, tool *Tool, program string) (minicl
 
 	var result miniclaw.Result
 	switch {
+	case !silent && !utf8.ValidString(o.stdout.String()):
+		result = miniclaw.Result{Text: text + notUTF8Notice, Partial: miniclaw.WantsWhole(ctx)}
+	case miniclaw.WantsWhole(ctx):
+		result = resultForProgram(tool, text, status)
 	case silent && status != 0:
 		result.Text = strings.TrimSpace(fmt.Sprintf("Exit status %d, with no output.\n%s", status, complaint))
 	case silent:
 		result.Text = cmp.Or(complaint, "Done; the command printed nothing.")
-	case !utf8.ValidString(o.stdout.String()):
-		result.Text = text + notUTF8Notice
 	default:
 		result = outputResult(text)
 	}
@@ -99,6 +102,15 @@ func (o *output) result(ctx context.Context, tool *Tool, program string) (minicl
 		return asPart(result, leftOpenNotice), nil
 	}
 	return result, nil
+}
+
+// resultForProgram has no words of ours, which a workflow would take for the command's output.
+func resultForProgram(tool *Tool, text string, status int) miniclaw.Result {
+	result := outputResult(text)
+	if tool.OKExit != nil && result.Structured == nil {
+		result.Structured, _ = exactjson.Marshal(map[string]any{"text": text, "exit_status": status}) // these encode
+	}
+	return result
 }
 
 func (o *output) failure(program, reason, stdout string) error {

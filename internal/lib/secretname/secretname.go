@@ -53,6 +53,7 @@ var passwordLead = sync.OnceValue(func() *regexp.Regexp {
 		`^\s*(?:machine\s.*\s)?password\s+`,                              // .netrc
 		`(?:identified\s+by|password)\s+\\?['"]`,                         // SQL
 		label + `\\?["']\s*,\s*\\?["']`,                                  // define('PASSWORD', '
+		`[?&]sig(?:nature)?=`,                                            // a signed URL
 		`bearer\s+`,                                                      // an Authorization header
 		`(?:^|\s)(?:-u|--user)[ =]?["']?[^\s:]+:`,                        // curl
 		`(?:mysql|mariadb|sshpass)\w*\s(?:.*\s)?-p\s?`,                   // mysql -pSECRET
