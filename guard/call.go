@@ -114,7 +114,7 @@ func (c toolCall) mayWrite() bool {
 
 // Words in the names of tools.
 const (
-	writingVerbs  = "write edit multiedit replace create save append patch move rename copy insert update"
+	writingVerbs  = "write overwrite edit replace create save append patch move rename copy insert update"
 	removingVerbs = "delete remove"
 )
 
@@ -142,13 +142,13 @@ func texts(value any) (all []string) {
 	return all
 }
 
-// named reports whether one of words is a whole word of the tool's own name, after its server's.
+// named reports whether one of words begins a word of the tool's own name, after its server's.
 func (c toolCall) named(words string) bool {
 	name := c.tool
 	if server, ok := pattern.Server(name); ok {
 		name = strings.TrimPrefix(name, pattern.ServerPrefix(server))
 	}
-	return shell.AnyIn(wordsOf(name), words)
+	return slices.ContainsFunc(wordsOf(name), func(word string) bool { return startsWithAny(word, words) })
 }
 
 // arguments judges the commands, paths and SQL in value, at any depth.
@@ -239,7 +239,7 @@ func (c toolCall) file(key, name string, sure bool, input map[string]any) {
 		c.notePath(c.resolve(name))
 		appends := input["mode"] == "append" || c.named("append")
 		c.checkChange(shell.Write{File: name, Text: c.edited(name, input), Append: appends})
-	case c.named("list info stat exists") && !c.named("read cat content contents"): // a server may be called list
+	case c.named("list info stat exists") && !c.named("read content"): // a server may be called list
 		return
 	}
 	c.checkFile(name, sure)

@@ -50,6 +50,12 @@ func (j *judge) checkCredentials() {
 		}
 	}
 	j.checkCapturedSecrets()
+
+	if shell.In(j.Name, "set sh bash zsh") {
+		shellFlags := shell.LeadingOptions(j.Args, "-o")
+		j.traces = shellFlags.Has("-x") || slices.Contains(shellFlags.Values("-o"), "xtrace") ||
+			j.traces && !slices.Contains(j.Args, "+x")
+	}
 }
 
 func (j *judge) isSecretVariable(name string) bool {
@@ -85,9 +91,12 @@ func (j *judge) printsCredential() bool {
 func (j *judge) checkCapturedSecrets() {
 	given := slices.Concat(j.Args, []string{j.Stdin})
 	holdsFile := slices.ContainsFunc(given, func(word string) bool { return strings.Contains(word, shell.SecretFile) })
-	prints := shell.In(j.Name, "echo printf print cat tee base64 head tail xxd od") && !j.setsVariable()
+	prints := shell.In(j.Name, "echo printf print cat tee base64 head tail xxd od") &&
+		!j.setsVariable() && !showsOnlyStart(j.Command)
 
 	switch {
+	case j.traces && shell.HoldsSecret(j.Args...):
+		j.report(secretVariable.because("With set -x, the shell prints the secret in this command."))
 	case holdsFile && shell.In(j.Name, loaders), holdsFile && j.setsVariable():
 	case holdsFile && j.Output.End == shell.Captured && isTextFilter(j.Name):
 		j.walk.MarkCaptured(shell.SecretFile)

@@ -43,7 +43,12 @@ func (j *judge) checkDatabase() {
 
 func (j *judge) checkSQLClient() {
 	const sqlFlags = "-c -e -q -Q --command --execute --query"
-	given := shell.ParseOptions(j.Args, sqlFlags+" -cmd").Values(sqlFlags)
+	o := shell.ParseOptions(j.Args, sqlFlags+" -cmd")
+	if shell.In(j.Name, "sqlite sqlite3 duckdb") && j.isScratchDatabase(o.Operand(0)) {
+		return
+	}
+
+	given := o.Values(sqlFlags)
 	// A statement that starts with a comment looks like a flag, so the arguments count whole too.
 	for _, sql := range slices.Concat(j.Args, given, []string{j.Stdin}) {
 		if shell.In(j.Name, "mysql mariadb mycli mysqlsh") { // where a backslash escapes
@@ -51,6 +56,11 @@ func (j *judge) checkSQLClient() {
 		}
 		j.checkSQL(sql)
 	}
+}
+
+// isScratchDatabase reports whether a database is in memory, or in a temporary folder.
+func (j *judge) isScratchDatabase(file string) bool {
+	return file == ":memory:" || shell.IsAbs(file) && j.isTemporary(j.resolve(file))
 }
 
 // resets are the commands of migration tools that drop data.

@@ -78,7 +78,7 @@ func (j *judge) expandGlob(glob string) []string {
 	files, _ := filepath.Glob(shell.Plain(glob)) // a bad pattern matches nothing
 	j.read += len(files) * len(glob)
 	for i, file := range files {
-		files[i] = filepath.ToSlash(file)
+		files[i] = shell.Plain(filepath.ToSlash(file)) // so that no name can pass for a pattern
 	}
 	return files
 }

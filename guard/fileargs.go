@@ -139,7 +139,10 @@ func gitFiles(args []string) []string {
 			return nil
 		}
 	case "grep":
-		return parseSearch("grep", rest).files()
+		if s := parseSearch("grep", rest); !s.namesOnly {
+			return s.files()
+		}
+		return nil
 	}
 
 	isExclusion := func(spec string) bool { return startsWithAny(spec, ":! :^ :(exclude") }

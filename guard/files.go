@@ -30,7 +30,8 @@ func (j *judge) checkFiles() {
 	}
 	for _, write := range j.Writes {
 		catsOneFile := len(j.Args) == 2 && j.Args[0] == "cat"
-		if !catsOneFile || !j.createsFromTemplate(j.Args[1], write.File, false) {
+		fromTemplate := catsOneFile && j.createsFromTemplate(j.Args[1], write.File, false)
+		if !fromTemplate && !j.isNewScratchFile(write.File) {
 			j.checkFile(write.File, true)
 		}
 	}
@@ -49,7 +50,7 @@ func (j *judge) checkFiles() {
 	files := j.filesGiven()
 	for i, file := range files {
 		j.checkRead(file, shell.In(j.Name, readers))
-		takenWhole := shell.In(j.Name, "tar zip 7z") || shell.In(j.Name, "cp mv scp rsync") && i < len(files)-1
+		takenWhole := shell.In(j.Name, "tar zip 7z rm") || shell.In(j.Name, "cp mv scp rsync") && i < len(files)-1
 		if takenWhole && j.secrets.SecretFolder(shell.Plain(j.resolve(file))) {
 			j.reportFile(secretFile, file)
 		}
@@ -81,6 +82,12 @@ func (j *judge) noteLoadedFiles() {
 	for _, file := range files {
 		j.load(j.resolve(file))
 	}
+}
+
+// isNewScratchFile reports whether word names a .env that is yet to be made in a temporary folder, as for a test.
+func (j *judge) isNewScratchFile(word string) bool {
+	file := j.resolve(word)
+	return secretfile.Dotenv(file) && !j.Remote && j.isTemporary(file) && !exists(file)
 }
 
 // createsFromTemplate reports whether a copy only makes a missing .env out of its template.
@@ -159,13 +166,16 @@ func (j *judge) globsSecret(pattern string) bool {
 	samples := ".env .env.local .env.development .env.production .env.staging .env.test .dev.vars " +
 		".netrc .pgpass .git-credentials"
 	if j.secrets.SecretFolder(dir) || strings.HasPrefix(name, "id_") {
-		samples += " id_rsa id_ecdsa id_ed25519 credentials secrets.json"
+		samples += " id_rsa id_ecdsa id_ed25519 credentials secrets.json snapshots passes"
 	}
 	seesHidden := startsWithAny(name, ". {.") || strings.HasPrefix(name, "{") && strings.Contains(name, ",.")
 	for sample := range strings.FieldsSeq(samples) {
 		if (sample[0] != '.' || seesHidden) && match(name, sample) && j.secrets.Secret(dir+sample) {
 			return true
 		}
+	}
+	if isBareWildcard(shell.Glob(name)) {
+		name = "x" // a folder may be secret as a whole
 	}
 	// What is left: *.pem, and a plain name below a pattern, as in apps/*/.env.
 	if rest, ok := strings.CutPrefix(name, "*"); ok {

@@ -18,7 +18,7 @@ const (
 		tmp temp cache caches .tmp .temp .cache __pycache__ .venv venv .tox .nox .eggs .hypothesis .ipynb_checkpoints
 		.next .nuxt .output .turbo .svelte-kit .astro .angular .vite .expo .docusaurus .nyc_output .gradle .build
 		.dart_tool .terraform .stack-work dist-newstyle deriveddata pods cmakefiles storybook-static test-results
-		playwright-report .pnpm-store site-packages`
+		playwright-report .pnpm-store .npm site-packages .coverage .ds_store`
 	// disposableIfIgnored are as often the names of someone's source.
 	disposableIfIgnored = "bin vendor deps gen generated"
 

@@ -44,8 +44,13 @@ func (j *judge) argsOf(programs string) (args []string, ok bool) {
 	if !shell.In(strings.TrimRight(j.Name, "0123456789."), launchers) || shell.AnyIn(j.Args, "add install i uninstall") {
 		return nil, false
 	}
-	i := slices.IndexFunc(j.Args, isOne)
-	return j.Args[i+1:], i >= 0
+	for i, arg := range j.Args {
+		namesPackage := i > 0 && shell.In(j.Args[i-1], "--filter -F --workspace -w workspace")
+		if isOne(arg) && !namesPackage {
+			return j.Args[i+1:], true
+		}
+	}
+	return nil, false
 }
 
 // hasRun reports whether some operands in a row match the words of a form.

@@ -139,7 +139,7 @@ func TestWhatIsOnTheDisk(t *testing.T) {
 	project := onDisk(t, map[string]string{
 		"shop/.env": "API_KEY=a1\n", "shop/.env.example": "API_KEY=\n", "shop/.gitignore": "/.env\n",
 		"shop/api/.env": "PORT=1\nPORT_KEY=a1\n", "shop/py/.env/pyvenv.cfg": "",
-		"shop/src/a.go": "", "shop/Makefile": "", "shop/build/lib/a": "",
+		".miniclaw/snapshots/a/pack": "", "shop/src/a.go": "", "shop/Makefile": "", "shop/build/lib/a": "",
 	})
 	g := Load(project)
 	expect(t, g.Command, `
@@ -147,6 +147,7 @@ func TestWhatIsOnTheDisk(t *testing.T) {
 		grep -rn API_KEY .
 		grep -ri 'nothing\|api_key'
 		grep -rv nothing
+		grep -r API_KEY ~/.miniclaw
 		rg -uu API_KEY
 		rg --hidden PORT api
 		find . -type f -exec grep API_KEY {} +

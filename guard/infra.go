@@ -44,7 +44,8 @@ var removals = [...]struct {
 	{form{"rclone", "sync|delete", ""}, &mirrorDelete},
 
 	{form{"aws", "* delete-*|terminate-*|batch-delete-*|schedule-key-deletion", ""}, &infraResource},
-	{form{"gcloud az doctl eksctl hcloud oci wrangler sam railway neonctl pscale supabase", "delete", ""}, &infraResource},
+	{form{"gcloud az doctl eksctl hcloud oci sam", "delete", ""}, &infraResource},
+	{form{"wrangler railway neonctl pscale supabase", "delete", ""}, &infraResource},
 	{form{"fly flyctl turso", "destroy", ""}, &infraResource},
 	{form{"heroku firebase netlify", "destroy|*:destroy|*:delete", ""}, &infraResource},
 	{form{"vercel serverless sls sst", "rm|remove", ""}, &infraResource},

@@ -20,6 +20,7 @@ type judge struct {
 	walk       shell.Walker
 	read       int // bytes read from disk
 	gitQueries int
+	skipsGit   bool
 }
 
 // A history is what the earlier commands of the call have done.
@@ -27,6 +28,7 @@ type history struct {
 	tested        map[string]bool // files whose existence they have checked
 	mentionsHooks bool            // a word of theirs speaks of hooks or of the guard
 	editsFiles    bool            // the disk may differ from what the guard can see
+	traces        bool            // they have told the shell to print each command, with its values
 	switchedTo    string          // the git branch that they have checked out, if any
 	movedWork     []string        // where they have moved something that is not disposable
 	loaded        []variable      // the secrets that they have loaded from files

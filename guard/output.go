@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/miniclaw/miniclaw/guard/internal/oneliner"
@@ -26,14 +27,30 @@ func isTextFilter(program string) bool {
 // reportOutput reports a command that prints a secret value, unless the value
 // goes to another program, into a variable or nowhere.
 func (j *judge) reportOutput(r rule) {
-	isConsumer := func(c shell.Command) bool { return !isTextFilter(c.Name) || onlyCounts(c) }
-	switch {
-	case slices.ContainsFunc(j.Output.Through, isConsumer), j.Output.End == shell.Discarded:
-	case j.Output.End == shell.Captured:
+	for _, c := range j.Output.Through {
+		switch {
+		case c.Name == "tee":
+			j.report(r)
+			return
+		case !isTextFilter(c.Name), onlyCounts(c), showsOnlyStart(c):
+			return
+		}
+	}
+
+	switch j.Output.End {
+	case shell.Discarded:
+	case shell.Captured:
 		j.walk.MarkCaptured(shell.SecretValue)
 	default:
 		j.report(r)
 	}
+}
+
+// showsOnlyStart reports whether a command keeps just enough of a credential to tell its kind, as "head -c 4" does.
+func showsOnlyStart(c shell.Command) bool {
+	count := strings.Join(shell.ParseOptions(c.Args, "-c").Values("-c"), ",")
+	n, err := strconv.Atoi(strings.TrimPrefix(count, "1-"))
+	return shell.In(c.Name, "head cut") && err == nil && n > 0 && n <= shell.MaxPeek
 }
 
 // onlyCounts reports whether a command shows no text of its input, but at most a count, a checksum or a file's name.

@@ -39,7 +39,7 @@ func (r repository) root() string {
 // query runs a git command that changes nothing, and reports whether it answered.
 func (r repository) query(args ...string) (answer string, ok bool) {
 	r.gitQueries++
-	if !r.known || r.gitQueries > maxGitQueries || !shell.Known(strings.Join(args, " ")) {
+	if !r.known || r.skipsGit || r.gitQueries > maxGitQueries || !shell.Known(strings.Join(args, " ")) {
 		return "", false
 	}
 
@@ -72,7 +72,8 @@ func (r repository) overwritesNothing(commit string) bool {
 		return true
 	}
 
-	names, ok := r.query("diff-index", "--cached", "--name-only", "-z", "--diff-filter=D", "--end-of-options", commit, "--")
+	names, ok := r.query("diff-index", "--cached", "--name-only", "-z", "--diff-filter=D",
+		"--end-of-options", commit, "--")
 	root := r.root()
 	for name := range strings.SplitSeq(names, "\x00") {
 		if name != "" && exists(root+"/"+name) {

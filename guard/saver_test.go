@@ -66,7 +66,8 @@ func TestPassIfSaved(t *testing.T) {
 
 	writeFiles(t, dir, map[string]string{"../.miniclaw/guard.yaml": "snapshots: off"})
 	saver := &recorder{}
-	if got := runHook(saver, shellEvent(claudeCode, dir, "git stash drop")); got.verdict() == "allow" || saver.method != "" {
+	got := runHook(saver, shellEvent(claudeCode, dir, "git stash drop"))
+	if got.verdict() == "allow" || saver.method != "" {
 		t.Errorf("with snapshots off: got %+v after %q", got, saver.method)
 	}
 }
@@ -112,7 +113,9 @@ func TestWhatOnlyReadsIsNotSaved(t *testing.T) {
 }
 
 func TestStepDescribesTheCall(t *testing.T) {
-	dir := onDisk(t, map[string]string{"shop/a.log": "", "shop/b.log": "", ".miniclaw/guard.yaml": "snapshots: {max_age: 1h}"})
+	dir := onDisk(t, map[string]string{
+		"shop/a.log": "", "shop/b.log": "", ".miniclaw/guard.yaml": "snapshots: {max_age: 1h}",
+	})
 	const command = "cat ../.env; rm ../*.log; echo a > ~/notes.md; ssh host rm b"
 	saver := &recorder{}
 	runHook(saver, shellEvent(claudeCode, filepath.Join(dir, "src"), command))
@@ -134,7 +137,7 @@ func TestStepDescribesTheCall(t *testing.T) {
 		{`"tool_name": "mcp__fs__move_file", "tool_input": {"source": "a", "destination": "b"}`, "Save", "a b", false},
 		{`"tool_name": "mcp__ci__run", "tool_input": {}`, "Save", "", false},
 		{`"tool_name": "Read", "tool_input": {"file_path": "a.md"}`, "", "", false},
-		{`"hook_event_name": "PostToolUseFailure", "tool_name": "Bash", "tool_input": {"command": "make"}`, "Close", "", false},
+		{`"hook_event_name": "PostToolUseFailure", "tool_input": {"command": "make"}`, "Close", "", false},
 		{`"hook_event_name": "AfterTool", "tool_name": "Bash", "tool_input": {"command": "ls"}`, "", "", false},
 		{`"toolName": "create", "toolArgs": {"path": "a"}, "toolResult": {}`, "Close", "a", true},
 		{`"hook_event_name": "SessionStart"`, "Prepare", "", false},
@@ -169,7 +172,8 @@ func TestNoticeReachesTheUser(t *testing.T) {
 		cursor:        `{"additional_context":"Tell the user: Gone."}`,
 	} {
 		after := strings.NewReplacer("PreTool", "PostTool", "preTool", "postTool").Replace(client)
-		if got := runHook(&recorder{notice: "Gone."}, shellEvent(after, dir, "make")); got != (answer{stdout: want + "\n"}) {
+		got := runHook(&recorder{notice: "Gone."}, shellEvent(after, dir, "make"))
+		if got != (answer{stdout: want + "\n"}) {
 			t.Errorf("%s: got %+v", client, got)
 		}
 	}

@@ -15,9 +15,15 @@ type search struct {
 	patterns, paths, patternFiles []string
 	include, exclude              []string // globs on file names
 
+	// How patterns match.
 	literal, basic, ignoreCase, wholeWord, invert bool
-	recursive, namesOnly, onlyMatching, context   bool
-	skipsHidden, skipsIgnored                     bool
+	// Which files are searched.
+	recursive, skipsHidden, skipsIgnored bool
+
+	namesOnly    bool // it prints no text of the files
+	listsFiles   bool // it prints their names, and no more
+	onlyMatching bool // it prints parts of lines
+	context      bool // it also prints lines that do not match
 }
 
 // parseSearch reads the arguments of grep, rg, ag or ack.
@@ -35,7 +41,7 @@ func parseSearch(program string, args []string) search {
 	unrestricted := len(o.Values("-u --unrestricted"))
 	recurses := o.Has("-r -R --recursive --dereference-recursive") ||
 		slices.Contains(o.Values("-d --directories"), "recurse")
-	listsNames := o.Has("-l -c -q --files-with-matches --files-without-match --count --quiet")
+	listsFiles := o.Has("-l --files-with-matches --files-without-match") || grep && o.Has("-L")
 
 	s := search{
 		patterns: o.Values("-e --regexp"), paths: o.Operands, patternFiles: o.Values("-f --file"),
@@ -48,7 +54,8 @@ func parseSearch(program string, args []string) search {
 		onlyMatching: o.Has("-o --only-matching"),
 		context:      o.Has("-A -B -C -z --after-context --before-context --context --passthru") || o.Has(digitFlags),
 		recursive:    !grep || recurses,
-		namesOnly:    listsNames || grep && o.Has("-L"),
+		namesOnly:    listsFiles || o.Has("-c -q --count --quiet"),
+		listsFiles:   listsFiles,
 		skipsHidden:  !grep && program != "ack" && !o.Has("--hidden -.") && unrestricted < 2,
 		skipsIgnored: !grep && program != "ack" && !o.Has("--no-ignore --no-ignore-vcs") && unrestricted == 0,
 	}
@@ -103,7 +110,7 @@ func (j *judge) checkSearch(s search) {
 		}
 		switch {
 		case s.namesOnly:
-		case j.secrets.SecretFolder(folder) && len(s.include) == 0 && !strings.EqualFold(folder, j.home):
+		case len(s.include) == 0 && j.isStoreOfSecrets(folder):
 			j.report(secretSearch)
 		case j.local(folder):
 			j.searchFolder(s, folder)
@@ -111,13 +118,31 @@ func (j *judge) checkSearch(s search) {
 	}
 }
 
+// isStoreOfSecrets reports whether folder exists to hold secrets, at any depth.
+// That is so of miniclaw's home once it has snapshots, which include secret files.
+func (j *judge) isStoreOfSecrets(folder string) bool {
+	if strings.EqualFold(folder, j.home) {
+		return exists(j.home + "/snapshots")
+	}
+	return j.secrets.SecretFolder(folder)
+}
+
 // reportSecretGlob reports a search that asks for secret files by a pattern.
 func (j *judge) reportSecretGlob(s search, glob string) {
-	if s.namesOnly {
+	if s.namesOnly && !j.handsOnNames(s) {
 		j.reportFile(secretFile.with(passes), glob)
 	} else {
 		j.reportFile(secretFile, glob)
 	}
+}
+
+// handsOnNames reports whether the files that a search lists go to another command, which may print them.
+func (j *judge) handsOnNames(s search) bool {
+	return s.listsFiles && (j.Output.End == shell.Captured || slices.ContainsFunc(j.Output.Through, runsOnNames))
+}
+
+func runsOnNames(c shell.Command) bool {
+	return shell.In(c.Name, "xargs parallel") || !shell.Known(c.Name)
 }
 
 // searchFolder tries a search on the secret files that lie directly in folder.

@@ -24,11 +24,13 @@ func (j *judge) checkRead(word string, sure bool) {
 // showing, copying or changing its secrets. It notes where they go instead.
 func (j *judge) readsUnseen(file string) bool {
 	pipeline := append([]shell.Command{j.Command}, j.Output.Through...)
-	isDotenv := secretfile.Dotenv(shell.Plain(file))
+	isDotenv := secretfile.Dotenv(strings.TrimSuffix(shell.Plain(file), "*"))
 	switch {
 	case shell.In(j.Name, "source .") && isDotenv:
 		j.load(file)
-		return true
+		return !j.traces
+	case shell.In(j.Name, searchers) && j.handsOnNames(parseSearch(j.Name, j.Args)):
+		return false
 	case onlyCounts(j.Command):
 		return true
 	case !j.printsFile():
@@ -79,8 +81,15 @@ func (j *judge) capture(file string, pipeline []shell.Command) {
 }
 
 // hasOnlyVariables reports whether cutting each line of a .env file at its "=" hides every
-// secret. It does not if a value runs over several lines. A file that cannot be read is taken to be of the usual kind.
+// secret. It does not if a value runs over several lines. A file that cannot be read
+// is taken to be of the usual kind.
 func (j *judge) hasOnlyVariables(file string) bool {
+	if shell.IsGlob(file) {
+		return !slices.ContainsFunc(j.expandGlob(file), func(file string) bool {
+			return j.isSecret(file) && !j.hasOnlyVariables(file)
+		})
+	}
+
 	text, _ := j.readFile(file)
 	for line := range strings.Lines(strings.TrimPrefix(text, textio.BOM)) {
 		line = strings.TrimSpace(line)
@@ -102,8 +111,15 @@ func (j *judge) showsOnlyHarmlessLines(file string, pipeline []shell.Command) bo
 }
 
 func (j *judge) findsOnlyHarmlessLines(s search, file string) bool {
+	if shell.IsGlob(file) && !j.Remote {
+		files := j.expandGlob(file)
+		return len(files) > 0 && !slices.ContainsFunc(files, func(file string) bool {
+			return j.isSecret(file) && !j.findsOnlyHarmlessLines(s, file)
+		})
+	}
+
 	text, ok := j.readFile(file)
-	if !ok || j.editsFiles || !secretfile.Dotenv(file) {
+	if !ok || !secretfile.Dotenv(file) {
 		return false
 	}
 	return !slices.ContainsFunc(s.linesOf(text), func(line string) bool { return !isHarmlessLine(line) })

@@ -24,7 +24,8 @@ func (j *judge) checkSelf() {
 	if j.asksForHelp() || shell.ParseOptions(j.Args, "").Has("-h") {
 		return
 	}
-	if !shell.Known(j.Name) && hasRun(j.Args, []string{"guard", "allow"}) {
+	mayBeMiniclaw := !shell.Known(j.Name) || j.Name == "go"
+	if mayBeMiniclaw && hasRun(j.Args, []string{"guard", "allow"}) {
 		j.report(selfCommand)
 	}
 	switch j.Name {

@@ -10,17 +10,26 @@ import (
 // checkSQL reports each statement in sql that wipes a table, or changes rows without choosing them.
 func (j *judge) checkSQL(sql string) {
 	for statement := range strings.SplitSeq(withoutStrings(sql), ";") {
-		tokens := afterCommonTables(sqlTokens(statement))
-		if len(tokens) < 2 {
-			continue
-		}
-		switch tokens[0] {
-		case "drop", "truncate":
-			j.report(databaseWipe)
-		case "update", "delete":
-			if shell.AnyIn(tokens, "set from") && !choosesRows(tokens) {
-				j.report(databaseAllRows)
+		tokens := sqlTokens(statement)
+		if len(tokens) > 0 && tokens[0] == "with" {
+			for _, part := range partsOfWith(tokens) {
+				j.checkStatement(part)
 			}
+		}
+		j.checkStatement(tokens)
+	}
+}
+
+func (j *judge) checkStatement(tokens []string) {
+	if len(tokens) < 2 {
+		return
+	}
+	switch tokens[0] {
+	case "drop", "truncate":
+		j.report(databaseWipe)
+	case "update", "delete":
+		if shell.AnyIn(tokens, "set from") && !choosesRows(tokens) {
+			j.report(databaseAllRows)
 		}
 	}
 }
@@ -55,13 +64,14 @@ func splitAt(tokens []string, keywords string) (parts [][]string) {
 	return append(parts, tokens[start:])
 }
 
-// afterCommonTables returns a statement without its leading WITH clause.
-func afterCommonTables(tokens []string) []string {
-	if len(tokens) == 0 || tokens[0] != "with" {
-		return tokens
-	}
+// partsOfWith returns the statements in: WITH a AS (STATEMENT), … STATEMENT
+func partsOfWith(tokens []string) [][]string {
 	clause := splitAt(tokens, "select insert update delete merge")[0]
-	return tokens[len(clause):]
+	parts := [][]string{tokens[len(clause):]}
+	for _, table := range splitAt(clause, "as")[1:] {
+		parts = append(parts, table[slices.Index(table, "(")+1:])
+	}
+	return parts
 }
 
 // choosesRows reports whether a statement has a WHERE, each alternative of which names a value.

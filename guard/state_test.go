@@ -118,7 +118,7 @@ func TestOnlyHarmlessLinesAreShown(t *testing.T) {
 	expect(t, g.Command, `
 		[allow]
 		grep PORT .env; grep -i 'api\|empty' .env; cat .env | grep -n PORT; grep NOTHING .env; grep -rn ^PORT .
-		cut -d= -f1 .env; grep DB .env | sed 's/=.*/=***/'
+		make; grep -n PORT .env*; cut -d= -f1 .env; grep DB .env | sed 's/=.*/=***/'
 		source .env; echo $PORT $API_URL; env | grep PORT
 		[secret-file]
 		grep PASS .env
@@ -130,8 +130,9 @@ func TestOnlyHarmlessLinesAreShown(t *testing.T) {
 		grep -v PORT .env
 		grep "$name" .env
 		grep PORT .env.local
-		./fetch-settings.sh && grep PORT .env
 		cut -d= -f1 .env.pem
+		cut -d= -f1 .env*
+		grep MII .env*
 		cat .env
 		[secret-variable]
 		source .env; echo $DB_URL

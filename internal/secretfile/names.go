@@ -53,6 +53,10 @@ func cutDotenv(name string) (rest string, ok bool) {
 
 // secretInFolder reports whether a file is secret because of where it lies.
 func secretInFolder(dir, name string) bool {
+	if name == "environ" && strings.HasPrefix(dir, "/proc/") {
+		return true
+	}
+
 	_, folder := split(dir)
 	switch folder {
 	case ".ssh":

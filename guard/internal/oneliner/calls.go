@@ -52,7 +52,8 @@ func (r *reader) result(c call) value {
 	case "home", "homedir":
 		return value{text: r.Home}
 	case "getenv", "get", "fetch":
-		return value{text: r.member(r.arg(c.args, 0)).text}
+		owner := value{isEnv: c.owner.isEnv || c.function == "getenv"}
+		return value{text: r.memberOf(owner, r.arg(c.args, 0)).text}
 	case "cwd", "getcwd", "pwd":
 		return value{text: "."}
 	case "expanduser", "expand_path", "glob":
@@ -85,9 +86,11 @@ func (r *reader) result(c call) value {
 	return value{text: r.Unknown}
 }
 
-// noteEffect notes the action of a call that touches a file or starts a program.
+// noteEffect notes the action of a call that touches a file, starts a program or prints.
 func (r *reader) noteEffect(c call) {
 	switch c.function {
+	case "print", "pprint", "puts", "log", "echo", "var_dump", "print_r":
+		r.print(c.args)
 	case "chdir":
 		r.do("cd", c.subject)
 	case "open", "fopen":
@@ -126,6 +129,18 @@ func (r *reader) noteEffect(c call) {
 		startsPrograms := c.owner.text == "" || oneOf(c.owner.name, "subprocess", "sp", "child_process", "cp", "Kernel")
 		if c.sync || throughShell || startsPrograms {
 			r.start(c.args)
+		}
+	}
+}
+
+// print notes the printing of the environment, or of a secret from it.
+func (r *reader) print(args []value) {
+	for _, a := range args {
+		switch {
+		case a.isEnv:
+			r.do("printenv")
+		case strings.Contains(a.text, r.Secret):
+			r.do("echo", r.Secret)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 // Package oneliner finds the plain cases in which inline Python, JavaScript,
-// PHP, awk, Ruby or Perl touches a file or starts a program, and restates each
-// as the shell command that does the same. Begin with [Actions].
+// PHP, awk, Ruby or Perl touches a file, starts a program or prints the
+// environment, and restates each as the shell command that does the same.
+// Begin with [Actions].
 package oneliner
 
 import (
@@ -64,7 +65,11 @@ type Action struct {
 }
 
 // Env gives the text of values that are not in the code.
-type Env struct{ Home, Unknown string }
+type Env struct {
+	Home, Unknown string
+	Secret        string // for an environment variable that IsSecret picks
+	IsSecret      func(name string) bool
+}
 
 const (
 	maxDepth = 100

@@ -10,6 +10,7 @@ import (
 func TestGarbledCodeIsRead(t *testing.T) {
 	pieces := strings.Fields("system getline print open sprintf x $1 ( ) [ ] { } | " +
 		"< = , . + / % \" ' ` \\ #{ \"a\" s/ qx(")
+	env := Env{Home: "/home/a", Unknown: "?", Secret: "!", IsSecret: func(string) bool { return true }}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 5000 {
 		var code strings.Builder
@@ -17,7 +18,7 @@ func TestGarbledCodeIsRead(t *testing.T) {
 			code.WriteString(pieces[random.IntN(len(pieces))] + " "[:random.IntN(2)])
 		}
 		for language := Python; language <= Perl; language++ {
-			if _, ok := Actions(code.String(), language, Env{Home: "/home/a", Unknown: "?"}); !ok {
+			if _, ok := Actions(code.String(), language, env); !ok {
 				t.Fatalf("language %d gave up on %s", language, &code)
 			}
 		}

@@ -10,6 +10,7 @@ type value struct {
 	text  string
 	items []string // of a list
 	name  string   // of the variable, module, member or keyword argument that it came from
+	isEnv bool     // it is the environment, as os.environ is
 }
 
 // A reader works out the values of expressions, and notes an action for each call that it knows.
@@ -37,17 +38,37 @@ func (r *reader) spend(n int) bool {
 
 // sequence reads the expressions up to a closing bracket, which it leaves.
 func (r *reader) sequence() (values []value) {
+	afterOperator := false
 	for r.token.kind != end && !r.is(")]}") {
 		if r.token.kind == symbol && !r.is("([{") {
+			afterOperator = !r.is(",;\n")
 			r.advance()
 			continue
 		}
-		values = append(values, r.expression())
+
+		v := r.expression()
+		if afterOperator || !r.endsValue() { // as in !!key, or key ? "set" : "unset"
+			v = r.withoutSecret(v)
+		}
+		values = append(values, v)
+		afterOperator = true // any word that follows is part of a larger expression
 		if r.language == Awk {
 			r.redirect(values)
 		}
 	}
 	return values
+}
+
+// endsValue reports whether the value just read stands as it is, or has only a fallback.
+func (r *reader) endsValue() bool {
+	return r.token.kind == end || r.is(",;)]}|\n") || r.token.kind == name && r.token.value == "or"
+}
+
+// withoutSecret returns what stands for a value that is worked out from v, and does not show it.
+func (r *reader) withoutSecret(v value) value {
+	v.text = strings.ReplaceAll(v.text, r.Secret, r.Unknown)
+	v.isEnv = false
+	return v
 }
 
 // bracketed reads the expressions between an opening bracket and its closing one.
@@ -85,6 +106,9 @@ func (r *reader) expression() value {
 		assigns := r.is("=") && (r.depth == 1 || r.language != Python) // whose keyword arguments look alike
 		r.advance()
 		given := r.expression()
+		if !r.endsValue() {
+			given = r.withoutSecret(given)
+		}
 		if assigns {
 			r.vars[v.name] = given
 		}
@@ -103,14 +127,14 @@ func (r *reader) term() value {
 		case r.is("."):
 			r.advance()
 			owner = v
-			v = r.member(r.token.value)
+			v = r.memberOf(owner, r.token.value)
 			r.advance()
 		case r.is("(") && (r.language != Awk || v.name != "" && !isAwkWord(v.name)):
 			v = r.call(owner, v.name, r.bracketed())
 		case r.is("[") || r.is("{") && v.name == "$ENV":
 			index := r.bracketed()
 			if len(index) == 1 {
-				v = r.member(index[0].text + index[0].name)
+				v = r.memberOf(v, index[0].text+index[0].name)
 				v.name = ""
 			}
 		case v.name != "" && r.language >= Ruby && (r.token.kind == text || r.token.kind == name && v.name == "open"):
@@ -132,6 +156,16 @@ func (r *reader) bareArguments() []value {
 		args = append(args, r.expression())
 	}
 	return args
+}
+
+// memberOf is member for a known owner, which may be the environment.
+func (r *reader) memberOf(owner value, member string) value {
+	v := r.member(member)
+	v.isEnv = owner.name == "os" && member == "environ" || owner.name == "process" && member == "env"
+	if owner.isEnv && r.IsSecret(strings.TrimPrefix(member, r.Unknown)) {
+		v.text = r.Secret
+	}
+	return v
 }
 
 // member returns the value of a member or an environment variable. Only the home folder is known.
@@ -165,6 +199,7 @@ func (r *reader) primary() value {
 		v.text = r.Unknown
 	}
 	v.name = t.value
+	v.isEnv = v.isEnv || oneOf(t.value, "ENV", "$ENV", "$_ENV", "environ")
 	return v
 }
 

@@ -88,7 +88,7 @@ func counterpart(argv []string, stdin string) []string {
 			return []string{"printenv", name}
 		}
 		if len(a.patterns) > 0 {
-			return append([]string{"ls"}, a.patterns...)
+			return slices.Concat([]string{"find"}, a.operands, []string{"-name", a.patterns[0]})
 		}
 		return a.after("ls")
 	case "new-item", "ni", "icacls", "attrib":

@@ -102,6 +102,9 @@ func (w *Walker) interpreter(c Command, language oneliner.Language, f frame) {
 		code = f.stdin
 	}
 
+	if language == oneliner.Node && (o.Has("-p --print") || slices.Contains(c.Args, "-pe")) {
+		code = "console.log(" + code + ")"
+	}
 	w.visit(c, f)
 	w.inlineCode(code, language, f)
 }
@@ -115,7 +118,9 @@ func (w *Walker) inlineCode(code string, language oneliner.Language, f frame) {
 		return
 	}
 
-	actions, ok := oneliner.Actions(code, language, oneliner.Env{Home: w.Home, Unknown: Unknown})
+	env := oneliner.Env{Home: w.Home, Unknown: Unknown, Secret: SecretValue}
+	env.IsSecret = func(name string) bool { return HoldsSecret(w.lookup(name, f)...) }
+	actions, ok := oneliner.Actions(code, language, env)
 	if !ok {
 		w.fail(errTooDeep)
 	}

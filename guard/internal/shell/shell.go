@@ -32,6 +32,9 @@ const (
 	Tree = "/" + Wild + "*" + Wild + "*"
 )
 
+// MaxPeek is the length up to which a piece of a secret does not count as secret.
+const MaxPeek = 8
+
 // Limits on one command line. They count work, so a verdict never depends on
 // how busy the machine is.
 const (

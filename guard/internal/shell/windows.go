@@ -189,6 +189,8 @@ func asCall(name, argument string) []string {
 	switch {
 	case strings.HasSuffix(lower, ".downloadstring"):
 		return []string{Download}
+	case strings.HasSuffix(lower, "::getenvironmentvariable"):
+		return []string{"printenv", strings.ToUpper(argument)}
 	case strings.Contains(lower, "::readall"):
 		return []string{"cat", argument}
 	case name == "" || name == Unknown || name == "@":

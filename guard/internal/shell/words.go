@@ -259,6 +259,9 @@ func (w *Walker) inherited(name string) string {
 func (w *Walker) parameter(p *syntax.ParamExp, f frame) string {
 	if p.Param == nil || p.Excl || p.Length || p.Slice != nil || p.Flags != nil || len(p.Modifiers) > 0 {
 		w.nested(p, f)
+		if p.Param != nil && p.Slice != nil && !isPeek(p.Slice) {
+			return partOf(strings.Join(w.lookup(p.Param.Value, f), ""))
+		}
 		return Unknown
 	}
 
@@ -305,6 +308,20 @@ func (w *Walker) parameter(p *syntax.ParamExp, f frame) string {
 		return Unknown
 	}
 	return partOf(value)
+}
+
+// isPeek reports whether a slice is as short as ${a:0:4} or ${a: -4}.
+func isPeek(slice *syntax.Slice) bool {
+	length := slice.Length
+	if fromEnd, ok := slice.Offset.(*syntax.UnaryArithm); ok && length == nil {
+		length = fromEnd.X
+	}
+	word, ok := length.(*syntax.Word)
+	if !ok {
+		return false
+	}
+	n, err := strconv.Atoi(word.Lit())
+	return err == nil && n <= MaxPeek
 }
 
 // partOf returns what stands for some of value's text. Part of a secret is secret.
