@@ -128,11 +128,12 @@ func TestEachClientIsToldOfADenialItsOwnWay(t *testing.T) {
 		{shellEvent(gemini, dir, "cat .env"), "^$", 2},
 		{shellEvent(cursor, dir, "cat .env"), `"agent_message":"miniclaw.*"permission":"deny"`, 2},
 		{shellEvent(cursor, dir, "ls"), `^{"permission":"allow"}`, 0},
-		{shellEvent(copilotClaude, dir, "cat .env"), `},"permissionDecision":"deny","permissionDecisionReason":"mi`, 2},
+		{shellEvent(copilotClaude, dir, "cat .env"), `^{"permissionDecision":"deny","permissionDecisionReason":"mi`, 2},
 		{shellEvent(copilotClaude, dir, "ls"), "^$", 0},
-		{native, `},"permissionDecision":"deny"`, 0},
+		{native, `^{"permissionDecision":"deny"`, 0},
 	} {
-		if got := runHook(nil, c.event); got.status != c.status || !regexp.MustCompile(c.stdout).MatchString(got.stdout) {
+		got := runHook(nil, c.event)
+		if got.status != c.status || !regexp.MustCompile(c.stdout).MatchString(got.stdout) {
 			t.Errorf("%s: got %+v", c.event, got)
 		}
 	}

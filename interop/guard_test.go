@@ -56,7 +56,7 @@ func TestGuardOffersAPassWhereNobodyIsAsked(t *testing.T) {
 		t.Run(a.name, func(t *testing.T) {
 			m := newMachine(t)
 			m.write(".miniclaw/guard.yaml", "ask: [no-mark]\nrules: [{id: no-mark, command: mkdir mark*}]")
-			m.write("shop/grant.sh", `miniclaw guard allow "$1" 2>&1`)
+			m.write("shop/grant.sh", filepath.Join(binDir, "miniclaw")+` guard allow "$1" 2>&1`)
 			settings, event := ".claude/settings.json", "PreToolUse"
 			switch a.name {
 			case codex.name:

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 )
 
 // A Decision is what the client is to do with a call.
@@ -21,7 +20,7 @@ const (
 type Reply struct {
 	Decision Decision
 	Reason   string // for an ask or a denial
-	Notice   string // a line for the user, whatever the decision
+	Notice   string // a line for the user, which a denial leaves out
 }
 
 // statusDeny is the exit status that stops a call, with the reason on standard error.
@@ -41,8 +40,8 @@ func (e Event) Answer(reply Reply, stdout, stderr io.Writer) (status int) {
 	}
 
 	fmt.Fprintln(stderr, reply.Reason)
-	if e.Client == Copilot && e.name == "" {
-		return 0 // in Copilot's own format, some versions take status 2 for a mere warning
+	if e.inCopilotFormat() {
+		return 0 // some versions take status 2 for a mere warning
 	}
 	return statusDeny
 }
@@ -53,11 +52,12 @@ func (e Event) lines(reply Reply) []object {
 	answer := e.decision(reply)
 	switch {
 	case reply.Notice == "":
+	case reply.Decision == Deny: // some clients would show it in place of the reason
 	case e.Client == Copilot:
 		lines = append(lines, object{"type": "progress", "message": reply.Notice})
 	case e.Client == Cursor:
 		answer["additional_context"] = "Tell the user: " + reply.Notice // it shows no message of a hook's
-	case reply.Decision != Deny: // a denial's output is read in place of its reason, or not at all
+	default:
 		answer["systemMessage"] = reply.Notice
 	}
 
@@ -81,14 +81,16 @@ func (e Event) decision(reply Reply) object {
 	}
 
 	decision := object{"permissionDecision": reply.Decision, "permissionDecisionReason": reply.Reason}
-	nested := maps.Clone(decision)
-	nested["hookEventName"] = "PreToolUse"
 	switch {
-	case e.Client == Copilot: // it drops standard error, and its two formats each read one of these
-		decision["hookSpecificOutput"] = nested
+	case reply.Decision == Ask && !e.inCopilotFormat():
+		decision["hookEventName"] = "PreToolUse"
+		return object{"hookSpecificOutput": decision}
+	case e.Client == Copilot, e.Client == VSCode, e.Client == "" && e.name == "PreToolUse":
+		// Copilot CLI drops standard error, and beside status 2 reads only this form of the reason.
 		return decision
-	case reply.Decision == Ask:
-		return object{"hookSpecificOutput": nested}
 	}
 	return object{}
 }
+
+// inCopilotFormat tells Copilot CLI's own events from those that it sends to Claude Code's hooks.
+func (e Event) inCopilotFormat() bool { return e.Client == Copilot && e.name == "" }
