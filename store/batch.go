@@ -49,15 +49,16 @@ func (s *Store) auditLater(key auditKey, call auditedCall) {
 }
 
 func (s *Store) flushOrWarn() {
-	ctx, cancel := context.WithTimeout(context.Background(), bookkeepingTimeout)
-	defer cancel()
-	if err := s.flushAudit(ctx); err != nil {
+	if err := s.flushAudit(bookkeepingTimeout); err != nil {
 		slog.Warn(err.Error())
 	}
 }
 
-// flushAudit returns once all calls that have ended are in the log.
-func (s *Store) flushAudit(ctx context.Context) error {
+// flushAudit returns once all calls that have ended are in the log. It takes no
+// caller's context, since the batch is everyone's.
+func (s *Store) flushAudit(timeout time.Duration) error {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
 	written := make(chan struct{})
 	defer close(written)
 

@@ -34,7 +34,7 @@ type LogQuery struct {
 
 // Log returns the newest entries that match, newest first.
 func (s *Store) Log(ctx context.Context, q LogQuery) ([]Entry, error) {
-	if err := s.flushAudit(ctx); err != nil {
+	if err := s.flushAudit(bookkeepingTimeout); err != nil {
 		return nil, err
 	}
 	// A row holds one call at least, so no more rows than entries are needed.

@@ -10,7 +10,7 @@ import (
 const (
 	maxReads        = 100_000 // in the log, so that no flood of them fills the disk
 	pruneEvery      = time.Minute
-	changesPerPrune = 1000
+	changesPerPrune = 100
 )
 
 // Prune deletes what is older than 90 days. A store that is in use does so by

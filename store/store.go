@@ -6,7 +6,6 @@
 package store
 
 import (
-	"context"
 	"errors"
 	"sync"
 	"time"
@@ -51,8 +50,6 @@ func (s *Store) DB() *db.DB { return s.db }
 
 // Close writes the log entries that are still in memory, and disconnects.
 func (s *Store) Close() error {
-	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
-	defer cancel()
-	flushErr := s.flushAudit(ctx)
+	flushErr := s.flushAudit(closeTimeout)
 	return errors.Join(flushErr, s.db.Close())
 }

@@ -31,6 +31,17 @@ func logOf(t *testing.T, s *store.Store, query store.LogQuery) string {
 	return strings.Join(lines, ", ")
 }
 
+func TestAReaderThatLeavesLosesNoEntries(t *testing.T) {
+	gate := storetest.Open(t, filepath.Join(t.TempDir(), "miniclaw.db"), note.Tools)
+	gate.OK(t, "search_notes", "")
+	gone, leave := context.WithCancel(t.Context())
+	leave()
+	_, _ = gate.Store.Log(gone, store.LogQuery{Limit: 1})
+	if got := logOf(t, gate.Store, store.LogQuery{}); got != "search_notes ok" {
+		t.Errorf("the log has %q", got)
+	}
+}
+
 func TestFilesArePrivate(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows has no file modes")

@@ -26,7 +26,9 @@ func sqliteURL(path, options string) string {
 // newPool returns connections that are only ever to the file that is now at the store's path.
 func (f *sqliteFile) newPool(options string) (*sql.DB, error) {
 	// secure_delete keeps what has passed its retention out of the file's free pages.
-	const always = "_txlock=immediate&_journal_mode=WAL&_pragma=journal_size_limit(16777216)&_pragma=secure_delete(1)&"
+	// Each connection's cache is 512 KiB, since the system caches the file for all of them.
+	const always = "_txlock=immediate&_journal_mode=WAL&_pragma=journal_size_limit(16777216)&" +
+		"_pragma=secure_delete(1)&_pragma=cache_size(-512)&"
 	inner, err := sqlite.NewConnector(sqliteURL(f.path, always+options))
 	if err != nil {
 		return nil, err

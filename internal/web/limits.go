@@ -1,8 +1,10 @@
 package web
 
 import (
+	"bufio"
 	"context"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"sync"
@@ -96,10 +98,7 @@ func (l *limits) leave(u *usage) {
 
 // awaitMemory makes a large request wait, unread, until there is room for it.
 func (l *limits) awaitMemory(w http.ResponseWriter, r *http.Request, u *usage) (release func(), refused *refusal) {
-	size := min(r.ContentLength, maxBytesPerToken)
-	if size < 0 { // it is sent in chunks
-		size = maxBytesPerToken / 2
-	}
+	size := min(bodySize(r), maxBytesPerToken)
 	if size < largeBody {
 		return func() {}, nil
 	}
@@ -118,6 +117,24 @@ func (l *limits) awaitMemory(w http.ResponseWriter, r *http.Request, u *usage) (
 		l.bytes.Release(size)
 		u.bytes.Release(size)
 	}, nil
+}
+
+// bodySize returns the size to reckon with. Of a body that is sent in chunks, it
+// reads enough to tell a small one from a large one.
+func bodySize(r *http.Request) int64 {
+	if r.ContentLength >= 0 {
+		return r.ContentLength
+	}
+	body := bufio.NewReaderSize(r.Body, largeBody)
+	start, _ := body.Peek(largeBody) // the handler's own read meets any error again
+	r.Body = struct {
+		io.Reader
+		io.Closer
+	}{body, r.Body}
+	if len(start) < largeBody {
+		return int64(len(start))
+	}
+	return maxBytesPerToken / 2
 }
 
 // timeoutListener drops a client that stops reading. The server's own write

@@ -48,7 +48,11 @@ func serve(t *testing.T, rate int, handler http.HandlerFunc) site {
 
 // post returns the status and the body of the reply. Headers are names and values in turn.
 func (s site) post(path, body string, headers ...string) string {
-	request, _ := http.NewRequest(http.MethodPost, s.url+path, strings.NewReader(body))
+	return s.send(path, strings.NewReader(body), headers...)
+}
+
+func (s site) send(path string, body io.Reader, headers ...string) string {
+	request, _ := http.NewRequest(http.MethodPost, s.url+path, body)
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
@@ -125,6 +129,27 @@ func TestLargeRequestsTakeTurns(t *testing.T) {
 	if tooMany.Load() > 0 {
 		t.Errorf("%d requests were read while 8 MiB were open already", tooMany.Load())
 	}
+}
+
+func TestSmallRequestsInChunksDoNotTakeTurns(t *testing.T) {
+	const count = 10
+	var arrived sync.WaitGroup
+	arrived.Add(count)
+	s := serve(t, 100, func(w http.ResponseWriter, r *http.Request) {
+		arrived.Done()
+		arrived.Wait()
+		_, _ = io.Copy(w, r.Body)
+	})
+	var requests sync.WaitGroup
+	for range count {
+		requests.Go(func() {
+			ofUnknownLength := io.MultiReader(strings.NewReader("hi"))
+			if got := s.send("/mcp", ofUnknownLength, "Authorization", "Bearer "+s.mei); got != "200 hi" {
+				t.Error(got)
+			}
+		})
+	}
+	requests.Wait()
 }
 
 func TestPlainHTTPStaysOnLoopback(t *testing.T) {

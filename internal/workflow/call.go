@@ -211,12 +211,12 @@ func fillsLimit(result miniclaw.Result, args json.RawMessage) bool {
 	var given struct{ Limit json.Number }
 	_ = json.Unmarshal(args, &given) // any other shape gives no limit
 	limit, err := given.Limit.Int64()
-	if err != nil {
+	if err != nil || limit < 1 { // 0 and -1 often mean "all"
 		return false
 	}
 	var value any
 	if json.Unmarshal(result.Structured, &value) != nil {
-		return true // text, such as a file's lines, which only the tool can count
+		return false // only the tool can count what a text holds
 	}
 	return int64(maxListLength(value)) >= limit
 }

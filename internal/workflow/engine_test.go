@@ -29,7 +29,7 @@ import (
 
 // A fixture is an engine in this process, and is its host and its catalog. Beside
 // todos, notes and the calculator it has send, which records its arguments,
-// page, which gives two items of more, and photo, which gives an image.
+// page and csv, which give two items of more, and photo, which gives an image.
 type fixture struct {
 	*miniclawtest.Gate
 	t      *testing.T
@@ -67,11 +67,14 @@ func newFixture(t *testing.T, source, config string, hooks ...miniclaw.Hook) *fi
 	page := miniclaw.NewRawTool("page", "", nil, func(context.Context, json.RawMessage) (miniclaw.Result, error) {
 		return miniclaw.Result{Structured: []byte(`{"items":[1,2]}`), Partial: true}, nil
 	})
+	csv := miniclaw.NewRawTool("csv", "", nil, func(context.Context, json.RawMessage) (miniclaw.Result, error) {
+		return miniclaw.Result{Text: "1\n2", Partial: true}, nil
+	})
 	photo := miniclaw.NewRawTool("photo", "", nil, func(context.Context, json.RawMessage) (miniclaw.Result, error) {
 		return miniclaw.Result{Images: []miniclaw.Image{{MIMEType: "image/png", Data: []byte{1}}}}, nil
 	})
 	f.must(f.Registry.Add(slices.Concat(todo.Tools(f.store, todo.Options{}), note.Tools(f.store), calc.Tools())...))
-	f.must(f.Registry.Add(send, page, photo))
+	f.must(f.Registry.Add(send, page, csv, photo))
 
 	var settings workflow.Config
 	_, err := yamlfile.Parse("test.yaml", config, &settings)
@@ -160,6 +163,8 @@ func TestStepsGetAllOfAListing(t *testing.T) {
 
 func TestAPartIsNotTakenForTheWhole(t *testing.T) {
 	for step, want := range map[string]workflow.Status{
+		`{tool: page, args: {limit: 0}}`:    workflow.Failed,
+		`{tool: csv, args: {limit: 1}}`:     workflow.Failed,
 		`{tool: photo}`:                     workflow.Failed,
 		`{tool: page}`:                      workflow.Failed,
 		`{tool: page, args: {limit: 100}}`:  workflow.Failed,

@@ -63,9 +63,10 @@ func (t *handlers) readSources(ctx context.Context, args sourcesArgs) (miniclaw.
 
 	key.offset += pg.files
 	t.pendingLists.put(ctx, key, list)
+	owesMore := key.offset < list.total && !miniclaw.WantsWhole(ctx) // a program has got all that its limit asked for
 	return miniclaw.Result{
 		Text:    reader.heading(pg, args.Offset) + pg.index + string(pg.text),
-		Partial: key.offset < list.total || list.Stopped || pg.cut,
+		Partial: owesMore || list.Stopped || pg.cut,
 	}, nil
 }
 

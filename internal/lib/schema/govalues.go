@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -21,18 +22,19 @@ const durationPattern = `^[-+]?(0|([0-9.]+(ns|us|µs|ms|s|m|h))+)$`
 type Codec struct {
 	schema      *Schema
 	hasDuration func() bool
+	hasUntyped  func() bool // a Go field of type any, whose numbers need care
 }
 
 // NewCodec returns the codec of a schema from [ForInput] or [ForOutput].
 func NewCodec(s *Schema) Codec {
-	return Codec{s, sync.OnceValue(func() bool {
-		for _, inner := range All(s) {
-			if inner.Pattern == durationPattern {
-				return true
-			}
-		}
-		return false
-	})}
+	has := func(wanted func(*Schema) bool) func() bool {
+		return sync.OnceValue(func() bool { return slices.ContainsFunc(All(s), wanted) })
+	}
+	return Codec{
+		schema:      s,
+		hasDuration: has(func(inner *Schema) bool { return inner.Pattern == durationPattern }),
+		hasUntyped:  has(func(inner *Schema) bool { return inner.Type == "" }),
+	}
 }
 
 // Decode reads arguments that have passed a [Checker] into a Go value.
@@ -43,7 +45,11 @@ func (c Codec) Decode(args json.RawMessage, into any) (err error) {
 			return err
 		}
 	}
-	err = exactjson.Unmarshal(args, into)
+	unmarshal := json.Unmarshal // it makes no copy of args
+	if c.hasUntyped() {
+		unmarshal = exactjson.Unmarshal
+	}
+	err = unmarshal(args, into)
 	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok { // the schema allows it, but its Go type is too small
 		return fmt.Errorf("%s: %.60s is out of range", e.Field, e.Value)
 	}
