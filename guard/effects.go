@@ -2,7 +2,6 @@ package guard
 
 import (
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -59,28 +58,6 @@ func (j *judge) notePath(file string) {
 	} else {
 		j.paths = append(j.paths, file)
 	}
-}
-
-// expandGlob returns the files that a pattern matches. It leaves out a pattern
-// that goes through more than two levels, which could take long to follow.
-func (j *judge) expandGlob(glob string) []string {
-	const maxLevels = 2
-	levels := 0
-	for name := range strings.SplitSeq(glob, "/") {
-		if shell.IsGlob(name) {
-			levels++
-		}
-	}
-	if levels > maxLevels {
-		return nil
-	}
-
-	files, _ := filepath.Glob(shell.Plain(glob)) // a bad pattern matches nothing
-	j.read += len(files) * len(glob)
-	for i, file := range files {
-		files[i] = shell.Plain(filepath.ToSlash(file)) // so that no name can pass for a pattern
-	}
-	return files
 }
 
 func isDevice(file string) bool {

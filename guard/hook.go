@@ -71,7 +71,7 @@ func (h hook) reply() client.Reply {
 func (h hook) judgeEvent() findings {
 	e := h.event
 	return h.judge(func(j *judge) error {
-		j.skipsGit = e.Phase != client.BeforeCall // no verdict is wanted
+		j.skipsGit = e.Phase != client.BeforeCall
 		return toolCall{judge: j, tool: e.Tool, client: e.Client, windows: e.PowerShell}.check(e.Input)
 	})
 }

@@ -17,10 +17,11 @@ type judge struct {
 	findings
 	history
 
-	walk       shell.Walker
-	read       int // bytes read from disk
-	gitQueries int
-	skipsGit   bool
+	walk     shell.Walker
+	skipsGit bool // no verdict is wanted, so git need not be asked
+
+	// The work done so far, each towards its limit.
+	read, gitQueries, globs, globMatches int
 }
 
 // A history is what the earlier commands of the call have done.

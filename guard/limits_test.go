@@ -5,6 +5,16 @@ import (
 	"testing"
 )
 
+func TestGlobsAreExpandedWithinLimits(t *testing.T) {
+	dir := onDisk(t, map[string]string{"shop/a.log": ""})
+	found := Load(dir).judge(func(j *judge) error {
+		return j.walker(j.dir).POSIX("rm" + strings.Repeat(" *.log", 10*maxGlobs))
+	})
+	if found.denial != nil || len(found.paths) > maxGlobs {
+		t.Errorf("got %v after finding %d paths", found.denial, len(found.paths))
+	}
+}
+
 func TestLimits(t *testing.T) {
 	g := imaginary(t)
 	for name, command := range map[string]string{

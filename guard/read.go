@@ -3,6 +3,10 @@ package guard
 import (
 	"io"
 	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/miniclaw/miniclaw/guard/internal/shell"
 )
 
 // maxRead is how many bytes one judgement may read from the disk.
@@ -39,4 +43,32 @@ func openRegular(file string) (*os.File, error) {
 		return nil, &os.PathError{Op: "read", Path: file, Err: os.ErrInvalid}
 	}
 	return os.Open(file)
+}
+
+// Limits on expanding globs in one judgement. Past them a glob counts as matching nothing.
+const (
+	maxGlobs       = 200
+	maxGlobMatches = 50_000
+	maxGlobLevels  = 2 // folders of a path that have wildcards
+)
+
+// expandGlob returns the files that a pattern matches.
+func (j *judge) expandGlob(glob string) []string {
+	levels := 0
+	for name := range strings.SplitSeq(glob, "/") {
+		if shell.IsGlob(name) {
+			levels++
+		}
+	}
+	j.globs++
+	if levels > maxGlobLevels || j.globs > maxGlobs || j.globMatches > maxGlobMatches {
+		return nil
+	}
+
+	files, _ := filepath.Glob(shell.Plain(glob)) // a bad pattern matches nothing
+	j.globMatches += len(files)
+	for i, file := range files {
+		files[i] = shell.Plain(filepath.ToSlash(file)) // so that no name can pass for a pattern
+	}
+	return files
 }

@@ -232,9 +232,6 @@ func (s search) linesOf(text string) []string {
 	return found
 }
 
-// mayPrint reports whether the search may print a line, whatever lines are around it.
-func (s search) mayPrint(line string) bool { return s.context || len(s.linesOf(line)) > 0 }
-
 // expression returns the search's patterns as one of Go's regular expressions, if they are all known.
 func (s search) expression() (expression string, known bool) {
 	var alternatives []string

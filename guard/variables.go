@@ -135,24 +135,29 @@ func (j *judge) checkEnvironmentDump() {
 		return
 	}
 
-	for _, v := range j.secretsInEnvironment() {
-		if v == anyVariable || passesFilters(v.name+"="+v.value, j.Output.Through) {
-			j.reportOutput(secretVariable)
-			return
-		}
+	var lines []string
+	secrets := j.secretsInEnvironment()
+	for _, v := range secrets {
+		lines = append(lines, v.name+"="+v.value+"\n")
+		j.read += len(v.name) + len(v.value)
+	}
+	if slices.Contains(secrets, anyVariable) || len(afterFilters(lines, j.Output.Through)) > 0 {
+		j.reportOutput(secretVariable)
 	}
 }
 
-// passesFilters reports whether a line may get through the greps at the start of a pipeline.
-func passesFilters(line string, pipeline []shell.Command) bool {
+// afterFilters returns those of lines that may get through the greps at the start of a pipeline.
+func afterFilters(lines []string, pipeline []shell.Command) []string {
 	for _, c := range pipeline {
-		switch {
-		case c.Name == "sort":
-		case !shell.In(c.Name, searchers):
-			return true
-		case !parseSearch(c.Name, c.Args).mayPrint(line):
-			return false
+		if c.Name == "sort" {
+			continue
+		}
+		if !shell.In(c.Name, searchers) {
+			break
+		}
+		if s := parseSearch(c.Name, c.Args); !s.context { // or else any line may be next to a match
+			lines = s.linesOf(strings.Join(lines, ""))
 		}
 	}
-	return true
+	return lines
 }
