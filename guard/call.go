@@ -163,7 +163,8 @@ func (c toolCall) arguments(value any) error {
 
 	input, _ := value.(map[string]any)
 	for _, key := range slices.Sorted(maps.Keys(input)) {
-		switch role := roleOf(key); role {
+		role := roleOf(key)
+		switch role {
 		case commandRole:
 			if err := c.checkCommands(key, input); err != nil {
 				return err

@@ -61,7 +61,8 @@ func (h hook) reply() client.Reply {
 	case h.event.Phase == client.SessionStart:
 		h.saver.Prepare(h.step(effects{}))
 	default:
-		if found := h.judgeEvent(); found.writes {
+		found := h.judgeEvent()
+		if found.writes {
 			return client.Reply{Notice: h.saver.Close(h.step(found.effects))}
 		}
 	}

@@ -35,7 +35,7 @@ func (j *judge) readsUnseen(file string) bool {
 		return true
 	case !j.printsFile():
 		return false
-	case slices.ContainsFunc(pipeline, onlyCounts) && showsOnlyNames(pipeline):
+	case showsOnlyNames(pipeline) && slices.ContainsFunc(pipeline, onlyCounts): // so for a file of any shape
 		return true
 	case isDotenv && showsOnlyNames(pipeline):
 		return j.hasOnlyVariables(file)
