@@ -136,6 +136,8 @@ func (r *reader) term() value {
 			if len(index) == 1 {
 				v = r.memberOf(v, index[0].text+index[0].name)
 				v.name = ""
+			} else {
+				v = r.withoutSecret(v) // a piece of it, as in key[key.length-1]
 			}
 		case v.name != "" && r.language >= Ruby && (r.token.kind == text || r.token.kind == name && v.name == "open"):
 			return r.call(owner, v.name, r.bareArguments())
