@@ -56,6 +56,7 @@ func (r *Registry) Asks(tool Tool) bool { return r.Match(r.options.Ask, tool) }
 // blocks: each way in asks in its own manner, and calls again.
 func (p *passage) checkApproval(ctx context.Context, question *Question) *Result {
 	fresh := p.newApproval()
+	fresh.Reason = p.options.Secrets.Mask(question.Reason)
 	approval, err := p.claim(ctx, fresh)
 	switch {
 	case err != nil:
@@ -66,7 +67,7 @@ func (p *passage) checkApproval(ctx context.Context, question *Question) *Result
 		return failure(Refused, "the user said no to this call of %s; do not try it again unless they ask", fresh.Tool)
 	}
 
-	approval.Reason = p.options.Secrets.Mask(question.Reason)
+	approval.Reason = fresh.Reason
 	result := failure(Waiting, "%s did not run: it needs the user's approval (id %s)", fresh.Tool, approval.ID)
 	if approval.Reason != "" {
 		result.Text += ": " + strings.TrimSuffix(approval.Reason, ".")

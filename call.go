@@ -113,7 +113,7 @@ func CallTool(ctx context.Context, name string, args any) Result {
 	if err != nil {
 		return *failure(Invalid, "arguments of %s: %w", name, err)
 	}
-	return outer.registry.Call(ctx, Request{Caller: outer.Caller, Tool: name, Args: encoded})
+	return outer.registry.Call(ctx, Request{Caller: outer.Caller, Tool: name, Args: encoded, Whole: outer.Whole})
 }
 
 // SecretsFrom returns the secrets that the gate will mask in the result of the

@@ -35,8 +35,8 @@ func (r *Registry) Undo(ctx context.Context, req Request, undo Handler) Result {
 }
 
 // Preview says what the gate would do with a request: its outcome is OK if the
-// handler would run, and Waiting if a person would be asked first. Of the hooks
-// only Check runs, and nobody is asked.
+// handler would run, and Waiting, with any reason as its text, if a person would be
+// asked first. Of the hooks only Check runs, and nobody is asked.
 func (r *Registry) Preview(ctx context.Context, req Request) Result {
 	p := r.newPassage(ctx, req, nil)
 	result := p.recovering(func() Result {
@@ -45,7 +45,7 @@ func (r *Registry) Preview(ctx context.Context, req Request) Result {
 		case refusal != nil:
 			return *refusal
 		case question != nil:
-			return Result{Outcome: Waiting, Text: question.Error()}
+			return Result{Outcome: Waiting, Text: question.Reason}
 		}
 		return Result{Outcome: OK}
 	})
@@ -140,7 +140,7 @@ func (p *passage) judge(ctx context.Context) (*Question, *Result) {
 	case err != nil:
 		return nil, failure(Refused, "%w", err)
 	case ctx.Err() != nil:
-		return nil, failure(Refused, "%s was cancelled before it started", name)
+		return nil, failure(Refused, "%s was cancelled before it started: %w", name, ctx.Err())
 	case question != nil && p.outer != nil:
 		return nil, failure(Refused, "%s needs a person's approval, which a tool cannot wait for; call it directly", name)
 	}

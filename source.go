@@ -2,9 +2,12 @@ package miniclaw
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/miniclaw/miniclaw/internal/lib/pattern"
@@ -13,6 +16,9 @@ import (
 // listWait is how long listings wait for a source, counted from the first one.
 // MCP clients give up after 10 seconds, and hear of slower tools when they come.
 const listWait = 5 * time.Second
+
+// retryTimeout limits a load that nobody waits for.
+const retryTimeout = time.Minute
 
 // A Source has tools that are known only after slow work, such as starting
 // another server. A [Registry] loads it when its tools are first listed or
@@ -23,6 +29,7 @@ type Source struct {
 
 	catalog     catalog
 	firstListed func() time.Time
+	retrying    atomic.Bool
 }
 
 // NewSource returns a source of tools in that category, whose names begin with
@@ -34,6 +41,11 @@ func NewSource(prefix, category string, load func(context.Context) error) *Sourc
 
 // Set replaces the source's tools or, if one of them is faulty, changes nothing.
 func (s *Source) Set(tools ...Tool) error {
+	for _, tool := range tools {
+		if !strings.HasPrefix(tool.Name, s.prefix) {
+			return fmt.Errorf("tool %q: its name must begin with its source's prefix, %s", tool.Name, s.prefix)
+		}
+	}
 	return s.catalog.update(func(next *snapshot) error {
 		next.tools = nil
 		return next.add(tools)
@@ -54,23 +66,46 @@ func (s *Source) Load(ctx context.Context) ([]Tool, error) {
 
 func (s *Source) isLoaded() bool { return s.catalog.current.Load() != nil }
 
-func (s *Source) await(ctx context.Context) error {
+func (s *Source) await(ctx context.Context) (err error) {
 	if s.isLoaded() {
 		return nil
 	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("loading the tools %s* crashed: %v", s.prefix, cause)
+		}
+	}()
 	return s.load(ctx)
 }
 
 // awaitForListing only logs a failure, since the other tools are still worth listing.
 func (s *Source) awaitForListing(ctx context.Context) {
 	if _, hasDeadline := ctx.Deadline(); !hasDeadline {
+		deadline := s.firstListed().Add(listWait)
+		if !time.Now().Before(deadline) {
+			s.retry(ctx)
+			return
+		}
 		var cancel func()
-		ctx, cancel = context.WithDeadline(ctx, s.firstListed().Add(listWait))
+		ctx, cancel = context.WithDeadline(ctx, deadline)
 		defer cancel()
 	}
 	if err := s.await(ctx); err != nil {
 		slog.Warn("some tools are left out", "cause", err)
 	}
+}
+
+// retry loads a source that has failed or was slow, in the background and once at a time.
+func (s *Source) retry(ctx context.Context) {
+	if s.isLoaded() || !s.retrying.CompareAndSwap(false, true) {
+		return
+	}
+	go func() {
+		defer s.retrying.Store(false)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), retryTimeout)
+		defer cancel()
+		s.awaitForListing(ctx)
+	}()
 }
 
 // mayOffer reports whether caller's patterns leave room for a tool of s.

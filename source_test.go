@@ -61,7 +61,46 @@ func TestASourceThatHangsOrFailsCostsOnlyItself(t *testing.T) {
 			t.Errorf("two listings waited %s", waited)
 		}
 		wantResult(t, gate.Call(t, "gone_find", ""), miniclaw.Refused, "it is gone")
+		time.Sleep(time.Hour) // for the second listing's load to give up
 	})
+}
+
+func TestASourceThatFailedIsTriedAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		isUp := false
+		var source *miniclaw.Source
+		source = miniclaw.NewSource("db_", "db", func(ctx context.Context) error {
+			if !isUp || ctx.Err() != nil {
+				panic("it is down")
+			}
+			return source.Set(toolOf[struct{}]("db_query", ""))
+		})
+		gate := miniclawtest.New(t)
+		gate.Registry.AddSource(source)
+		listed(t, gate)
+
+		time.Sleep(time.Minute)
+		isUp = true
+		listed(t, gate)
+		synctest.Wait()
+		if got := listed(t, gate); got != "db_query" {
+			t.Errorf("listed %q", got)
+		}
+		if source.Set(toolOf[struct{}]("other", "")) == nil {
+			t.Error("it took a tool that no call would find")
+		}
+	})
+}
+
+func TestAnInnerCallIsWholeIfTheOuterIs(t *testing.T) {
+	long := strings.Repeat("x", 2*miniclaw.MaxResult)
+	outer := running("outer", miniclaw.Irreversible, func(ctx context.Context) (string, error) {
+		return miniclaw.CallTool(ctx, "inner", nil).Text, nil
+	})
+	gate := miniclawtest.New(t, outer, toolOf[struct{}]("inner", long))
+	if got := gate.Registry.Call(t.Context(), miniclaw.Request{Tool: "outer", Whole: true}); got.Text != long {
+		t.Errorf("got %d characters", len(got.Text))
+	}
 }
 
 func TestAnUnlistedToolCanBeCalled(t *testing.T) {

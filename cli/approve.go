@@ -95,7 +95,7 @@ func (p *program) listWaiting(ctx context.Context, r *host.Runtime, asJSON bool)
 	}
 	var rows [][]string
 	for _, a := range waiting {
-		rows = append(rows, []string{a.ID, a.Via, a.Tool, a.Args})
+		rows = append(rows, []string{a.ID, a.Via, a.Tool, strings.TrimSpace(a.Args + " " + a.Reason)})
 	}
 	return p.printTable([]string{"ID", "VIA", "TOOL", "ASKS"}, rows, "Nothing is waiting.")
 }

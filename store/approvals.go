@@ -13,11 +13,11 @@ func (s *Store) Approvals() miniclaw.Approvals { return approvals{s.db} }
 
 type approvals struct{ db *db.DB }
 
-const approvalColumns = `id, fingerprint, owner, via, tool, args, expires, answered, granted`
+const approvalColumns = `id, fingerprint, owner, via, tool, args, expires, answered, granted, reason`
 
 func scanApproval(row db.Row) (a miniclaw.Approval, err error) {
 	var expires int64
-	err = row.Scan(&a.ID, &a.Fingerprint, &a.Owner, &a.Via, &a.Tool, &a.Args, &expires, &a.Answered, &a.Granted)
+	err = row.Scan(&a.ID, &a.Fingerprint, &a.Owner, &a.Via, &a.Tool, &a.Args, &expires, &a.Answered, &a.Granted, &a.Reason)
 	a.Expires = time.UnixMicro(expires)
 	return a, err
 }
@@ -37,8 +37,9 @@ func (a approvals) Claim(ctx context.Context, fresh miniclaw.Approval) (miniclaw
 			return err
 		}
 		if kept == nil {
-			_, err = tx.Exec(`INSERT INTO approvals VALUES ($1, $2, $3, $4, $5, $6, $7, FALSE, FALSE)`,
-				fresh.ID, fresh.Fingerprint, fresh.Owner, fresh.Via, fresh.Tool, fresh.Args, fresh.Expires.UnixMicro())
+			_, err = tx.Exec(`INSERT INTO approvals VALUES ($1, $2, $3, $4, $5, $6, $7, FALSE, FALSE, $8)`,
+				fresh.ID, fresh.Fingerprint, fresh.Owner, fresh.Via, fresh.Tool, fresh.Args, fresh.Expires.UnixMicro(),
+				fresh.Reason)
 			return err
 		}
 		claimed = *kept

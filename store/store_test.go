@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/storetest"
@@ -40,6 +41,19 @@ func TestAReaderThatLeavesLosesNoEntries(t *testing.T) {
 	if got := logOf(t, gate.Store, store.LogQuery{}); got != "search_notes ok" {
 		t.Errorf("the log has %q", got)
 	}
+}
+
+func TestAWaitingApprovalKeepsItsReason(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, source string) {
+		s := storetest.Open(t, source).Store
+		asked := miniclaw.Approval{ID: "a", Fingerprint: "f", Reason: "It is late.", Expires: time.Now().Add(time.Hour)}
+		if _, err := s.Approvals().Claim(t.Context(), asked); err != nil {
+			t.Fatal(err)
+		}
+		if waiting, err := s.Waiting(t.Context(), ""); err != nil || waiting[0].Reason != asked.Reason {
+			t.Errorf("got %v, %v", waiting, err)
+		}
+	})
 }
 
 func TestFilesArePrivate(t *testing.T) {

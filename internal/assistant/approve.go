@@ -39,10 +39,14 @@ func (s *Session) ask(ctx context.Context, approval miniclaw.Approval) (bool, er
 	if err := ctx.Err(); err != nil {
 		return false, err
 	}
-	if s.always[approval.Tool] {
+	// A yes to a tool for good is no answer to the guard's doubt about one call of it.
+	if s.always[approval.Tool] && approval.Reason == "" {
 		return true, nil
 	}
 
+	if approval.Reason != "" {
+		s.notef("%s", approval.Reason)
+	}
 	s.notef("Allow %s %s", approval.Tool, approval.Args)
 	s.editor.History = nil
 	for {

@@ -24,6 +24,7 @@ type conversation struct {
 	label   string
 	turns   int
 	halted  error // why the run, and not just the model, has to stop
+	lacking error // why the model cannot have the step's tools
 	history agent.Conversation
 }
 
@@ -75,6 +76,7 @@ func (c *conversation) talk(prompt string) error {
 	if err != nil { // each call finds that out for itself, inside its checkpoint
 		caller.Tools = []string{}
 	}
+	c.lacking = c.awaitTools()
 	assistant := agent.Agent{
 		Model: c, Registry: c.run.gate, System: c.systemPrompt(caller.Now()), Caller: c.narrow(caller),
 		Serial: true, WrapTurn: c.turn, WrapCall: c.callTool,
@@ -99,6 +101,19 @@ func (c *conversation) systemPrompt(now time.Time) string {
 	return prompt
 }
 
+// awaitTools fails if tools that the step names are not there, as when their
+// server is down. The model would answer all the same, without them.
+func (c *conversation) awaitTools() error {
+	ctx, cancel := context.WithTimeout(c.engine.stopping, time.Minute)
+	defer cancel()
+	for _, pattern := range c.step.Tools {
+		if len(c.run.gate.List(ctx, miniclaw.Caller{}.Narrow(pattern))) == 0 {
+			return fmt.Errorf("no tool matches %s now; `miniclaw doctor` says why", pattern)
+		}
+	}
+	return nil
+}
+
 // narrow leaves the step's own tools or, by default, those that only read. A
 // model starts no workflow from inside one.
 func (c *conversation) narrow(caller miniclaw.Caller) miniclaw.Caller {
@@ -115,6 +130,9 @@ func (c *conversation) narrow(caller miniclaw.Caller) miniclaw.Caller {
 
 // Reply finds the model only now, since a replay needs neither it nor its key.
 func (c *conversation) Reply(ctx context.Context, req agent.Request, stream func(agent.Event)) (agent.Reply, error) {
+	if c.lacking != nil {
+		return agent.Reply{}, c.lacking
+	}
 	model, err := c.engine.host.Model(c.step.Model)
 	if err != nil {
 		return agent.Reply{}, err

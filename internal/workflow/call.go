@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/miniclaw/miniclaw"
@@ -58,7 +59,8 @@ func (x *execution) call(c call) (Checkpoint, error) {
 		var answer Action
 		switch {
 		case done.Outcome == miniclaw.Waiting:
-			_, err = x.await(Pause{Kind: Approval, Step: c.label, Key: key, Text: "Allow " + what + "?"})
+			question := strings.TrimSpace(done.Output + "\nAllow " + what + "?")
+			_, err = x.await(Pause{Kind: Approval, Step: c.label, Key: key, Text: question})
 			c.approved = true
 		case done.Outcome == uncertain:
 			answer, err = x.await(Pause{
@@ -124,9 +126,12 @@ func (x *execution) attempt(c call, key string, kept *Checkpoint) {
 		Whole:  c.byModel == nil,
 	}
 	// The gate's own approvals expire, so the run asks in its own way, and answers the gate later.
-	if !c.approved && x.run.gate.Preview(context.Background(), req).Outcome == miniclaw.Waiting {
-		kept.Outcome = miniclaw.Waiting
-		return
+	if !c.approved {
+		if preview := x.run.gate.Preview(context.Background(), req); preview.Outcome == miniclaw.Waiting {
+			kept.Outcome = miniclaw.Waiting
+			kept.Output = preview.Text // the reason
+			return
+		}
 	}
 
 	result := x.callDespiteOutages(c, req, kept.Harmless)

@@ -150,7 +150,7 @@ func (e *Engine) runJob(id string, j job, step stepRunner) (json.RawMessage, err
 	// A run's result can be large, so only the run's own row keeps it. The job
 	// ends once that is saved, and is otherwise replayed.
 	<-run.settled
-	if run.saved == nil {
+	if run.saved == nil || run.saved.Status != Done {
 		return nil, errRunLost
 	}
 	return json.RawMessage("null"), nil
@@ -171,7 +171,7 @@ func (e *Engine) settle(active *activeRun, ended outcome) {
 			if run.Status != Running || run.process != e.process {
 				return errRunLost
 			}
-			e.applyOutcome(run, ended, active.spec.Quiet)
+			e.applyOutcome(run, ended, active.spec.IsNotice)
 			return nil
 		})
 		return err

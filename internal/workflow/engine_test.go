@@ -214,18 +214,35 @@ func TestAProcessRunsNoToolThatItDoesNotOffer(t *testing.T) {
 	f.want(f.run(""), workflow.Failed, "add_note is not among")
 }
 
+func TestAProcessDeliversRemindersWhateverItOffers(t *testing.T) {
+	f := newFixture(t, "", `reminders: {tool: add_note}`)
+	f.owner = f.owner.Narrow("todo")
+	f.must(f.engine.SendNotice(t.Context(), "", "key", "Water the plants"))
+	runs, err := f.engine.Runs(t.Context(), "", "", 1)
+	f.must(err)
+	_, err = f.engine.Decide(t.Context(), workflow.Decision{Run: runs[0].ID, Action: workflow.Retry, Here: true})
+	f.must(err)
+	f.want(f.wait(runs[0].ID), workflow.Done, "Water the plants")
+}
+
+func TestAnAgentStepFailsWithoutItsTools(t *testing.T) {
+	f := newFixture(t, "", `workflows: {w: {steps: [{agent: Look it up, tools: [mcp__crm]}]}}`)
+	f.model = miniclawtest.NewModel(miniclawtest.Say("a guess"))
+	f.want(f.run(""), workflow.Failed, "no tool matches mcp__crm")
+}
+
 func TestAHooksQuestionMakesARunWait(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, source string) {
 		ask := miniclaw.Hook{Check: func(_ context.Context, call *miniclaw.Call) error {
 			if call.Tool.Name == "send" {
-				return &miniclaw.Question{}
+				return &miniclaw.Question{Reason: "It is late."}
 			}
 			return nil
 		}}
 		const config = `workflows: {w: {steps: [{tool: add_note, args: {content: once}}, {tool: send, args: {text: hi}}]}}`
 		f := newFixture(t, source, config, ask)
 		run := f.run("")
-		f.want(run, workflow.Waiting, `Allow send {"text":"hi"}?`)
+		f.want(run, workflow.Waiting, "It is late.\n"+`Allow send {"text":"hi"}?`)
 
 		other := newFixture(t, source, config, ask)
 		other.want(other.decide(run, workflow.Approve), workflow.Done, "hi")

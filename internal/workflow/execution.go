@@ -265,6 +265,9 @@ func (x *execution) rights() (caller miniclaw.Caller, err error) {
 		return err
 	})
 	caller.Via = "workflow"
+	if x.run.spec.IsNotice { // --tools chooses what is offered, and must not silence reminders
+		caller.Limits = nil
+	}
 	caller.Limits = slices.Concat(caller.Limits, x.run.spec.Limits)
 	caller.ReadOnly = caller.ReadOnly || x.run.spec.ReadOnly
 	return caller, err

@@ -122,5 +122,5 @@ type spec struct {
 	Setting  json.RawMessage `json:"setting,omitempty"`
 	Limits   [][]string      `json:"limits,omitempty"` // of the way in that started it
 	ReadOnly bool            `json:"read_only,omitempty"`
-	Quiet    bool            `json:"quiet,omitempty"` // it is itself an announcement, so its waits get none
+	IsNotice bool            `json:"quiet,omitempty"` // it delivers a reminder, so its own waits are not announced
 }

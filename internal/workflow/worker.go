@@ -240,7 +240,7 @@ const NoticeWorkflow = "reminder"
 // failure shows among the runs.
 func (e *Engine) SendNotice(ctx context.Context, owner, key, text string) error {
 	params, _ := json.Marshal(map[string]string{"text": text}) // strings always encode
-	notice := spec{Steps: []Step{*e.channel}, Params: params, Quiet: true}
+	notice := spec{Steps: []Step{*e.channel}, Params: params, IsNotice: true}
 	_, err := e.create(ctx, owner+" "+key, Run{Owner: owner, Workflow: NoticeWorkflow}, notice)
 	return err
 }

@@ -192,7 +192,7 @@ func TestNoOptionIsNeeded(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer set.Close()
+	defer func() { _ = set.Close() }()
 	if got := miniclawtest.New(t, set.Tools()...).OK(t, "answer", ""); !strings.Contains(got, `"n":42`) {
 		t.Errorf("got %s", got)
 	}

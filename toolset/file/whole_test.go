@@ -35,7 +35,7 @@ func TestWholeResults(t *testing.T) {
 		{"search_files", `{"query": "item"}`, ".cpp", count, false},
 		{"search_files", `{"query": "needle"}`, long, 1, false},
 		{"read_algo", `{}`, "// item", count, false},
-		{"read_algo", `{"limit": 2400}`, "// item", 2400, true},
+		{"read_algo", `{"limit": 2400}`, "// item", 2400, false},
 		{"read_algo", `{"pattern": "long"}`, long, 1, false},
 		{"read_file", `{"path": "long.txt"}`, long, 1, false},
 		{"read_file", `{"path": "empty.txt"}`, "No text", 0, false},
