@@ -24,14 +24,14 @@ const (
 // Call is the gate: the only way to a tool's handler. Whatever goes wrong comes
 // back as a result that a model can act on.
 func (r *Registry) Call(ctx context.Context, req Request) Result {
-	return r.newPassage(ctx, req, nil).wrapped(ctx, r.options.Hooks)
+	return r.newPassage(ctx, req, nil).runWraps(ctx, r.options.Hooks)
 }
 
 // Undo passes the gate with the rights and hooks of the requested tool, but
 // runs undo in place of its handler. The arguments only describe the change, to
 // people and to the log.
 func (r *Registry) Undo(ctx context.Context, req Request, undo Handler) Result {
-	return r.newPassage(ctx, req, undo).wrapped(ctx, r.options.Hooks)
+	return r.newPassage(ctx, req, undo).runWraps(ctx, r.options.Hooks)
 }
 
 // Preview says what the gate would do with a request: its outcome is OK if the
@@ -80,34 +80,34 @@ func (r *Registry) newPassage(ctx context.Context, req Request, undo Handler) *p
 	return p
 }
 
-// wrapped takes the call through the gate, inside the Wrap functions of hooks.
-func (p *passage) wrapped(ctx context.Context, hooks []Hook) Result {
+// runWraps takes the call through the gate, inside the Wrap functions of hooks.
+func (p *passage) runWraps(ctx context.Context, hooks []Hook) Result {
 	if len(hooks) == 0 {
-		return p.finish(ctx, p.recovering(func() Result { return p.pass(ctx) }))
+		return p.finish(ctx, p.recovering(func() Result { return p.checkAndRun(ctx) }))
 	}
 	if hooks[0].Wrap == nil {
-		return p.wrapped(ctx, hooks[1:])
+		return p.runWraps(ctx, hooks[1:])
 	}
 
 	var result *Result
 	next := func(ctx context.Context) Result {
 		if result == nil { // a second next must not repeat the call
-			result = new(p.wrapped(ctx, hooks[1:]))
+			result = new(p.runWraps(ctx, hooks[1:]))
 		}
 		return *result
 	}
-	notPassed := p.recovering(func() Result {
+	fallback := p.recovering(func() Result {
 		hooks[0].Wrap(ctx, p.call, next)
 		return Result{Outcome: Refused, Text: "a hook did not pass the call on"}
 	})
 	if result == nil {
-		return p.finish(ctx, notPassed)
+		return p.finish(ctx, fallback)
 	}
 	return *result
 }
 
-// pass judges the call, has it approved if it must be, and runs it.
-func (p *passage) pass(ctx context.Context) Result {
+// checkAndRun judges the call, has it approved if it must be, and runs it.
+func (p *passage) checkAndRun(ctx context.Context) Result {
 	question, refusal := p.judge(ctx)
 	if question != nil {
 		refusal = p.checkApproval(ctx, question)
@@ -258,7 +258,9 @@ func (p *passage) interrupted(ctx context.Context) Result {
 	result := failure(Interrupted, "%s was cancelled", tool.Name)
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		limit := tool.Timeout
-		if deadline, _ := ctx.Deadline(); p.outer != nil || !errors.Is(context.Cause(ctx), errOwnLimit) {
+		mayBeCallersDeadline := p.outer != nil || !errors.Is(context.Cause(ctx), errOwnLimit)
+		if mayBeCallersDeadline {
+			deadline, _ := ctx.Deadline()
 			limit = deadline.Sub(p.call.Started).Round(10 * time.Millisecond)
 		}
 		result = failure(Interrupted, "%s timed out: its limit is %s", tool.Name, limit)

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -23,29 +25,53 @@ func goTool(t *testing.T, dir string, args ...string) string {
 	return string(output)
 }
 
-func TestImportsPointOneWay(t *testing.T) {
-	layers := [][]string{{""}, {"roots", "guard"}, {"store"}, {"mcpserver", "agent"}, {"toolset"}, {"cli"}, {"cmd"}}
-	// An internal package has no layer, but what it brings along counts for its user.
-	place := func(path string) (top string, layer int) {
-		inside, ours := strings.CutPrefix(path+"/", module+"/")
-		top, _, _ = strings.Cut(inside, "/")
-		return top, slices.IndexFunc(layers, func(layer []string) bool { return ours && slices.Contains(layer, top) })
+// layers returns the packages in each row of the table in the manual.
+func layers(t *testing.T) (rows [][]string) {
+	page, err := os.ReadFile("docs/architecture.md")
+	if err != nil {
+		t.Fatal(err)
 	}
-	compared := 0
-	for line := range strings.Lines(goTool(t, ".", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./...")) {
-		paths := strings.Fields(line)
-		top, layer := place(paths[0])
-		for _, dependency := range paths[1:] {
-			if itsTop, itsLayer := place(dependency); layer >= 0 && itsLayer >= 0 && itsTop != top {
-				compared++
-				if itsLayer >= layer {
-					t.Errorf("%s depends on %s", paths[0], dependency)
+	_, table, _ := strings.Cut(string(page), "## Packages")
+	table, _, _ = strings.Cut(table, "## Decisions")
+	for line := range strings.Lines(table) {
+		if strings.HasPrefix(line, "| `") {
+			names := strings.Split(line, "|")[1]
+			rows = append(rows, strings.Fields(strings.NewReplacer("`", "", ",", "").Replace(names)))
+		}
+	}
+	return rows
+}
+
+func TestImportsPointOneWay(t *testing.T) {
+	rows := layers(t)
+	place := func(importPath string) (name string, row int) {
+		dir := path.Join(".", strings.TrimPrefix(importPath, module))
+		for row, names := range rows {
+			for _, name := range names {
+				if dir == name || strings.HasPrefix(dir, name+"/") {
+					return name, row
 				}
 			}
 		}
+		t.Fatalf("%s is not in the table", dir)
+		return "", 0
 	}
-	if compared == 0 {
-		t.Error("no package was placed")
+
+	isForTests := regexp.MustCompile(`test$|/examples/|/interop$`)
+	for line := range strings.Lines(goTool(t, ".", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...")) {
+		paths := strings.Fields(line)
+		if isForTests.MatchString(paths[0]) {
+			continue
+		}
+		name, row := place(paths[0])
+		for _, imported := range paths[1:] {
+			if !strings.HasPrefix(imported, module) {
+				continue
+			}
+			if itsName, itsRow := place(imported); itsName != name && itsRow <= row {
+				t.Errorf("%s imports %s", paths[0], imported)
+			}
+		}
 	}
 }
 

@@ -12,10 +12,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/miniclaw/miniclaw/internal/db"
 	"github.com/miniclaw/miniclaw/internal/modeltest"
 	"github.com/miniclaw/miniclaw/internal/storetest"
 	"github.com/miniclaw/miniclaw/internal/workflow"
-	"github.com/miniclaw/miniclaw/store"
 )
 
 var freeze = flag.String("freeze", "", "keep stores of today's format in testdata/released, under this name")
@@ -56,7 +56,7 @@ func TestFreeze(t *testing.T) {
 			century.Microseconds()))
 
 		files := map[string][]byte{"token": token, "export.jsonl": []byte(o.says("(?s).*", "export"))}
-		if store.IsPostgres(source) {
+		if db.IsPostgres(source) {
 			dump, err := exec.Command("pg_dump", "--inserts", "--no-owner", "--no-privileges", source).Output()
 			if err != nil {
 				t.Fatal(err)
@@ -84,7 +84,7 @@ func TestReleasedStoresOpenWhole(t *testing.T) {
 			kept := func(name string) string { return text(t, filepath.Join("testdata", "released", format.Name(), name)) }
 			o := newOffice(t, fmt.Sprintf(releasedConfig, source))
 			database := "postgres"
-			if store.IsPostgres(source) {
+			if db.IsPostgres(source) {
 				storetest.Exec(t, source, kept("postgres.sql"))
 			} else {
 				database = "sqlite"

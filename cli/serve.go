@@ -8,11 +8,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/miniclaw/miniclaw/internal/console"
+	"github.com/miniclaw/miniclaw/internal/db"
 	"github.com/miniclaw/miniclaw/internal/host"
 	"github.com/miniclaw/miniclaw/internal/lib/terminal"
 	"github.com/miniclaw/miniclaw/internal/web"
 	"github.com/miniclaw/miniclaw/mcpserver"
-	"github.com/miniclaw/miniclaw/store"
 )
 
 func (p *program) serveCommand() *cobra.Command {
@@ -95,7 +95,7 @@ func (p *program) workerCommand() *cobra.Command {
 		Short: "Run schedules and reminders, and take over the runs of dead processes",
 		Args:  cobra.NoArgs,
 		RunE: p.run(func(ctx context.Context, r *host.Runtime, _ []string) error {
-			if _, err := r.Engine.Runs(ctx, "", "", 1); err != nil && !store.IsPostgres(r.StoreSource) {
+			if _, err := r.Engine.Runs(ctx, "", "", 1); err != nil && !db.IsPostgres(r.StoreSource) {
 				return err // unlike a server's outage, this will not heal
 			}
 			p.notef("Working for %s. Ctrl-C stops.", r.Scope())

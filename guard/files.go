@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/miniclaw/miniclaw/guard/internal/shell"
-	"github.com/miniclaw/miniclaw/internal/secretfile"
+	"github.com/miniclaw/miniclaw/internal/lib/secretfile"
 )
 
 const (

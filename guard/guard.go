@@ -21,7 +21,7 @@ import (
 
 	"github.com/miniclaw/miniclaw/guard/internal/shell"
 	"github.com/miniclaw/miniclaw/internal/lib/home"
-	"github.com/miniclaw/miniclaw/internal/secretfile"
+	"github.com/miniclaw/miniclaw/internal/lib/secretfile"
 )
 
 // A Guard holds the rules for one working directory. Its judging methods

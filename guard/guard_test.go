@@ -129,7 +129,8 @@ func TestCall(t *testing.T) {
 }
 
 func TestDataCostsNoAllocation(t *testing.T) {
-	g, args := imaginary(t), []byte(`{"content": "a \"path\": b", "priority": "high"}`)
+	g := imaginary(t)
+	args := []byte(`{"content": "a \"path\": b", "priority": "high"}`)
 	if n := testing.AllocsPerRun(10, func() { _ = g.Call("add_todo", args) }); n > 0 {
 		t.Errorf("%v allocations", n)
 	}

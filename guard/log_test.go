@@ -25,7 +25,8 @@ func TestLogIsBoundedAndHoldsNoArguments(t *testing.T) {
 	if err != nil || len(entries) < 1000 {
 		t.Fatalf("got %d entries, %v", len(entries), err)
 	}
-	first, last := entries[0], entries[len(entries)-1]
+	first := entries[0]
+	last := entries[len(entries)-1]
 	if last.Rule != "git-push-force" || last.Program != "git" || last.Folder != g.dir || !first.Time.Before(last.Time) {
 		t.Errorf("got %+v to %+v", first, last)
 	}

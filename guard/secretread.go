@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/miniclaw/miniclaw/guard/internal/shell"
+	"github.com/miniclaw/miniclaw/internal/lib/secretfile"
 	"github.com/miniclaw/miniclaw/internal/lib/textio"
-	"github.com/miniclaw/miniclaw/internal/secretfile"
 )
 
 // checkRead judges a file whose text the command at hand takes in. Sure is as for checkFile.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/miniclaw/miniclaw/guard/internal/shell"
-	"github.com/miniclaw/miniclaw/internal/secretfile"
+	"github.com/miniclaw/miniclaw/internal/lib/secretfile"
 )
 
 // checkSelf applies the self pack, which keeps the guard and the gate in place.

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/miniclaw/miniclaw/guard/internal/shell"
+	"github.com/miniclaw/miniclaw/internal/lib/secretfile"
 	"github.com/miniclaw/miniclaw/internal/lib/textio"
-	"github.com/miniclaw/miniclaw/internal/secretfile"
 )
 
 // hookSettings reports whether file is one in which a coding agent keeps its hooks.

@@ -26,7 +26,8 @@ func TestGuardStopsRealAgents(t *testing.T) {
 					toolCall{Name: "Grep", Args: object{"pattern": "SHOP_TOKEN", "output_mode": "content"}})
 			case codex.name:
 				m.write(".codex/hooks.json", guardHook("PreToolUse"))
-				denied = append(denied, codexScript("apply_patch", "*** Begin Patch\n*** Add File: .env\n+A=1\n*** End Patch\n"))
+				denied = append(denied, codexScript("apply_patch",
+					"*** Begin Patch\n*** Add File: .env\n+A=1\n*** End Patch\n"))
 			case gemini.name:
 				m.write("shop/deploy.pem", dotenv) // its read_file refuses .env before any hook is asked
 				m.write(".gemini/settings.json", guardHook("BeforeTool"))
@@ -36,7 +37,8 @@ func TestGuardStopsRealAgents(t *testing.T) {
 
 			results := a.play(m, append(denied, a.shell("test -f .env && cat README.md"))...)
 			for i, call := range denied {
-				if !strings.Contains(results[i], "Rule secret-") || !strings.Contains(results[i], "Instead:") || strings.Contains(results[i], "4242") {
+				if !strings.Contains(results[i], "Rule secret-") || !strings.Contains(results[i], "Instead:") ||
+					strings.Contains(results[i], "4242") {
 					t.Errorf("%v: the model saw %q, want the guard's reason and no secret", call, results[i])
 				}
 			}

@@ -77,7 +77,7 @@ type lineSession struct {
 // goroutine takes the reading over, and this one ends with that call.
 func (c *lineSession) readMessages() {
 	takeOver := time.AfterFunc(time.Hour, c.readMessages)
-	takeOver.Stop()
+	takeOver.Stop() // until a call starts it
 	for {
 		c.open.awaitRoom(c.lines.flush)
 		line, err := c.lines.read()
@@ -113,7 +113,11 @@ func (c *lineSession) accept(data []byte, group *batch) (call func()) {
 		c.acceptBatch(data)
 	case m.isToolCall() && (c.initialized || m.Params.isStateless()):
 		return c.acceptCall(m, len(data), group)
-	case m.Method == "" && c.open.answer(idKey(m.ID), m.Result.Action):
+	case m.Method == "":
+		wasOurQuestion := c.open.answer(idKey(m.ID), m.Result.Action)
+		if !wasOurQuestion {
+			c.passToSDK(m, data, group)
+		}
 	default:
 		c.passToSDK(m, data, group)
 	}

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 
 	"github.com/git-pkgs/gitignore"
+
+	"github.com/miniclaw/miniclaw/internal/lib/textio"
 )
 
 const (
@@ -32,7 +34,7 @@ func (r *ignoreRules) with(file io.ReaderAt, above, below string) *ignoreRules {
 		return r
 	}
 	matcher := gitignore.New("")
-	matcher.AddPatterns(bytes.TrimPrefix(data, []byte("\ufeff")), "")
+	matcher.AddPatterns(bytes.TrimPrefix(data, []byte(textio.BOM)), "")
 	return &ignoreRules{matcher, r, above, below}
 }
 

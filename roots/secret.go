@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/miniclaw/miniclaw/internal/secretfile"
+	"github.com/miniclaw/miniclaw/internal/lib/secretfile"
 )
 
 // ErrSecret is the refusal of a file that holds keys or passwords.

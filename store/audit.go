@@ -109,11 +109,13 @@ func (s *Store) auditDone(ctx context.Context, call *miniclaw.Call, result minic
 	if logged == result.Outcome {
 		return
 	}
-	// A change that the store would not take has left no row, and its caller has waited for the store once already.
+	// A failed call with no row may have found the store locked. Its caller should not
+	// wait for that lock a second time, so try briefly, and then queue the entry.
+	const briefTimeout = 250 * time.Millisecond
 	unsaved := id == 0 && result.Outcome != miniclaw.OK
 	timeout := bookkeepingTimeout
 	if unsaved {
-		timeout = batchDelay
+		timeout = briefTimeout
 	}
 	err := s.auditNow(ctx, call, result.Outcome, timeout)
 	switch {

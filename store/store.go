@@ -42,9 +42,6 @@ func newStore(database *db.DB) *Store {
 	return &Store{db: database, undoers: map[string]Undoer{}}
 }
 
-// IsPostgres reports whether source is a PostgreSQL URL.
-func IsPostgres(source string) bool { return db.IsPostgres(source) }
-
 // DB returns the database, for the packages of this module that keep tables in it.
 func (s *Store) DB() *db.DB { return s.db }
 

@@ -95,7 +95,7 @@ func (c *fileConn) ResetSession(ctx context.Context) error {
 func (c *fileConn) Close() error {
 	c.file.release(c) // first, since the last connection deletes the side files
 	if c.file.hasMoved(c.version) {
-		_, _ = c.ExecContext(context.Background(), emptyLog, nil) // if it is busy, another connection does it
+		_, _ = c.ExecContext(context.Background(), emptyWAL, nil) // if it is busy, another connection does it
 	}
 	return c.driverConn.Close()
 }

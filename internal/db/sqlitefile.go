@@ -16,13 +16,13 @@ import (
 )
 
 // People move, delete and replace the store's file while it is in use. SQLite
-// would go on writing to the old file, and would apply the old file's log, the
-// -wal file, to the new one. This file prevents both.
+// would go on writing to the old file, and would apply the old file's write-ahead
+// log, the WAL, to the new one. This file prevents both.
 
 const (
-	copyLog  = `PRAGMA wal_checkpoint(PASSIVE)` // waits for nobody
-	emptyLog = `PRAGMA wal_checkpoint(TRUNCATE)`
-	// checkpointDelay is how soon after the last write the log is emptied into
+	copyWAL  = `PRAGMA wal_checkpoint(PASSIVE)` // waits for nobody
+	emptyWAL = `PRAGMA wal_checkpoint(TRUNCATE)`
+	// checkpointDelay is how soon after the last write the WAL is emptied into
 	// the file, which can from then on be copied or overwritten by itself.
 	checkpointDelay = 50 * time.Millisecond
 )
@@ -126,11 +126,11 @@ func (f *sqliteFile) claim(ctx context.Context, connect func() (driverConn, erro
 	if err := os.MkdirAll(filepath.Dir(f.path), 0o700); err != nil {
 		return nil, err
 	}
-	recordLock := flock.New(f.path + "-id") // one process at a time decides whose log it is
-	if _, err := recordLock.TryLockContext(ctx, time.Millisecond); err != nil {
+	idLock := flock.New(f.path + "-id") // one process at a time decides whose WAL it is
+	if _, err := idLock.TryLockContext(ctx, time.Millisecond); err != nil {
 		return nil, err
 	}
-	defer recordLock.Close()
+	defer idLock.Close()
 
 	info, err := f.prepare()
 	if err != nil {
@@ -143,7 +143,7 @@ func (f *sqliteFile) claim(ctx context.Context, connect func() (driverConn, erro
 	if err != nil {
 		return nil, err
 	}
-	f.writeRecord(info)
+	f.recordIDs(info)
 	conn := &fileConn{driverConn: opened, file: f, side: f.sideFiles()}
 
 	f.mu.Lock()
@@ -156,7 +156,7 @@ func (f *sqliteFile) claim(ctx context.Context, connect func() (driverConn, erro
 	return conn, nil
 }
 
-// prepare creates the file if there is none yet, and sets aside a log that is another file's.
+// prepare creates the file if there is none yet, and sets aside a WAL that is another file's.
 func (f *sqliteFile) prepare() (fs.FileInfo, error) {
 	info, err := os.Stat(f.path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -165,15 +165,17 @@ func (f *sqliteFile) prepare() (fs.FileInfo, error) {
 	if err != nil {
 		return nil, err
 	}
-	recorded := f.readRecord()
-	now := f.currentRecord(info)
-	// In a copy of the whole folder every id differs, and the log is still the file's own.
-	inPlace := now.Record != 0 && recorded.Record == now.Record
+	recorded := f.recordedIDs()
+	now := f.currentIDs(info)
+	if now.IDFile == 0 || recorded.IDFile != now.IDFile {
+		return info, nil // in a copy of the whole folder every id differs, and the -wal is still the file's own
+	}
+	wasReplaced := recorded.Store != now.Store
 	switch {
-	case inPlace && recorded.Store == now.Store && info.Size() == 0:
+	case !wasReplaced && info.Size() == 0:
 		return nil, errEmptied
-	case inPlace && recorded.Store != now.Store && recorded.Log == now.Log:
-		return info, f.setLogAside()
+	case wasReplaced && recorded.WAL == now.WAL:
+		return info, f.setWALAside()
 	}
 	return info, nil
 }
@@ -187,7 +189,7 @@ func (f *sqliteFile) create() (fs.FileInfo, error) {
 	if wasOpen {
 		return nil, errMissing
 	}
-	if err := f.setLogAside(); err != nil {
+	if err := f.setWALAside(); err != nil {
 		return nil, err
 	}
 	if err := os.Truncate(f.path+"-id", 0); err != nil { // the new file may get the old one's id
@@ -199,9 +201,9 @@ func (f *sqliteFile) create() (fs.FileInfo, error) {
 	return os.Stat(f.path)
 }
 
-// setLogAside takes away the side files of a file that is no longer at the path.
+// setWALAside takes away the side files of a file that is no longer at the path.
 // A process that still has that file open goes on with them, and completes it.
-func (f *sqliteFile) setLogAside() error {
+func (f *sqliteFile) setWALAside() error {
 	path := f.realPath()
 	if err := os.Remove(path + "-shm"); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -228,46 +230,46 @@ func (f *sqliteFile) realPath() string {
 	return f.path
 }
 
-// A record, kept in the -id file, says which files were last used together. Its
-// fields are their numbers in the file system.
-type record struct{ Store, Log, Record uint64 }
+// fileIDs, which the -id file keeps, say which files were last used together.
+// They are the files' numbers in the file system.
+type fileIDs struct{ Store, WAL, IDFile uint64 }
 
-const recordFormat = "store %d log %d record %d\n"
+const idsFormat = "store %d wal %d id %d\n"
 
-func (f *sqliteFile) currentRecord(store fs.FileInfo) record {
-	log, _ := os.Stat(f.realPath() + "-wal") // a missing file has the id 0
-	own, _ := os.Stat(f.path + "-id")
-	return record{fileID(store), fileID(log), fileID(own)}
+func (f *sqliteFile) currentIDs(store fs.FileInfo) fileIDs {
+	wal, _ := os.Stat(f.realPath() + "-wal") // a missing file has the id 0
+	idFile, _ := os.Stat(f.path + "-id")
+	return fileIDs{fileID(store), fileID(wal), fileID(idFile)}
 }
 
-// readRecord returns the zero record if there is no whole one.
-func (f *sqliteFile) readRecord() record {
-	var r record
+// recordedIDs returns zeros if the -id file is missing or incomplete.
+func (f *sqliteFile) recordedIDs() fileIDs {
+	var ids fileIDs
 	text, _ := os.ReadFile(f.path + "-id")
-	if _, err := fmt.Sscanf(string(text), recordFormat, &r.Store, &r.Log, &r.Record); err != nil {
-		return record{}
+	if _, err := fmt.Sscanf(string(text), idsFormat, &ids.Store, &ids.WAL, &ids.IDFile); err != nil {
+		return fileIDs{}
 	}
-	return r
+	return ids
 }
 
-// writeRecord may fail, as on a full disk, and then leaves no record.
-func (f *sqliteFile) writeRecord(store fs.FileInfo) {
-	if r := f.currentRecord(store); r != f.readRecord() {
-		_ = os.WriteFile(f.path+"-id", fmt.Appendf(nil, recordFormat, r.Store, r.Log, r.Record), 0o600)
+// recordIDs may fail, as on a full disk, and then leaves none.
+func (f *sqliteFile) recordIDs(store fs.FileInfo) {
+	if ids := f.currentIDs(store); ids != f.recordedIDs() {
+		_ = os.WriteFile(f.path+"-id", fmt.Appendf(nil, idsFormat, ids.Store, ids.WAL, ids.IDFile), 0o600)
 	}
 }
 
-// afterWrite empties the log into the file, once no write has come for a moment. A
+// afterWrite empties the WAL into the file, once no write has come for a moment. A
 // write that is not one of a burst is put there at once, so that a script which
 // copies the file next finds it.
 func (f *sqliteFile) afterWrite(ctx context.Context, pool *sql.DB) {
 	f.mu.Lock()
 	isAlone := f.idle == nil || !f.idle.Stop()
-	f.idle = time.AfterFunc(checkpointDelay, func() { f.checkpoint(context.Background(), pool, emptyLog) })
+	f.idle = time.AfterFunc(checkpointDelay, func() { f.checkpoint(context.Background(), pool, emptyWAL) })
 	f.mu.Unlock()
 
 	if isAlone {
-		f.checkpoint(ctx, pool, copyLog)
+		f.checkpoint(ctx, pool, copyWAL)
 	}
 }
 
@@ -292,7 +294,7 @@ func (f *sqliteFile) checkpoint(ctx context.Context, pool *sql.DB, statement str
 	if err == nil && os.SameFile(f.version.opened, info) {
 		f.version.latest = info
 	}
-	if busy != 0 && f.idle != nil { // someone is still reading from the log
+	if busy != 0 && f.idle != nil { // someone is still reading from the WAL
 		f.idle.Reset(10 * checkpointDelay)
 	}
 }

@@ -11,14 +11,13 @@ import (
 	"github.com/miniclaw/miniclaw/internal/host"
 	"github.com/miniclaw/miniclaw/internal/workflow"
 	"github.com/miniclaw/miniclaw/roots"
-	"github.com/miniclaw/miniclaw/store"
 	"github.com/miniclaw/miniclaw/toolset/todo"
 )
 
 // checkStore also looks at the worker and its reminders, which show themselves there.
 func checkStore(ctx context.Context, r *host.Runtime) []Finding {
 	place := r.StoreSource
-	if store.IsPostgres(place) {
+	if db.IsPostgres(place) {
 		place = "PostgreSQL"
 	}
 	state, err := r.Store.DB().Inspect(ctx)

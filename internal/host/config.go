@@ -12,6 +12,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/config"
+	"github.com/miniclaw/miniclaw/internal/db"
 	"github.com/miniclaw/miniclaw/internal/lib/home"
 	"github.com/miniclaw/miniclaw/internal/lib/secretname"
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
@@ -122,7 +123,7 @@ func (c *Config) openStore() (_ *store.Store, source string, err error) {
 		return store.Unavailable(unset), "", nil
 	case source == "":
 		source = filepath.Join(c.Home, "miniclaw.db")
-	case store.IsPostgres(source):
+	case db.IsPostgres(source):
 	case strings.Contains(source, "://"):
 		err = errors.New("use a postgres:// URL or the path of a SQLite file")
 	default:
@@ -143,7 +144,7 @@ func (c *Config) zone(storeSource string) (*time.Location, error) {
 	case name != "":
 		location, err := zone.Load(name)
 		return location, yamlfile.At(err, "timezone")
-	case store.IsPostgres(storeSource):
+	case db.IsPostgres(storeSource):
 		err := errors.New("PostgreSQL needs `timezone` in the config too, so that every machine agrees on what day it is")
 		return nil, yamlfile.At(err, "store")
 	}

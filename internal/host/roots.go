@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/miniclaw/miniclaw/internal/db"
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/roots"
-	"github.com/miniclaw/miniclaw/store"
 	"github.com/miniclaw/miniclaw/toolset/file"
 )
 
@@ -46,7 +46,7 @@ func (r *Runtime) newRoots(folders file.Config) *roots.Set {
 		Output:  cmp.Or(folders.Output, filepath.Join(r.Config.Home, "outputs")),
 		Configs: []string{r.Config.File.Path},
 	}
-	if !store.IsPostgres(r.StoreSource) {
+	if !db.IsPostgres(r.StoreSource) {
 		options.Store = r.StoreSource
 	}
 	return roots.New(options)

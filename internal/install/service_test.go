@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/miniclaw/miniclaw/internal/lib/secretfile"
 	"github.com/miniclaw/miniclaw/internal/lib/textio"
-	"github.com/miniclaw/miniclaw/internal/secretfile"
 )
 
 func newService(m Machine, vars map[string]string, argv ...string) Service {

@@ -32,8 +32,10 @@ func enableImportUndo(s *store.Store, collections []Collection) {
 		undoing := tx.Owner
 		defer func() { tx.Owner = undoing }()
 
+		// Change is the reversal that is about to be recorded. It has the import's rows
+		// in Before if it takes them out, and in After if it puts them back.
 		list, apply := &change.Before, removeImported
-		if len(change.After) > 0 { // this is the undo of an undo
+		if len(change.After) > 0 {
 			list, apply = &change.After, restoreImported
 		}
 		var rows []importedRow
@@ -61,7 +63,7 @@ func enableImportUndo(s *store.Store, collections []Collection) {
 
 func removeImported(tx *db.Tx, table Rows, row *importedRow) error {
 	isAsImported := func(current json.RawMessage) bool {
-		row.Row = current
+		row.Row = current // kept, so that this undo can be undone
 		return string(checksum(current)) == string(row.Sum)
 	}
 	return table.swap(tx, row.ID, isAsImported, json.RawMessage("null"))

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/db"
 	"github.com/miniclaw/miniclaw/internal/records"
 	"github.com/miniclaw/miniclaw/miniclawtest"
 	"github.com/miniclaw/miniclaw/store"
@@ -44,7 +45,7 @@ func Postgres(t testing.TB) string {
 func Exec(t testing.TB, source, query string) {
 	t.Helper()
 	driver := "pgx"
-	if !store.IsPostgres(source) {
+	if !db.IsPostgres(source) {
 		driver, source = "sqlite", source+"?_busy_timeout=10000"
 	}
 	db, err := sql.Open(driver, source)

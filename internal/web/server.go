@@ -35,6 +35,11 @@ func (l *Listener) Serve(ctx context.Context, site Site) error {
 		MaxHeaderBytes:    maxHeaderBytes,
 		ErrorLog:          slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}
+	// Large requests wait unread for their turn. On HTTP/2 they would fill their
+	// connection's window, and so starve the request whose turn it is.
+	server.Protocols = new(http.Protocols)
+	server.Protocols.SetHTTP1(true)
+
 	ended := make(chan error, 1)
 	go func() {
 		if l.cert == nil {

@@ -71,12 +71,12 @@ func (x *execution) call(c call) (Checkpoint, error) {
 			})
 		case done.Outcome == miniclaw.OK || c.byModel != nil:
 			return done, nil
-		case done.Harmless && retries < c.step.Retry:
+		case done.SafeToRepeat && retries < c.step.Retry:
 			retries++
 			err = x.sleep(c.label, key, backoff(retries))
 		default:
 			retries = 0
-			answer, err = x.await(Pause{Kind: failure, Step: c.label, Key: key, Text: done.Output, Begun: !done.Harmless})
+			answer, err = x.await(Pause{Kind: failure, Step: c.label, Key: key, Text: done.Output, Begun: !done.SafeToRepeat})
 		}
 		if err != nil {
 			return done, err
@@ -96,8 +96,8 @@ func backoff(retry int) time.Duration {
 func (x *execution) attempt(c call, key string, kept *Checkpoint) {
 	// This comes before any refusal, so that a begun change is not forgotten just
 	// because the right to make it has gone since.
-	kept.Harmless = x.isRepeatable(c.tool)
-	if !kept.Harmless {
+	kept.SafeToRepeat = x.isRepeatable(c.tool)
+	if !kept.SafeToRepeat {
 		first, err := x.beginChange(key)
 		if err != nil {
 			kept.Outcome = miniclaw.Refused
@@ -112,7 +112,7 @@ func (x *execution) attempt(c call, key string, kept *Checkpoint) {
 
 	caller, err := x.rights()
 	if err != nil {
-		kept.keep(miniclaw.Failure(miniclaw.Refused, err))
+		kept.setResult(miniclaw.Failure(miniclaw.Refused, err))
 		return
 	}
 	if c.byModel != nil {
@@ -134,15 +134,13 @@ func (x *execution) attempt(c call, key string, kept *Checkpoint) {
 		}
 	}
 
-	result := x.callDespiteOutages(c, req, kept.Harmless)
-	isOnlyImages := result.Images != nil && result.Text == "" // a step passes on no image
-	isPart := isOnlyImages || result.Partial && !fillsLimit(result, c.args)
-	if isPart && req.Whole && !c.step.AllowPartial {
+	result := x.callDespiteOutages(c, req, kept.SafeToRepeat)
+	if req.Whole && !c.step.AllowPartial && !isUsableWhole(result, c.args) {
 		result = miniclaw.Failure(miniclaw.Failed, fmt.Errorf("%s gave only a part of its result, "+
 			"or one that is not valid text; ask it for less, "+
 			"or give the step allow_partial: true to say that a part will do", c.tool))
 	}
-	kept.keep(result)
+	kept.setResult(result)
 }
 
 // isRepeatable reports whether calling the named tool twice cannot double a change.
@@ -196,8 +194,8 @@ func readable(args json.RawMessage) string {
 	return string(args)
 }
 
-// keep records a call's result.
-func (c *Checkpoint) keep(result miniclaw.Result) {
+// setResult records a call's result.
+func (c *Checkpoint) setResult(result miniclaw.Result) {
 	c.Outcome, c.Output = result.Outcome, result.Text
 	c.IsObject = result.Structured != nil && string(result.Structured) == result.Text
 	if !c.IsObject {
@@ -205,10 +203,18 @@ func (c *Checkpoint) keep(result miniclaw.Result) {
 	}
 	switch {
 	case result.Outcome == miniclaw.Invalid, result.Outcome == miniclaw.Refused:
-		c.Harmless = true
-	case result.Outcome == miniclaw.Interrupted && !c.Harmless:
+		c.SafeToRepeat = true
+	case result.Outcome == miniclaw.Interrupted && !c.SafeToRepeat:
 		c.Outcome = uncertain
 	}
+}
+
+// isUsableWhole reports whether the next step can take result for all that args asked for.
+func isUsableWhole(result miniclaw.Result, args json.RawMessage) bool {
+	if result.Images != nil && result.Text == "" { // a step passes on no image
+		return false
+	}
+	return !result.Partial || fillsLimit(result, args)
 }
 
 // fillsLimit reports whether a partial result has all that the call's own limit asked for.

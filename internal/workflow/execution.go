@@ -42,13 +42,14 @@ type Checkpoint struct {
 	Took    time.Duration    `json:"took_ns"`
 
 	// What a replay needs besides.
-	Value    json.RawMessage `json:"value,omitempty"`     // a structured result that differs from Output
-	IsObject bool            `json:"is_object,omitempty"` // Output is the structured result
-	Harmless bool            `json:"harmless,omitempty"`  // trying again cannot double a change
-	Reply    *agent.Reply    `json:"reply,omitempty"`
+	Value        json.RawMessage `json:"value,omitempty"`     // a structured result that differs from Output
+	IsObject     bool            `json:"is_object,omitempty"` // Output is the structured result
+	SafeToRepeat bool            `json:"harmless,omitempty"`  // trying again cannot double a change
+	Reply        *agent.Reply    `json:"reply,omitempty"`
 }
 
-// checkpoint returns about as do left it the first time that the run came this way.
+// checkpoint lets do fill in a copy of about, and saves that under key. A replay
+// of the run gets the saved copy, and does not call do.
 func (x *execution) checkpoint(key string, about Checkpoint, do func(*Checkpoint)) (Checkpoint, error) {
 	if x.engine.stopping.Err() != nil {
 		return about, errStopping

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/miniclaw/miniclaw/internal/db"
@@ -166,6 +167,7 @@ func (t runTable) beginChange(ctx context.Context, run Run, process, key, try st
 		if err := checkHeld(tx, run.ID, process); err != nil {
 			return err
 		}
+		// The update changes nothing. It makes RETURNING compare the try that is stored already.
 		_, err := tx.Get(`
 			INSERT INTO keyed_results VALUES ($1, $2, $3, 0)
 			ON CONFLICT (owner, key) DO UPDATE SET result = keyed_results.result
@@ -191,8 +193,9 @@ func (t runTable) delete(ctx context.Context, runs []Run) error {
 			}
 			for _, prefix := range []string{run.ID + "/", "began " + run.ID + "/"} {
 				// The range lets the index find them in any collation, and LIKE makes it exact.
+				afterAllKeys := strings.TrimSuffix(prefix, "/") + "zzzzzzzz"
 				_, err := tx.Exec(`DELETE FROM keyed_results WHERE owner = $1 AND key > $2 AND key < $3 AND key LIKE $4`,
-					run.Owner, prefix, prefix[:len(prefix)-1]+"zzzzzzzz", prefix+"%")
+					run.Owner, prefix, afterAllKeys, prefix+"%")
 				if err != nil {
 					return err
 				}

@@ -28,7 +28,7 @@ func New() toolset.Set {
 	}
 }
 
-// Tools returns the calculator tool.
+// Tools returns only the tool of [New].
 func Tools() []miniclaw.Tool {
 	tool := miniclaw.NewTool("calculator",
 		"Evaluate arithmetic exactly, with fractions, decimals and big integers. An inexact answer says so. "+

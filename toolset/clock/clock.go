@@ -29,7 +29,7 @@ func New() toolset.Set {
 	}
 }
 
-// Tools returns get_time.
+// Tools returns only the tool of [New]: get_time.
 func Tools() []miniclaw.Tool {
 	tool := miniclaw.NewTool("get_time", "Get the current date, time and weekday.", now)
 	tool.Title = "Current time"

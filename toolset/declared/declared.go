@@ -7,6 +7,7 @@
 package declared
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -31,6 +32,13 @@ import (
 type Config struct {
 	Sources map[string]string `yaml:"sources" description:"Databases by name: sqlite:FILE, postgres://… or mysql://…"`
 	Tools   map[string]Tool   `yaml:"tools" description:"Your own tools by name, each with one of sql, http and command"`
+}
+
+// Parse reads the `sources` and `tools` of a YAML text, which has no other keys.
+func Parse(text string) (Config, error) {
+	var declared Config
+	_, err := yamlfile.Parse("the declarations", text, &declared)
+	return declared, err
 }
 
 // A Tool is one declaration. It has one of SQL, HTTP and Command.
@@ -61,6 +69,9 @@ type Options struct {
 	Vars  *config.Vars   // for ${NAME}; the environment if nil
 	Roots *roots.Set     // confines parameters with format: path; the default roots if nil
 
+	// Secrets is given the credentials that are taken from the environment. It should be the registry's.
+	Secrets *miniclaw.Secrets
+
 	// GateAsks promises that the registry checks each call with the set's Guard,
 	// and puts the guard's asks to a person. Without it, an ask is a refusal.
 	GateAsks bool
@@ -71,7 +82,7 @@ func (o Options) withDefaults() Options {
 		o.File = yamlfile.Empty()
 	}
 	if o.Vars == nil {
-		o.Vars = config.EnvVars(&miniclaw.Secrets{})
+		o.Vars = config.EnvVars(cmp.Or(o.Secrets, &miniclaw.Secrets{}))
 	}
 	if o.Roots == nil {
 		o.Roots = roots.New(roots.Options{})

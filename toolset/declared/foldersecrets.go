@@ -15,7 +15,8 @@ import (
 	"sync"
 
 	"github.com/miniclaw/miniclaw"
-	"github.com/miniclaw/miniclaw/internal/secretfile"
+	"github.com/miniclaw/miniclaw/internal/lib/secretfile"
+	"github.com/miniclaw/miniclaw/internal/lib/textio"
 	"github.com/miniclaw/miniclaw/roots"
 )
 
@@ -103,9 +104,8 @@ func (s *secretTexts) addFile(path string) {
 	}
 	defer file.Close()
 
-	data, _ := io.ReadAll(io.LimitReader(file, maxSecretFileBytes)) // what was read will do
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
-	if bytes.IndexByte(data, 0) >= 0 { // a binary file has no lines or values
+	data, _ := io.ReadAll(io.LimitReader(textio.NewReader(file), maxSecretFileBytes)) // what was read will do
+	if bytes.IndexByte(data, 0) >= 0 {                                                // a binary file has no lines or values
 		return
 	}
 

@@ -10,6 +10,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/miniclaw/miniclaw/internal/lib/textio"
 )
 
 var (
@@ -51,7 +53,7 @@ func (c codec) forFile(head []byte) codec {
 		return codec{name: name, legacy: unicode.UTF16(order, unicode.IgnoreBOM), isUTF16: true, bom: 2}
 	}
 	switch {
-	case bytes.HasPrefix(head, []byte("\xef\xbb\xbf")):
+	case bytes.HasPrefix(head, []byte(textio.BOM)):
 		return codec{name: "UTF-8", bom: 3}
 	case bytes.HasPrefix(head, []byte("\xff\xfe")):
 		return utf16("UTF-16LE", unicode.LittleEndian)

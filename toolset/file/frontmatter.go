@@ -9,7 +9,7 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/lexer"
 
-	"github.com/miniclaw/miniclaw/internal/nesting"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 )
 
 // maxHeaderBytes bounds the YAML that is parsed; a longer block stays in the text.
@@ -46,7 +46,7 @@ func splitHeader(content string) (header string, keys map[string]yaml.RawMessage
 // parseHeader returns the fields of a header, or nil unless it has some and is still valid YAML after another.
 func parseHeader(header string) map[string]yaml.RawMessage {
 	const probe = "miniclaw probe"
-	if nesting.TooDeep(lexer.Tokenize(header)) != nil {
+	if yamlfile.FirstTooDeep(lexer.Tokenize(header)) != nil {
 		return nil
 	}
 	var fields map[string]yaml.RawMessage

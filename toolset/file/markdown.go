@@ -14,6 +14,7 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/lib/textio"
 	"github.com/miniclaw/miniclaw/roots"
 )
 
@@ -64,7 +65,7 @@ func (t *handlers) saveAs(ctx context.Context, args saveArgs, name, mode string)
 // markdown returns what to write after a text with that ending, which is empty
 // for a new file. A file has one header.
 func (args saveArgs) markdown(caller miniclaw.Caller, ending string) string {
-	content := strings.TrimPrefix(args.Content, "\ufeff")
+	content := strings.TrimPrefix(args.Content, textio.BOM)
 	content = strings.ReplaceAll(content, "\r\n", "\n")
 	header, keys, body := splitHeader(content)
 	if !strings.HasSuffix(body, "\n") {

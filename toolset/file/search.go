@@ -13,8 +13,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/miniclaw/miniclaw"
-	"github.com/miniclaw/miniclaw/internal/lib/page"
 	"github.com/miniclaw/miniclaw/roots"
+	"github.com/miniclaw/miniclaw/toolset/internal/page"
 )
 
 // maxNamedFiles bounds the list of files that did not decode.

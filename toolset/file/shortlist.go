@@ -6,7 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/miniclaw/miniclaw/internal/lib/page"
+	"github.com/miniclaw/miniclaw/toolset/internal/page"
 )
 
 const (

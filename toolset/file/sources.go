@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/miniclaw/miniclaw"
-	"github.com/miniclaw/miniclaw/internal/lib/page"
 	"github.com/miniclaw/miniclaw/roots"
+	"github.com/miniclaw/miniclaw/toolset/internal/page"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/miniclaw/miniclaw"
-	"github.com/miniclaw/miniclaw/internal/lib/page"
 	"github.com/miniclaw/miniclaw/roots"
+	"github.com/miniclaw/miniclaw/toolset/internal/page"
 )
 
 // coverage is the part of a result that says how much of a folder was seen.

@@ -10,10 +10,10 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/db"
-	"github.com/miniclaw/miniclaw/internal/lib/page"
 	"github.com/miniclaw/miniclaw/mcpserver"
 	"github.com/miniclaw/miniclaw/store"
 	"github.com/miniclaw/miniclaw/toolset"
+	"github.com/miniclaw/miniclaw/toolset/internal/page"
 )
 
 // New returns the toolset, whose notes are in s.
@@ -33,7 +33,7 @@ func New(s *store.Store) toolset.Set {
 	}
 }
 
-// Tools returns the note tools, and lets s undo their changes.
+// Tools returns only the tools of [New], and lets s undo their changes.
 func Tools(s *store.Store) []miniclaw.Tool {
 	table.EnableUndo(s)
 	b := book{s}

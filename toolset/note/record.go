@@ -12,7 +12,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/lib/fold"
-	"github.com/miniclaw/miniclaw/internal/lib/page"
+	"github.com/miniclaw/miniclaw/toolset/internal/page"
 )
 
 const (

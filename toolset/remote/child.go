@@ -19,6 +19,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/lib/process"
+	"github.com/miniclaw/miniclaw/internal/lib/textio"
 )
 
 // parentsVar lists the configs of the miniclaws that led to a server's start.
@@ -126,7 +127,7 @@ func (c *child) SessionID() string { return "" }
 
 func (c *child) Read(context.Context) (jsonrpc.Message, error) {
 	for c.lines.Scan() {
-		line := bytes.TrimSpace(bytes.TrimPrefix(c.lines.Bytes(), []byte("\uFEFF")))
+		line := textio.TrimLine(c.lines.Bytes())
 		message, err := jsonrpc.DecodeMessage(bytes.Clone(line))
 		if err != nil {
 			_, _ = c.said.Write(line)

@@ -9,7 +9,7 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/db"
 	"github.com/miniclaw/miniclaw/internal/lib/fold"
-	"github.com/miniclaw/miniclaw/internal/lib/page"
+	"github.com/miniclaw/miniclaw/toolset/internal/page"
 )
 
 // minViewSize is fewer characters than any todo takes in a listing.

@@ -52,7 +52,7 @@ func New(config Config) toolset.Set {
 	}
 }
 
-// Tools returns get_weather.
+// Tools returns only the tool of [New]: get_weather.
 func Tools(config Config) []miniclaw.Tool {
 	plan := ""
 	if config.APIKey != "" {

@@ -5,9 +5,9 @@ import "github.com/goccy/go-yaml/token"
 // maxDepth is how many lists and mappings may lie within each other.
 const maxDepth = 100
 
-// firstTooDeep returns the first token that lies deeper than that, or nil. Such a file
+// FirstTooDeep returns the first token that lies over 100 deep, or nil. Such a file
 // must not reach the parser, whose time and memory grow with the square of the depth.
-func firstTooDeep(tokens token.Tokens) *token.Token {
+func FirstTooDeep(tokens token.Tokens) *token.Token {
 	const maxIndent = 4 * maxDepth
 	depth := 0
 	for _, t := range tokens {

@@ -56,7 +56,7 @@ func Parse(path, text string, settings any) (*File, error) {
 	if place, err := f.findPasteFault(false); err != nil {
 		return f, f.errorAt(place, err)
 	}
-	if place := firstTooDeep(f.tokens); place != nil {
+	if place := FirstTooDeep(f.tokens); place != nil {
 		return f, f.errorAt(place, fmt.Errorf("the config nests over %d deep", maxDepth))
 	}
 	parsed, err := parser.Parse(f.tokens, 0)

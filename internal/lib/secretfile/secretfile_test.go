@@ -10,7 +10,8 @@ import (
 func check(t *testing.T, judge func(string) bool, want bool, paths string) {
 	t.Helper()
 	for path := range strings.SplitSeq(paths, "|") {
-		if path = strings.TrimLeft(path, "\n\t"); judge(path) != want {
+		path = strings.TrimLeft(path, "\n\t")
+		if judge(path) != want {
 			t.Errorf("%q: got %v, want %v", path, !want, want)
 		}
 	}
