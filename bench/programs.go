@@ -28,7 +28,7 @@ func setUp(dir, name string, args ...string) {
 func buildOurs() { goBuild("..", "./cmd/...", "./examples/orders") }
 
 func goBuild(dir string, packages ...string) {
-	setUp(dir, "go", append([]string{"build", "-ldflags=-s -w", "-o", cache("bin") + "/"}, packages...)...)
+	setUp(dir, "go", append([]string{"build", "-trimpath", "-ldflags=-s -w", "-o", cache("bin") + "/"}, packages...)...)
 	// What the linker leaves in the page cache is mapped in larger pieces than an
 	// installed program's, and would count as some megabytes more.
 	setUp(cache("bin"), "sh", "-c", `sync ./* && for program in *; `+
