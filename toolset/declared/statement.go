@@ -130,7 +130,9 @@ func (s *slot) checkPlace(after string, kind sourceKind, c *compiler) error {
 		return fmt.Errorf("%s needs a number there, so {{%s}} cannot be optional; give it a default", kind, s.name)
 	}
 
-	if startsSortKey().MatchString(s.before) && endsSortKey().MatchString(after) {
+	_, followsBy := cutLastWord(s.before, "BY")
+	mayBeSortKey := followsBy || strings.HasSuffix(strings.TrimRight(s.before, space), ",")
+	if mayBeSortKey && startsSortKey().MatchString(s.before) && endsSortKey().MatchString(after) {
 		return fmt.Errorf("{{%s}} is bound as a value, so it cannot name a column; "+
 			"write CASE WHEN {{%[1]s}} = 'total' THEN total END for each choice", s.name)
 	}

@@ -21,7 +21,7 @@ const maxValues = 1_000_000
 // A decoder fills settings from a file's syntax tree. The YAML library's own is
 // several times slower, rounds numbers, and words its errors in Go's types.
 type decoder struct {
-	file          *File
+	file          *document
 	anchors       map[string]ast.Node
 	fields        map[reflect.Type]map[string]reflect.StructField
 	values, depth int

@@ -24,15 +24,15 @@ var (
 
 // findPasteFault returns the first unquoted token that shows a fault of pasting.
 // Unless the file is known to be faulty, it passes over what may be meant as text.
-func (f *File) findPasteFault(faulty bool) (*token.Token, error) {
-	if !strings.ContainsAny(f.Text, oddSpaces+"`~") {
+func (doc *document) findPasteFault(faulty bool) (*token.Token, error) {
+	if !strings.ContainsAny(doc.Text, oddSpaces+"`~") {
 		return nil, nil
 	}
 	spaces := noBreakSpaces
 	if faulty {
 		spaces = oddSpaces
 	}
-	for _, t := range f.tokens {
+	for _, t := range doc.tokens {
 		inBlock := t.Prev != nil && (t.Prev.Type == token.LiteralType || t.Prev.Type == token.FoldedType)
 		if inBlock || t.Type != token.StringType && t.Type != token.InvalidType {
 			continue
@@ -40,7 +40,7 @@ func (f *File) findPasteFault(faulty bool) (*token.Token, error) {
 		switch {
 		case strings.HasPrefix(t.Value, "```") || strings.HasPrefix(t.Value, "~~~") || t.Value == "`":
 			return t, errFence
-		case strings.IndexAny(strings.TrimLeft(f.lineOf(t), " "), spaces) == 0:
+		case strings.IndexAny(strings.TrimLeft(doc.lineOf(t), " "), spaces) == 0:
 			return t, errIndent
 		case strings.IndexAny(t.Value, spaces) == 0, faulty && hasOddSeparator(t.Value):
 			return t, errOddSpace

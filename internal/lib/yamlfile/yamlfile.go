@@ -12,6 +12,7 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
@@ -30,7 +31,15 @@ type File struct {
 	Path string // absolute
 	Text string
 
-	root   ast.Node
+	// reparsed gives the syntax again, for the place of a later error. It is not
+	// kept, since it is a hundred times the size of the text.
+	reparsed func() *document
+}
+
+// A document is a file with its syntax.
+type document struct {
+	*File
+	root   ast.Node // nil if it has no settings
 	tokens token.Tokens
 }
 
@@ -52,33 +61,42 @@ func Load(path string, settings any) (*File, error) {
 // Parse is [Load] for the text of a file that has been read.
 func Parse(path, text string, settings any) (*File, error) {
 	f := &File{Path: path, Text: strings.ReplaceAll(text, "\r\n", "\n")}
-	f.tokens = lexer.Tokenize(keepBackslashes(f.Text))
-	if place, err := f.findPasteFault(false); err != nil {
-		return f, f.errorAt(place, err)
+	f.reparsed = sync.OnceValue(func() *document {
+		doc, _ := f.parse() // any error has been returned below
+		return doc
+	})
+	doc, err := f.parse()
+	if err != nil || doc.root == nil {
+		return f, err
 	}
-	if place := FirstTooDeep(f.tokens); place != nil {
-		return f, f.errorAt(place, fmt.Errorf("the config nests over %d deep", maxDepth))
+	d := &decoder{file: doc, anchors: map[string]ast.Node{}, fields: map[reflect.Type]map[string]reflect.StructField{}}
+	return f, d.decode(doc.root, reflect.ValueOf(settings).Elem(), "the config")
+}
+
+func (f *File) parse() (*document, error) {
+	doc := &document{File: f, tokens: lexer.Tokenize(keepBackslashes(f.Text))}
+	if place, err := doc.findPasteFault(false); err != nil {
+		return doc, doc.errorAt(place, err)
 	}
-	parsed, err := parser.Parse(f.tokens, 0)
+	if place := FirstTooDeep(doc.tokens); place != nil {
+		return doc, doc.errorAt(place, fmt.Errorf("the config nests over %d deep", maxDepth))
+	}
+	parsed, err := parser.Parse(doc.tokens, 0)
 	if err != nil {
-		return f, f.syntaxError(err)
+		return doc, doc.syntaxError(err)
 	}
 
-	for _, document := range parsed.Docs {
-		if document.Body == nil || document.Body.Type() == ast.DirectiveType {
+	for _, part := range parsed.Docs {
+		if part.Body == nil || part.Body.Type() == ast.DirectiveType {
 			continue
 		}
-		if f.root != nil {
-			return f, f.errorAt(document.Body.GetToken(),
+		if doc.root != nil {
+			return doc, doc.errorAt(part.Body.GetToken(),
 				errors.New("a second document begins here; remove the --- above it"))
 		}
-		f.root = document.Body
+		doc.root = part.Body
 	}
-	if f.root == nil {
-		return f, nil
-	}
-	d := &decoder{file: f, anchors: map[string]ast.Node{}, fields: map[reflect.Type]map[string]reflect.StructField{}}
-	return f, d.decode(f.root, reflect.ValueOf(settings).Elem(), "the config")
+	return doc, nil
 }
 
 // Abs returns a path from the config as an absolute one. A relative path starts
@@ -118,10 +136,11 @@ func (e *keyError) Unwrap() error { return e.err }
 // Locate puts the file, line and column before an error that [At] has marked.
 func (f *File) Locate(err error) error {
 	marked, ok := errors.AsType[*keyError](err)
-	if !ok || f.root == nil {
+	if !ok || f.reparsed == nil || f.reparsed().root == nil {
 		return err
 	}
-	node, place := f.root, f.root.GetToken()
+	doc := f.reparsed()
+	node, place := doc.root, doc.root.GetToken()
 	for _, key := range marked.keys {
 		switch parent := bare(node).(type) {
 		case *ast.MappingNode:
@@ -137,17 +156,17 @@ func (f *File) Locate(err error) error {
 			}
 		}
 	}
-	return f.errorAt(place, err)
+	return doc.errorAt(place, err)
 }
 
 // syntaxError adds the likely cure to an error of the parser.
-func (f *File) syntaxError(err error) error {
+func (doc *document) syntaxError(err error) error {
 	e, ok := errors.AsType[yaml.Error](err)
 	if !ok || e.GetToken() == nil {
-		return fmt.Errorf("%s: %w", f.Path, err)
+		return fmt.Errorf("%s: %w", doc.Path, err)
 	}
 	message := e.GetMessage()
-	line := f.lineOf(e.GetToken())
+	line := doc.lineOf(e.GetToken())
 	switch {
 	case strings.Contains(message, "already defined"):
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
@@ -157,7 +176,7 @@ func (f *File) syntaxError(err error) error {
 	case strings.Count(line, ": ") > 1:
 		message += "; text that holds a colon and a space needs quotes around it"
 	}
-	return f.errorAt(e.GetToken(), errors.New(message))
+	return doc.errorAt(e.GetToken(), errors.New(message))
 }
 
 func (f *File) lineOf(place *token.Token) string {
@@ -167,19 +186,19 @@ func (f *File) lineOf(place *token.Token) string {
 
 // errorAt puts the file, line and column before err. A fault of pasting is the
 // likelier cause of any error, so it is reported in place of err.
-func (f *File) errorAt(place *token.Token, err error) error {
-	if pasted, cause := f.findPasteFault(true); cause != nil {
+func (doc *document) errorAt(place *token.Token, err error) error {
+	if pasted, cause := doc.findPasteFault(true); cause != nil {
 		place, err = pasted, cause
-	} else if hasFullWidthColon(f.lineOf(place)) {
+	} else if hasFullWidthColon(doc.lineOf(place)) {
 		err = errColon
 	}
-	return fmt.Errorf("%s:%d:%d: %w", f.Path, place.Position.Line, place.Position.Column, err)
+	return fmt.Errorf("%s:%d:%d: %w", doc.Path, place.Position.Line, place.Position.Column, err)
 }
 
 // Words returns the file's keys and values, one to a line, without its comments.
 func (f *File) Words() string {
 	var text strings.Builder
-	for _, t := range f.tokens {
+	for _, t := range lexer.Tokenize(keepBackslashes(f.Text)) {
 		if t.Type != token.CommentType {
 			text.WriteString(t.Value + "\n")
 		}
