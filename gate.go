@@ -136,11 +136,12 @@ func (p *passage) judge(ctx context.Context) (*Question, *Result) {
 	}
 	question, err := p.checkHooks(ctx)
 	name := p.call.Tool.Name
+	cancelled := ctx.Err()
 	switch {
 	case err != nil:
 		return nil, failure(Refused, "%w", err)
-	case ctx.Err() != nil:
-		return nil, failure(Refused, "%s was cancelled before it started: %w", name, ctx.Err())
+	case cancelled != nil:
+		return nil, failure(Refused, "%s was cancelled before it started: %w", name, cancelled)
 	case question != nil && p.outer != nil:
 		return nil, failure(Refused, "%s needs a person's approval, which a tool cannot wait for; call it directly", name)
 	}
