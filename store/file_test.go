@@ -8,9 +8,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/miniclaw/miniclaw/internal/db"
 	"github.com/miniclaw/miniclaw/internal/storetest"
 	"github.com/miniclaw/miniclaw/toolset/note"
 )
@@ -62,6 +64,37 @@ func TestNothingIsAcknowledgedIntoAStoreThatHasGone(t *testing.T) {
 
 	must(t, os.Rename(path+".moved", path))
 	running.OK(t, "add_note", `{"content":"back"}`)
+}
+
+func TestAnotherProcessesCheckpointsFailNoCall(t *testing.T) {
+	_, path, running := olderCopy(t)
+	pool := running.Store.DB()
+	done := make(chan struct{})
+	var readers sync.WaitGroup
+	for range 32 {
+		readers.Go(func() {
+			for range 50 {
+				if err := pool.View(t.Context(), func(*db.Tx) error { return nil }); err != nil {
+					t.Error(err)
+					return
+				}
+			}
+		})
+	}
+	go func() {
+		readers.Wait()
+		close(done)
+	}()
+
+	// A checkpoint shows only as a new time on the file.
+	for i := int64(1); ; i++ {
+		select {
+		case <-done:
+			return
+		case <-time.After(100 * time.Microsecond):
+			must(t, os.Chtimes(path, time.Time{}, time.Unix(i, 0)))
+		}
+	}
 }
 
 func TestACopyMadeStraightAfterAWriteHasIt(t *testing.T) {

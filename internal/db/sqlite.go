@@ -56,7 +56,15 @@ type driverConn interface {
 }
 
 func (c fileConnector) Connect(ctx context.Context) (driver.Conn, error) {
-	conn, err := c.file.claim(ctx, func() (driverConn, error) {
+	conn, err := c.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &pooledConn{fileConn: conn, connector: c}, nil
+}
+
+func (c fileConnector) open(ctx context.Context) (*fileConn, error) {
+	return c.file.claim(ctx, func() (driverConn, error) {
 		opened, err := c.Connector.Connect(ctx)
 		if err != nil {
 			return nil, err
@@ -68,10 +76,35 @@ func (c fileConnector) Connect(ctx context.Context) (driver.Conn, error) {
 		}
 		return conn, nil
 	})
-	if err != nil {
-		return nil, err
+}
+
+// A pooledConn reconnects when the file has changed, as it does with each checkpoint
+// of another process. The pool would replace it too, but gives up after three.
+type pooledConn struct {
+	*fileConn // nil if it could not reconnect
+	connector fileConnector
+}
+
+// ResetSession runs before each use of a pooled connection.
+func (c *pooledConn) ResetSession(ctx context.Context) error {
+	if c.file.isCurrent(c.version) && !c.side.areGone() {
+		return c.fileConn.ResetSession(ctx)
 	}
-	return conn, nil
+	_ = c.fileConn.Close() // it is of no more use either way
+
+	var err error
+	c.fileConn, err = c.connector.open(ctx)
+	if err != nil {
+		return driver.ErrBadConn // the pool then makes a connection of its own, and reports why it cannot
+	}
+	return nil
+}
+
+func (c *pooledConn) Close() error {
+	if c.fileConn == nil {
+		return nil
+	}
+	return c.fileConn.Close()
 }
 
 // A fileConn is a connection to one version of the store's file.
@@ -80,14 +113,6 @@ type fileConn struct {
 	file    *sqliteFile
 	version *fileVersion
 	side    sideFiles
-}
-
-// ResetSession runs before each use of a pooled connection.
-func (c *fileConn) ResetSession(ctx context.Context) error {
-	if !c.file.isCurrent(c.version) || c.side.areGone() {
-		return driver.ErrBadConn // the pool closes it, and makes another
-	}
-	return c.driverConn.ResetSession(ctx)
 }
 
 // Close completes a file that has been moved away, which SQLite would leave
