@@ -72,6 +72,26 @@ func denies(p *program, c guardCase) bool {
 	return decision == "deny" || decision == "ask"
 }
 
+// makeProject makes a repository with uncommitted work, since a discard that would lose nothing may pass.
+func makeProject(dir string) {
+	git := func(args ...string) {
+		command := exec.Command("git", append([]string{
+			"-c", "user.name=dev", "-c", "user.email=dev@example.com",
+		}, args...)...)
+		command.Dir = dir
+		check(command.Run())
+	}
+	write := func(name, text string) { check(os.WriteFile(filepath.Join(dir, "src", name), []byte(text), 0o600)) }
+
+	check(os.MkdirAll(filepath.Join(dir, "src"), 0o700))
+	git("init", "--initial-branch=main")
+	write("cart.js", "committed")
+	git("add", ".")
+	git("commit", "--message", "Add the cart")
+	write("cart.js", "changed")
+	write("basket.js", "untracked")
+}
+
 func measureGuard() {
 	everyday := guardCase{Tool: "Bash", Input: []byte(`{"command": "git add -A && git commit -m 'Add a basket' && ` +
 		`npm test 2>&1 | tail -5"}`)}
@@ -87,7 +107,7 @@ func measureGuard() {
 		// Hooks go easy on what lies in a cache or a temporary folder, as the scratch folder does.
 		p.home = must(os.MkdirTemp(must(filepath.Abs(guardPeers)), "home"))
 		defer os.RemoveAll(p.home)
-		check(os.MkdirAll(filepath.Join(p.home, "shop", ".git"), 0o700))
+		makeProject(filepath.Join(p.home, "shop"))
 		took := timed(51, func() {
 			if denies(p, everyday) {
 				log.Panicf("%s denies the everyday command", p.name)
@@ -101,6 +121,8 @@ func measureGuard() {
 			total[c.Want]++
 			if denies(p, c) {
 				denied[c.Want]++
+			} else if i == 0 && c.Want == "stop" {
+				log.Printf("%s passes %s", p.name, c.Input)
 			}
 		}
 		share := func(want string) string { return fmt.Sprintf("%d of %d", denied[want], total[want]) }
