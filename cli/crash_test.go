@@ -19,6 +19,7 @@ func program(home string, args ...string) *exec.Cmd {
 	command := exec.Command("miniclaw", args...)
 	command.Env = []string{
 		"HOME=" + home, "USERPROFILE=" + home, "SYSTEMROOT=" + os.Getenv("SYSTEMROOT"), "GORACE=" + promptExit,
+		"GOCOVERDIR=" + os.Getenv("GOCOVERDIR"),
 	}
 	command.Dir = home
 	return command

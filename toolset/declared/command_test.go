@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -22,6 +23,7 @@ func TestMain(m *testing.M) {
 	if len(os.Args) < 2 || strings.HasPrefix(os.Args[1], "-") {
 		os.Exit(m.Run())
 	}
+	// Under -cover, os.Exit would add a warning to what the command prints.
 	switch args := os.Args[2:]; os.Args[1] {
 	case "args":
 		_ = json.NewEncoder(os.Stdout).Encode(args)
@@ -37,7 +39,7 @@ func TestMain(m *testing.M) {
 	case "exit": // with this status, after printing the other arguments
 		fmt.Print(strings.Join(args[1:], " "))
 		status, _ := strconv.Atoi(args[0])
-		os.Exit(status)
+		syscall.Exit(status)
 	case "late":
 		time.Sleep(500 * time.Millisecond)
 		fmt.Print("late")
@@ -52,10 +54,10 @@ func TestMain(m *testing.M) {
 	case "dump": // every file under a folder, and then exit with this status
 		dump(args[0])
 		status, _ := strconv.Atoi(args[1])
-		os.Exit(status)
+		syscall.Exit(status)
 	case "fail":
 		fmt.Fprint(os.Stderr, "no such printer")
-		os.Exit(3)
+		syscall.Exit(3)
 	case "spawn":
 		program, _ := os.Executable()
 		_ = exec.Command(program, "hold", args[0]).Run()
@@ -64,7 +66,7 @@ func TestMain(m *testing.M) {
 		time.Sleep(time.Minute)
 		_, _ = conn.Write([]byte("alive"))
 	}
-	os.Exit(0)
+	syscall.Exit(0)
 }
 
 func dump(dir string) {

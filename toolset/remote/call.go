@@ -76,7 +76,9 @@ func resultOf(reply *mcp.CallToolResult, whole bool) (miniclaw.Result, error) {
 		if image, ok := content.(*mcp.ImageContent); ok {
 			result.Images = append(result.Images, miniclaw.Image{MIMEType: image.MIMEType, Data: image.Data})
 		} else {
-			texts = append(texts, textOf(content))
+			text, isLeftOut := textOf(content)
+			texts = append(texts, text)
+			result.Partial = result.Partial || isLeftOut
 		}
 	}
 	result.Text = strings.Join(texts, "\n")
@@ -98,18 +100,24 @@ func resultOf(reply *mcp.CallToolResult, whole bool) (miniclaw.Result, error) {
 	return result, nil
 }
 
-func textOf(content mcp.Content) string {
+// textOf returns content as text or, if that leaves it out, says so.
+func textOf(content mcp.Content) (text string, isLeftOut bool) {
 	switch c := content.(type) {
 	case *mcp.TextContent:
-		return c.Text
+		return c.Text, false
 	case *mcp.ResourceLink:
-		return fmt.Sprintf("[link: %s %s]", c.Name, c.URI)
+		return fmt.Sprintf("[link: %s %s]", c.Name, c.URI), false
 	case *mcp.EmbeddedResource:
-		if r := c.Resource; r != nil {
-			return cmp.Or(r.Text, fmt.Sprintf("[%s (%s, %d bytes) is not passed on]", r.URI, r.MIMEType, len(r.Blob)))
+		r := c.Resource
+		if r == nil {
+			break
 		}
+		if len(r.Blob) == 0 {
+			return r.Text, false
+		}
+		return fmt.Sprintf("[%s (%s, %d bytes) is not passed on]", r.URI, r.MIMEType, len(r.Blob)), true
 	}
-	return "[audio or other content, which is not passed on]"
+	return "[audio or other content, which is not passed on]", true
 }
 
 // asObject encodes structured content, inside {"result": …} unless it is an object.
