@@ -51,7 +51,7 @@ func (c *catalog) update(change func(*snapshot) error) error {
 
 // add appends tools to s, and leaves the slice and the map that s had as they were.
 func (s *snapshot) add(tools []Tool) error {
-	s.tools = slices.Clip(s.tools)
+	s.tools = slices.Grow(slices.Clip(s.tools), len(tools))
 	s.byName = make(map[string]*Tool, len(s.tools)+len(tools))
 	for _, tool := range s.tools {
 		s.byName[tool.Name] = tool

@@ -63,8 +63,8 @@ type passage struct {
 }
 
 func (r *Registry) newPassage(ctx context.Context, req Request, undo Handler) *passage {
+	req, tool, err := r.route(ctx, req)
 	p := &passage{Registry: r, req: req, outer: CallFrom(ctx), undo: undo}
-	tool, err := r.find(ctx, req.Caller, req.Tool)
 	if err != nil {
 		tool = &Tool{Name: r.safeName(req.Tool)}
 		p.lookupErr = err
@@ -152,7 +152,7 @@ func (p *passage) checkCaller() *Result {
 	if errors.Is(p.lookupErr, ErrUnknownTool) {
 		return failure(Invalid, "%w", p.lookupErr)
 	}
-	if p.lookupErr != nil { // its source did not load
+	if p.lookupErr != nil { // its source did not load, or call_tool cannot reach it
 		return failure(Refused, "%w", p.lookupErr)
 	}
 	tool := p.call.Tool

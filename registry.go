@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"sync"
@@ -32,6 +33,7 @@ type Options struct {
 type Registry struct {
 	options Options
 	catalog catalog
+	doors   func() []*Tool // see doors.go
 }
 
 // NewRegistry returns a registry with no tools.
@@ -40,7 +42,9 @@ func NewRegistry(options Options) *Registry {
 	if options.Approvals == nil {
 		options.Approvals = &memoryApprovals{}
 	}
-	return &Registry{options: options}
+	r := &Registry{options: options}
+	r.doors = sync.OnceValue(r.newDoors)
+	return r
 }
 
 // Name returns the server's own name.
@@ -83,7 +87,10 @@ func (r *Registry) Get(ctx context.Context, caller Caller, name string) (Tool, e
 func (r *Registry) find(ctx context.Context, caller Caller, name string) (*Tool, error) {
 	current := r.catalog.snapshot()
 	if tool := current.byName[name]; tool != nil {
-		return tool, nil
+		return tool.whole()
+	}
+	if door := r.door(name); door != nil {
+		return door, nil
 	}
 	for _, source := range current.sources {
 		if !strings.HasPrefix(name, source.prefix) {
@@ -95,13 +102,15 @@ func (r *Registry) find(ctx context.Context, caller Caller, name string) (*Tool,
 			}
 		}
 		if tool := source.catalog.snapshot().byName[name]; tool != nil {
-			return tool, nil
+			return tool.whole()
 		}
 	}
 
 	var names []string
-	for _, tool := range r.Loaded(caller) {
-		names = append(names, tool.Name)
+	for _, g := range r.groups(caller) {
+		for _, tool := range g.tools {
+			names = append(names, tool.Name)
+		}
 	}
 	return nil, fmt.Errorf("%w %q%s", ErrUnknownTool, r.safeName(name), suggest.Hint(name, names))
 }
@@ -112,32 +121,39 @@ func (r *Registry) safeName(name string) string {
 	return clip(r.options.Secrets.Mask(name), maxLength)
 }
 
-// List returns the listed tools that caller may use, in the order of their
-// adding and with those of sources last. It waits for the sources that are not
-// yet loaded, until ctx's deadline or else for 5 seconds, and leaves out any that
-// fail or take longer.
-func (r *Registry) List(ctx context.Context, caller Caller) []Tool {
+// All returns the tools that caller may use, bar those that set [Tool.Unlisted], in
+// the order of their adding and with those of sources last. It waits for the sources
+// that are not yet loaded, until ctx's deadline or else for 5 seconds, and leaves out
+// any that fail or take longer. For a model, use [Registry.List].
+func (r *Registry) All(ctx context.Context, caller Caller) []Tool {
+	r.loadSources(ctx, caller, func(*Source) bool { return true })
+	return r.Loaded(caller)
+}
+
+// loadSources loads, side by side, the wanted sources that may have a tool for caller.
+func (r *Registry) loadSources(ctx context.Context, caller Caller, isWanted func(*Source) bool) {
 	var loads sync.WaitGroup
 	for _, source := range r.catalog.snapshot().sources {
-		if !source.isLoaded() && source.mayOffer(caller) {
+		if !source.isLoaded() && isWanted(source) && source.mayOffer(caller) {
 			loads.Go(func() { source.awaitForListing(ctx) })
 		}
 	}
 	loads.Wait()
-	return r.Loaded(caller)
 }
 
-// Loaded is [Registry.List] without loading any source.
-func (r *Registry) Loaded(caller Caller) []Tool {
-	current := r.catalog.snapshot()
-	all := slices.Clip(current.tools)
-	for _, source := range current.sources {
-		all = append(all, source.catalog.snapshot().tools...)
-	}
-	var tools []Tool
-	for _, tool := range all {
-		if !tool.Unlisted && r.checkRights(caller, tool) == nil {
-			tools = append(tools, *tool)
+// Loaded is [Registry.All] without loading any source.
+func (r *Registry) Loaded(caller Caller) []Tool { return wholeTools(r.groups(caller)) }
+
+// wholeTools returns the tools of groups, and leaves out any lazy one that fails to load.
+func wholeTools(groups []group) (tools []Tool) {
+	for _, g := range groups {
+		for _, tool := range g.tools {
+			whole, err := tool.whole()
+			if err != nil {
+				slog.Warn("a tool is left out", "cause", err)
+				continue
+			}
+			tools = append(tools, *whole)
 		}
 	}
 	return tools
@@ -152,8 +168,11 @@ func (r *Registry) Match(patterns []string, tool Tool) bool {
 }
 
 func (r *Registry) checkRights(caller Caller, tool *Tool) error {
-	if !caller.passes(func(patterns []string) bool { return r.Match(patterns, *tool) }) {
+	if !tool.isDoor && !caller.passes(func(patterns []string) bool { return r.Match(patterns, *tool) }) {
 		return fmt.Errorf("%s is not among the tools that this caller may use", tool.Name)
+	}
+	if tool.GrantedByName && caller.Owner != "" && !slices.Contains(caller.Tools, tool.Name) {
+		return fmt.Errorf("%s has to be granted to this caller by its own name", tool.Name)
 	}
 	if caller.ReadOnly && tool.Effect != Read {
 		return fmt.Errorf("%s makes changes, and this caller may only read", tool.Name)

@@ -23,8 +23,19 @@ const retryTimeout = time.Minute
 // A Source has tools that are known only after slow work, such as starting
 // another server. A [Registry] loads it when its tools are first listed or
 // called, so no caller has to. Several registries may share one.
+//
+// Set its fields before adding it to a registry.
 type Source struct {
+	// Name is what the description of search_tools calls it; its category unless changed.
+	Name string
+	// Listed says whether [Registry.List] gives its tools. If it is nil, they are listed
+	// if they fit. If it is false, a listing does not load the source.
+	Listed *bool
+	// Confirm, if false, lets call_tool run its irreversible tools without a person's yes.
+	Confirm *bool
+
 	prefix, category string
+	about            atomic.Pointer[string]
 	load             func(context.Context) error
 
 	catalog     catalog
@@ -36,7 +47,25 @@ type Source struct {
 // prefix. Load returns once it has called [Source.Set], or has failed, or its
 // context is done. It is called, also concurrently, until Set has been.
 func NewSource(prefix, category string, load func(context.Context) error) *Source {
-	return &Source{prefix: prefix, category: category, load: load, firstListed: sync.OnceValue(time.Now)}
+	return &Source{
+		Name: category, prefix: prefix, category: category, load: load, firstListed: sync.OnceValue(time.Now),
+	}
+}
+
+// Prefix returns what the names of the source's tools begin with.
+func (s *Source) Prefix() string { return s.prefix }
+
+// SetAbout gives the description of search_tools a few words on what the source's
+// tools are for. Call it before [Source.Set].
+func (s *Source) SetAbout(words string) { s.about.Store(&words) }
+
+// label returns the source's name, and what it is about.
+func (s *Source) label() string {
+	const maxAbout = 160
+	if about := s.about.Load(); about != nil && *about != "" {
+		return s.Name + " (" + clip(*about, maxAbout) + ")"
+	}
+	return s.Name
 }
 
 // Set replaces the source's tools or, if one of them is faulty, changes nothing.
@@ -48,7 +77,13 @@ func (s *Source) Set(tools ...Tool) error {
 	}
 	return s.catalog.update(func(next *snapshot) error {
 		next.tools = nil
-		return next.add(tools)
+		if err := next.add(tools); err != nil {
+			return err
+		}
+		for _, tool := range next.tools {
+			tool.skipsConfirm = isFalse(s.Confirm)
+		}
+		return nil
 	})
 }
 
@@ -57,11 +92,7 @@ func (s *Source) Load(ctx context.Context) ([]Tool, error) {
 	if err := s.await(ctx); err != nil {
 		return nil, err
 	}
-	var tools []Tool
-	for _, tool := range s.catalog.snapshot().tools {
-		tools = append(tools, *tool)
-	}
-	return tools, nil
+	return wholeTools([]group{{s, s.catalog.snapshot().tools}}), nil
 }
 
 func (s *Source) isLoaded() bool { return s.catalog.current.Load() != nil }

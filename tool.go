@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
+	"github.com/miniclaw/miniclaw/internal/lib/rank"
 	"github.com/miniclaw/miniclaw/internal/lib/schema"
 )
 
@@ -47,7 +49,7 @@ type Tool struct {
 	Effect  Effect        // Irreversible if empty
 	Timeout time.Duration // 30 seconds if zero
 
-	// Unlisted leaves the tool out of [Registry.List]. It can still be called.
+	// Unlisted leaves the tool out of every list and search. It can still be called.
 	Unlisted bool
 	// Unavailable, if not nil, refuses every call: it says what the tool lacks, such as a key.
 	Unavailable error
@@ -58,6 +60,9 @@ type Tool struct {
 	// Keyed says that the tool makes its change once for each [Request.Key], so
 	// that a call whose end is unknown can safely be repeated.
 	Keyed bool
+	// GrantedByName keeps the tool from every caller but the machine's owner, unless
+	// [Caller.Tools] has its very name. No category or glob grants it.
+	GrantedByName bool
 
 	InputSchema  *jsonschema.Schema
 	OutputSchema *jsonschema.Schema // nil if the tool returns text alone
@@ -65,6 +70,11 @@ type Tool struct {
 	handler Handler
 	checker *schema.Checker
 	err     error // why the tool cannot be added
+
+	lazy         *lazyTool            // the rest of a tool from [NewLazyTool]
+	document     func() rank.Document // the words by which search_tools finds it
+	isDoor       bool                 // see doors.go
+	skipsConfirm bool                 // its source's Confirm is false
 }
 
 // A Handler runs a tool. The gate has converted and validated args, which are
@@ -180,6 +190,49 @@ func withOriginalNames(handler Handler, originals map[string]string) Handler {
 	}
 }
 
+// NewLazyTool makes a tool of which only the name is needed at once, so that a source
+// of thousands starts fast. Set its category and effect, by which rights are judged.
+// Load gives the whole tool, once, when it is first shown, searched or called.
+func NewLazyTool(name string, load func(name string) (Tool, error)) Tool {
+	return Tool{Name: name, lazy: &lazyTool{load: load}}
+}
+
+type lazyTool struct {
+	load func(name string) (Tool, error)
+
+	once sync.Once
+	tool *Tool
+	err  error
+}
+
+// whole returns t or, if it is lazy, what it loads.
+func (t *Tool) whole() (*Tool, error) {
+	lazy := t.lazy
+	if lazy == nil {
+		return t, nil
+	}
+
+	lazy.once.Do(func() {
+		lazy.tool, lazy.err = t.loadRest()
+	})
+	if lazy.err != nil {
+		return nil, fmt.Errorf("tool %q: %w", t.Name, lazy.err)
+	}
+	return lazy.tool, nil
+}
+
+func (t *Tool) loadRest() (*Tool, error) {
+	loaded, err := t.lazy.load(t.Name)
+	if err != nil {
+		return nil, err
+	}
+	loaded.Name = t.Name
+	loaded.Category = t.Category
+	loaded.Effect = t.Effect
+	loaded.skipsConfirm = t.skipsConfirm
+	return loaded.prepared()
+}
+
 // Validate returns the error that [Registry.Add] would give for t alone.
 func (t Tool) Validate() error {
 	_, err := t.prepared()
@@ -196,17 +249,20 @@ func (t Tool) prepared() (*Tool, error) {
 		return nil, errors.New("a name is 1 to 64 ASCII letters, digits, _ and -")
 	case t.err != nil:
 		return nil, t.err
-	case t.handler == nil:
+	case t.handler == nil && t.lazy == nil:
 		return nil, errors.New("it has no handler; make it with NewTool or NewRawTool")
 	case t.Effect != Read && t.Effect != Write && t.Effect != Irreversible:
 		return nil, fmt.Errorf("effect %q is not read, write or irreversible", t.Effect)
 	case t.Timeout < 0:
 		return nil, errors.New("its timeout is negative")
+	case t.lazy != nil:
+		return &t, nil
 	}
 	checker, err := schema.NewChecker(t.InputSchema)
 	if err != nil {
 		return nil, err
 	}
 	t.checker = checker
+	t.document = sync.OnceValue(func() rank.Document { return newDocument(&t) })
 	return &t, nil
 }

@@ -51,7 +51,7 @@ func (p *program) toolsCommand() *cobra.Command {
 			return p.printTable([]string{"NAME", "CATEGORY", "EFFECT", "DESCRIPTION"}, rows, "No tool is on offer.")
 		}),
 	}
-	command.Flags().StringVar(&category, "category", "", "list only the tools of category `C`")
+	command.Flags().StringVar(&category, "category", "", "give all tools of category `C`, also those that are not listed")
 	command.Flags().StringVar(&format, "format", "table", "one of "+strings.Join(toolFormats, ", "))
 	completions := cobra.FixedCompletions(toolFormats, cobra.ShellCompDirectiveNoFileComp)
 	_ = command.RegisterFlagCompletionFunc("format", completions) // the flag exists
@@ -70,7 +70,7 @@ func chooseTools(ctx context.Context, r *host.Runtime, category string, names []
 	if category == "" {
 		return r.Registry.List(ctx, r.Owner("cli")), nil
 	}
-	tools := slices.DeleteFunc(r.Registry.List(ctx, r.Owner("cli").Narrow(category)), func(tool miniclaw.Tool) bool {
+	tools := slices.DeleteFunc(r.Registry.All(ctx, r.Owner("cli").Narrow(category)), func(tool miniclaw.Tool) bool {
 		return tool.Category != category
 	})
 	if len(tools) > 0 {

@@ -55,6 +55,19 @@ func NotSetUp(tool miniclaw.Tool, reason error) miniclaw.Tool {
 	return tool
 }
 
+// A Listing is the keys of an API or a server that say how a model reaches its tools.
+type Listing struct {
+	Listed  *bool `yaml:"listed" description:"Whether its tools are listed, or left to search_tools; decided by size if left out"`
+	Confirm *bool `yaml:"confirm" description:"false lets call_tool run its irreversible tools without asking the user"`
+}
+
+// Apply gives a source these settings, and the name that it has in the config.
+func (l Listing) Apply(source *miniclaw.Source, name string) {
+	source.Name = name
+	source.Listed = l.Listed
+	source.Confirm = l.Confirm
+}
+
 // An Instruction tells a client's model when to reach for a toolset.
 type Instruction struct {
 	Tool string // the instruction is given only if this tool is on offer

@@ -89,6 +89,12 @@ func (s *Session) newAgent(interrupt func()) agent.Agent {
 // call makes one of the model's calls. An irreversible one asks first, unless --allow names it.
 func (s *Session) call(ctx context.Context, req miniclaw.Request, interrupt func()) miniclaw.Result {
 	registry := s.options.Registry
+	resolved, err := registry.Resolve(ctx, req)
+	if err != nil {
+		return registry.Call(ctx, req) // which refuses it, on record
+	}
+	req = resolved
+
 	tool, err := registry.Get(ctx, req.Caller, req.Tool)
 	if err != nil || tool.Effect == miniclaw.Read {
 		return s.withApproval(ctx, req, registry.Call, interrupt)

@@ -43,7 +43,7 @@ func (c *console) runs(v *visit) (err error) {
 		Workflows    []miniclaw.Tool
 		Asking, Runs []shownRun
 	}
-	tools := c.Registry.List(v.r.Context(), v.caller.Narrow(workflow.Category))
+	tools := c.Registry.All(v.r.Context(), v.caller.Narrow(workflow.Category))
 	page.Workflows = slices.DeleteFunc(tools, func(t miniclaw.Tool) bool { return t.Name == workflow.StatusTool })
 	if page.Asking, err = c.askingRuns(v); err != nil {
 		return err

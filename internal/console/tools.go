@@ -29,7 +29,7 @@ func (c *console) tools(v *visit) error {
 		Categories []category
 	}{Search: v.r.FormValue("q")}
 	words := fold.Words(page.Search)
-	for _, tool := range c.Registry.List(v.r.Context(), v.caller) {
+	for _, tool := range c.Registry.All(v.r.Context(), v.caller) {
 		if !fold.HasAll(strings.Join([]string{tool.Name, tool.Title, tool.Description, tool.Category}, " "), words) {
 			continue
 		}

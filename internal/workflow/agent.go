@@ -107,7 +107,7 @@ func (c *conversation) awaitTools() error {
 	ctx, cancel := context.WithTimeout(c.engine.stopping, time.Minute)
 	defer cancel()
 	for _, pattern := range c.step.Tools {
-		if len(c.run.gate.List(ctx, miniclaw.Caller{}.Narrow(pattern))) == 0 {
+		if len(c.run.gate.All(ctx, miniclaw.Caller{}.Narrow(pattern))) == 0 {
 			return fmt.Errorf("no tool matches %s now; `miniclaw doctor` says why", pattern)
 		}
 	}
@@ -119,7 +119,7 @@ func (c *conversation) awaitTools() error {
 func (c *conversation) narrow(caller miniclaw.Caller) miniclaw.Caller {
 	caller.ReadOnly = caller.ReadOnly || c.step.Tools == nil
 	names := []string{}
-	for _, tool := range c.run.gate.List(context.Background(), caller.Narrow(c.step.Tools...)) {
+	for _, tool := range c.run.gate.All(context.Background(), caller.Narrow(c.step.Tools...)) {
 		if tool.Category != Category {
 			names = append(names, tool.Name)
 		}

@@ -42,6 +42,8 @@ type Server struct {
 	Headers map[string]string `yaml:"headers" description:"Headers for each request to it"`
 	Read    []string          `yaml:"read" description:"Names or globs of its tools that change nothing; the rest are irreversible"`
 	Timeout time.Duration     `yaml:"timeout" description:"The deadline of a call; 30s if left out"`
+
+	toolset.Listing `yaml:",inline"`
 }
 
 // Options say what the entries are read against. Any of them may be left out.
@@ -83,6 +85,7 @@ func New(entries map[string]Server, options Options) (toolset.Set, error) {
 	for _, name := range names {
 		s := &server{name: name, entry: entries[name], options: options, setCtx: ctx}
 		s.source = miniclaw.NewSource(pattern.ServerPrefix(name), Category, s.load)
+		s.entry.Apply(s.source, name)
 		servers = append(servers, s)
 		set.Sources = append(set.Sources, s.source)
 		set.Checks = append(set.Checks, toolset.Check{
