@@ -81,6 +81,16 @@ func (v *Vars) Get(name string) string {
 	return value
 }
 
+// Latest is [Vars.Get], but also sees what has been stored since the start.
+func (v *Vars) Latest(name string) (string, error) {
+	if os.Getenv(name) != "" || v.file.path == "" {
+		return v.Get(name), nil
+	}
+	stored, err := readSecrets(v.file.path)
+	v.protectStored(stored[name])
+	return stored[name], err
+}
+
 // Names returns the names of all variables, sorted.
 func (v *Vars) Names() []string {
 	var names []string
@@ -106,6 +116,9 @@ func (v *Vars) ProtectAll(text string) {
 		}
 	}
 }
+
+// Protect makes a secret of a value that is a credential by its place in the config.
+func (v *Vars) Protect(value string) { v.secrets.Add(value) }
 
 // ProtectHeader makes a secret of the credential in a header, whatever the
 // variable that it came from is called.

@@ -3,8 +3,8 @@ package declared
 import (
 	"strings"
 
-	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
 	"github.com/miniclaw/miniclaw/internal/lib/template"
+	"github.com/miniclaw/miniclaw/toolset/internal/argument"
 )
 
 // arguments are those of one call, with numbers as json.Number. An explicit
@@ -26,7 +26,7 @@ func (a arguments) fill(t template.Template, escape func(string) string) (text s
 		if value == nil {
 			complete = false
 		}
-		part := textOf(value)
+		part := argument.Text(value)
 		if escape != nil {
 			part = escape(part)
 		}
@@ -41,7 +41,7 @@ func (a arguments) fillEach(t template.Template, escape func(string) string) []s
 	variants := []arguments{a}
 	if names := t.Values(); len(names) == 1 {
 		variants = nil
-		for _, item := range listOf(a[names[0]]) {
+		for _, item := range argument.Items(a[names[0]]) {
 			variants = append(variants, arguments{names[0]: item})
 		}
 	}
@@ -53,20 +53,4 @@ func (a arguments) fillEach(t template.Template, escape func(string) string) []s
 		}
 	}
 	return texts
-}
-
-// listOf returns value if it is a list, and otherwise a list of it alone.
-func listOf(value any) []any {
-	if list, ok := value.([]any); ok {
-		return list
-	}
-	return []any{value}
-}
-
-// textOf returns a string as it is, nothing for nil, and anything else as JSON.
-func textOf(value any) string {
-	if value == nil {
-		return ""
-	}
-	return exactjson.Text(value)
 }

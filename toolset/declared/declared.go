@@ -26,6 +26,7 @@ import (
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/roots"
 	"github.com/miniclaw/miniclaw/toolset"
+	"github.com/miniclaw/miniclaw/toolset/internal/httpcall"
 )
 
 // Config is the sources and tools sections of the config.
@@ -95,6 +96,7 @@ type declarations struct {
 	options  Options
 	sources  map[string]*source
 	commands map[string]*command // by their tools' names
+	tokens   httpcall.Tokens
 	tools    []miniclaw.Tool
 	checks   []toolset.Check
 	running  sync.RWMutex // each running call holds it for reading
@@ -229,7 +231,7 @@ func (s *declarations) newAction(t *Tool, c *compiler) (action, error) {
 	case t.SQL != nil:
 		return newQuery(t, c, s.sources)
 	}
-	act, err := newRequest(t, c, s.options.Roots)
+	act, err := newRequest(t, c, s.options.Roots, &s.tokens)
 	return act, yamlfile.At(err, "http")
 }
 

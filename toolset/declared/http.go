@@ -1,7 +1,6 @@
 package declared
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +13,7 @@ import (
 	"github.com/miniclaw/miniclaw/internal/lib/template"
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/roots"
+	"github.com/miniclaw/miniclaw/toolset/internal/httpcall"
 )
 
 // HTTP is one request.
@@ -22,9 +22,15 @@ type HTTP struct {
 	URL     string            `yaml:"url" description:"A {{name}} may stand in the path or the query"`
 	Query   map[string]string `yaml:"query" description:"Query parameters; one whose value is left out of a call is not sent"`
 	Headers map[string]string `yaml:"headers" description:"Headers; one whose value is left out of a call is not sent"`
-	Body    yamlfile.Value    `yaml:"body" description:"Sent as JSON, or as a form or an upload if the Content-Type header says so"`
+	Body    yamlfile.Value    `yaml:"body" description:"Sent as JSON, or as a form, an upload, XML or text if the Content-Type header says so"`
 	Select  []string          `yaml:"select" description:"The fields of a JSON reply to keep, such as status or items.sku"`
+
+	OAuth    *OAuth `yaml:"oauth" description:"Client credentials, for a token that is fetched, renewed and kept hidden"`
+	KeepHTML bool   `yaml:"keep_html" description:"Give an HTML reply as it is, and not as Markdown"`
 }
+
+// OAuth holds the client credentials of an HTTP tool.
+type OAuth = httpcall.OAuth
 
 // method returns the stated method in capitals, or else the default.
 func (h *HTTP) method() string {
@@ -37,28 +43,38 @@ func (h *HTTP) method() string {
 	return http.MethodGet
 }
 
-// A request is the action of an HTTP tool.
-type request struct {
-	method   string
-	url      urlTemplate
-	headers  map[string]template.Template
-	body     *bodyTemplate // nil if there is none
-	fields   selection
-	reads    bool
-	mustFind bool
+// mediaType returns that of the Content-Type header, or "".
+func (h *HTTP) mediaType() string {
+	for key, value := range h.Headers {
+		if strings.EqualFold(key, "Content-Type") {
+			return httpcall.MediaType(value)
+		}
+	}
+	return ""
 }
 
-func newRequest(t *Tool, c *compiler, roots *roots.Set) (*request, error) {
+// A request is the action of an HTTP tool.
+type request struct {
+	fixed   httpcall.Request // what is the same in every call
+	url     urlTemplate
+	headers map[string]template.Template
+	body    *bodyTemplate // nil if there is none
+}
+
+func newRequest(t *Tool, c *compiler, roots *roots.Set, tokens *httpcall.Tokens) (*request, error) {
 	h := t.HTTP
-	r := &request{
-		method:   h.method(),
-		fields:   newSelection(h.Select),
-		reads:    t.effect() == miniclaw.Read,
-		mustFind: t.NotFound != "",
+	r := &request{}
+	r.fixed = httpcall.Request{
+		Method:   h.method(),
+		Reads:    t.effect() == miniclaw.Read,
+		MustFind: t.NotFound != "",
+		Select:   httpcall.NewSelection(h.Select),
+		KeepHTML: h.KeepHTML,
+		ParamFor: r.url.paramFor,
 	}
 
 	methods := []string{"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"}
-	if !slices.Contains(methods, r.method) {
+	if !slices.Contains(methods, r.fixed.Method) {
 		return nil, yamlfile.At(fmt.Errorf("unknown method %q%s", h.Method, suggest.Hint(h.Method, methods)), "method")
 	}
 	if err := r.url.compile(h.URL, c); err != nil {
@@ -71,7 +87,11 @@ func newRequest(t *Tool, c *compiler, roots *roots.Set) (*request, error) {
 		return nil, yamlfile.At(err, "headers")
 	}
 
-	body, err := newBodyTemplate(h.Body.Data, c, roots)
+	if err := r.compileOAuth(h.OAuth, c, tokens); err != nil {
+		return nil, yamlfile.At(err, "oauth")
+	}
+
+	body, err := newBodyTemplate(h.Body.Data, h.mediaType(), c, roots)
 	if err != nil {
 		return nil, yamlfile.At(err, "body")
 	}
@@ -99,52 +119,48 @@ func (r *request) compileHeaders(headers map[string]string, c *compiler) error {
 	return nil
 }
 
-func (r *request) check(context.Context) error { return nil }
-
-func (r *request) run(ctx context.Context, args arguments) (miniclaw.Result, error) {
-	address, err := r.url.fill(args)
-	if err != nil {
-		return miniclaw.Result{}, err
-	}
-	req, err := http.NewRequestWithContext(ctx, r.method, address, nil)
-	if err != nil {
-		return miniclaw.Result{}, withoutURL(err)
-	}
-	if err := r.setHeaders(req, args); err != nil {
-		return miniclaw.Result{}, err
+func (r *request) compileOAuth(written *OAuth, c *compiler, tokens *httpcall.Tokens) error {
+	if written == nil {
+		return nil
 	}
 
-	body, err := r.body.fill(ctx, args, req.Header.Get("Content-Type"))
-	if err != nil {
-		return miniclaw.Result{}, err
+	settings := written.Map(func(text string) string { return c.expand(text, c.vars.Expand) })
+	if c.unset == nil {
+		c.vars.Protect(settings.ClientSecret)
 	}
-	defer body.close()
-
-	reply, err := send(req, body, r.reads)
-	if err != nil {
-		return miniclaw.Result{}, err
-	}
-	defer reply.Body.Close()
-	return r.result(ctx, reply)
+	r.fixed.Token = tokens.For(settings)
+	return written.Check()
 }
 
-func (r *request) setHeaders(req *http.Request, args arguments) error {
-	req.Header.Set("User-Agent", userAgent)
-	req.Header.Set("Accept", "application/json, */*;q=0.8")
+func (r *request) check(context.Context) error { return nil }
+
+func (r *request) run(ctx context.Context, args arguments) (result miniclaw.Result, err error) {
+	call := r.fixed
+	call.URL, err = r.url.fill(args)
+	if err != nil {
+		return miniclaw.Result{}, err
+	}
+
+	call.Header = http.Header{}
 	if r.body != nil {
-		req.Header.Set("Content-Type", "application/json")
+		call.Header.Set("Content-Type", "application/json")
 	}
-
 	for key, t := range r.headers {
-		value, complete := args.fill(t, nil)
-		if strings.ContainsFunc(value, func(c rune) bool { return c < ' ' && c != '\t' }) {
-			return fmt.Errorf("the header %s cannot hold a line break or another control character", key)
-		}
-		if complete {
-			req.Header.Set(key, value)
+		if value, complete := args.fill(t, nil); complete {
+			call.Header.Set(key, value)
 		}
 	}
 
-	req.Host = cmp.Or(req.Header.Get("Host"), req.Host)
-	return nil
+	if r.body != nil {
+		call.Body, call.HasBody, err = r.body.fill(ctx, args, httpcall.MediaType(call.Header.Get("Content-Type")))
+		if err != nil {
+			return miniclaw.Result{}, err
+		}
+	}
+
+	result, err = call.Do(ctx)
+	if errors.Is(err, httpcall.ErrNotFound) {
+		return miniclaw.Result{}, errNotFound
+	}
+	return result, err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/miniclaw/miniclaw/internal/lib/template"
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
+	"github.com/miniclaw/miniclaw/toolset/internal/httpcall"
 )
 
 // A urlTemplate is a tool's URL, with its plain text already escaped.
@@ -41,7 +42,7 @@ func (u *urlTemplate) compile(text string, c *compiler) error {
 
 	const originParts = 3 // the scheme, nothing between its slashes, and the host
 	for _, part := range slices.Concat(u.route[originParts:], u.query) {
-		escapeText(part, escapeTyped)
+		escapeText(part, httpcall.EscapeTyped)
 	}
 	return nil
 }
@@ -70,8 +71,8 @@ func (u *urlTemplate) addQuery(query map[string]string, c *compiler) error {
 		if err != nil {
 			return yamlfile.At(err, key)
 		}
-		escapeText(value, escapeQuery)
-		u.query = append(u.query, slices.Insert(value, 0, template.Segment{Text: escapeQuery(key) + "="}))
+		escapeText(value, httpcall.Escape)
+		u.query = append(u.query, slices.Insert(value, 0, template.Segment{Text: httpcall.Escape(key) + "="}))
 	}
 	return nil
 }
@@ -80,27 +81,21 @@ func (u *urlTemplate) fill(args arguments) (string, error) {
 	route := make([]string, len(u.route))
 	for i, part := range u.route {
 		plain, _ := args.fill(part, nil)
-		if names := part.Values(); names != nil && changesRoute(plain) {
+		if names := part.Values(); names != nil && httpcall.ChangesRoute(plain) {
 			return "", fmt.Errorf("%s may not be empty, . or .., which would change the route", names[0])
 		}
-		route[i], _ = args.fill(part, escapeQuery)
+		route[i], _ = args.fill(part, httpcall.Escape)
 	}
 	address := strings.Join(route, "/")
 
 	var pairs []string
 	for _, pair := range u.query {
-		pairs = append(pairs, args.fillEach(pair, escapeQuery)...)
+		pairs = append(pairs, args.fillEach(pair, httpcall.Escape)...)
 	}
 	if pairs == nil {
 		return address, nil
 	}
 	return address + "?" + strings.Join(pairs, "&"), nil
-}
-
-// changesRoute looks inside the segment, since some servers decode %2F before they resolve dots.
-func changesRoute(segment string) bool {
-	parts := strings.FieldsFunc(segment, func(c rune) bool { return c == '/' || c == '\\' })
-	return segment == "" || segment == "." || slices.Contains(parts, "..")
 }
 
 // paramFor returns the parameter that is the whole value of a key in the query.
@@ -123,28 +118,6 @@ func escapeText(t template.Template, escape func(string) string) {
 			t[i].Text = escape(segment.Text)
 		}
 	}
-}
-
-// escapeQuery writes a space as %20, which every server reads as one.
-func escapeQuery(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
-
-// escapeTyped escapes what a URL may not hold, and keeps the escapes that it has.
-// Given one such byte, net/url would spell the whole path anew, and turn a
-// value's %2F back into a slash.
-func escapeTyped(text string) string {
-	var escaped strings.Builder
-	for i := range len(text) {
-		c := text[i : i+1]
-		_, err := url.PathUnescape(text[i:min(i+len("%2F"), len(text))])
-		startsEscape := c == "%" && err == nil
-
-		if startsEscape || strings.Contains("!$&'()*+,/:;=?@[]", c) {
-			escaped.WriteString(c)
-		} else {
-			escaped.WriteString(escapeQuery(c))
-		}
-	}
-	return escaped.String()
 }
 
 // split cuts t at each separator in its plain text, into at most n parts unless n is negative.

@@ -13,6 +13,7 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
 	"github.com/miniclaw/miniclaw/internal/lib/process"
+	"github.com/miniclaw/miniclaw/toolset/internal/results"
 )
 
 const (
@@ -38,9 +39,9 @@ type output struct {
 }
 
 func newOutput(ctx context.Context, folderSecrets *folderSecrets) *output {
-	out := &output{maxBytes: maxHeadBytes, secrets: miniclaw.SecretsFrom(ctx), folderSecrets: folderSecrets}
+	out := &output{maxBytes: results.MaxHeadBytes, secrets: miniclaw.SecretsFrom(ctx), folderSecrets: folderSecrets}
 	if miniclaw.WantsWhole(ctx) {
-		out.maxBytes = maxWholeBytes(ctx)
+		out.maxBytes = results.MaxWholeBytes(ctx)
 	}
 	return out
 }
@@ -78,10 +79,10 @@ func (o *output) result(ctx context.Context, tool *Tool, program string) (minicl
 	case failed:
 		return miniclaw.Result{}, o.failure(program, complaint, text)
 	case o.total > o.maxBytes && miniclaw.WantsWhole(ctx):
-		return miniclaw.Result{}, tooLarge(ctx, "the command ran, but its output")
+		return miniclaw.Result{}, results.TooLarge(ctx, "the command ran, but its output")
 	case o.total > o.maxBytes:
-		head := miniclaw.Result{Text: clip(o.secrets.MaskResult(text), resultRoom)}
-		return asPart(head, fmt.Sprintf("cut: the command printed %d bytes; ask for less", o.total)), nil
+		head := miniclaw.Result{Text: results.Clip(o.secrets.MaskResult(text), results.Room)}
+		return results.AsPart(head, fmt.Sprintf("cut: the command printed %d bytes; ask for less", o.total)), nil
 	}
 
 	var result miniclaw.Result
@@ -95,18 +96,18 @@ func (o *output) result(ctx context.Context, tool *Tool, program string) (minicl
 	case silent:
 		result.Text = cmp.Or(complaint, "Done; the command printed nothing.")
 	default:
-		result = outputResult(text)
+		result = results.FromText(text)
 	}
 
 	if !o.complete {
-		return asPart(result, leftOpenNotice), nil
+		return results.AsPart(result, leftOpenNotice), nil
 	}
 	return result, nil
 }
 
 // resultForProgram has no words of ours, which a workflow would take for the command's output.
 func resultForProgram(tool *Tool, text string, status int) miniclaw.Result {
-	result := outputResult(text)
+	result := results.FromText(text)
 	if tool.OKExit != nil && result.Structured == nil {
 		result.Structured, _ = exactjson.Marshal(map[string]any{"text": text, "exit_status": status}) // these encode
 	}
@@ -114,7 +115,7 @@ func resultForProgram(tool *Tool, text string, status int) miniclaw.Result {
 }
 
 func (o *output) failure(program, reason, stdout string) error {
-	excerpt := clip(o.secrets.Mask(stdout), maxOutputInError)
+	excerpt := results.Clip(o.secrets.Mask(stdout), maxOutputInError)
 	message := fmt.Sprintf("%s failed: %v\n%s\n%s", program, o.err, reason, excerpt)
 	return errors.New(strings.TrimSpace(message))
 }

@@ -1,8 +1,6 @@
 package declared
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,10 +9,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgtype"
-	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/miniclaw/miniclaw/internal/lib/pgwatch"
+	"github.com/miniclaw/miniclaw/toolset/internal/results"
+	"github.com/miniclaw/miniclaw/toolset/internal/sqldb"
 )
 
 // PostgreSQL's codes for the errors that get special treatment.
@@ -28,53 +25,18 @@ const (
 
 // postgres sends and receives values as text, which is exact for every type.
 type postgres struct {
-	address string
-
-	once    sync.Once
-	pool    *pgxpool.Pool
-	watcher *pgwatch.Watcher
-	err     error
-
+	pool    *sqldb.PostgresPool
 	sharing sync.Map // each *query that needs its repeated values to be one parameter
 }
 
-func (p *postgres) open() (*pgxpool.Pool, error) {
-	settings, err := pgxpool.ParseConfig(p.address)
-	if err != nil {
-		return nil, err
-	}
-
-	settings.MaxConns = max(settings.MaxConns, maxConnections)
-	settings.ConnConfig.ConnectTimeout = cmp.Or(settings.ConnConfig.ConnectTimeout, connectTimeout)
-	settings.ConnConfig.RuntimeParams["DateStyle"] = "ISO"
-	settings.ConnConfig.RuntimeParams["client_encoding"] = "UTF8"
-	p.watcher = pgwatch.Watch(&settings.ConnConfig.Config)
-	return pgxpool.NewWithConfig(context.Background(), settings)
-}
-
-// use calls do with a connection from the pool.
-func (p *postgres) use(ctx context.Context, do func(*pgx.Conn) error) error {
-	p.once.Do(func() { p.pool, p.err = p.open() })
-	if p.err != nil {
-		return p.err
-	}
-	return p.pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error { return do(conn.Conn()) })
-}
-
 func (p *postgres) ping(ctx context.Context) error {
-	return p.use(ctx, func(conn *pgx.Conn) error { return conn.Ping(ctx) })
+	return p.pool.Use(ctx, func(conn *pgx.Conn) error { return conn.Ping(ctx) })
 }
 
-func (p *postgres) close() {
-	p.once.Do(func() { p.err = errors.New("it is closed") })
-	if p.pool != nil {
-		p.watcher.Close()
-		p.pool.Close()
-	}
-}
+func (p *postgres) close() { p.pool.Close() }
 
 func (p *postgres) prepare(ctx context.Context, q *query) error {
-	return p.use(ctx, func(conn *pgx.Conn) error {
+	return p.pool.Use(ctx, func(conn *pgx.Conn) error {
 		_, _, err := p.prepareOn(ctx, conn, q, nil)
 		return explainPostgres(err)
 	})
@@ -99,7 +61,7 @@ func (p *postgres) prepareOn(
 	return prepared, bound, err
 }
 
-func (p *postgres) run(ctx context.Context, q *query, args arguments) (*table, error) {
+func (p *postgres) run(ctx context.Context, q *query, args arguments) (*sqldb.Table, error) {
 	result, retry, err := p.try(ctx, q, args)
 	if retry && ctx.Err() == nil {
 		p.pool.Reset() // the idle connections have the same fault
@@ -109,9 +71,9 @@ func (p *postgres) run(ctx context.Context, q *query, args arguments) (*table, e
 }
 
 // try runs q once. Retry says that it failed, changed nothing, and may work on a new connection.
-func (p *postgres) try(ctx context.Context, q *query, args arguments) (result *table, retry bool, err error) {
-	result = newTable(ctx, q.maxRows)
-	err = p.use(ctx, func(conn *pgx.Conn) error {
+func (p *postgres) try(ctx context.Context, q *query, args arguments) (result *sqldb.Table, retry bool, err error) {
+	result = sqldb.NewTable(ctx, q.maxRows)
+	err = p.pool.Use(ctx, func(conn *pgx.Conn) error {
 		if q.writes { // a write is never repeated, so it must not meet a dead connection
 			if err := conn.Ping(ctx); err != nil {
 				retry = true
@@ -124,7 +86,7 @@ func (p *postgres) try(ctx context.Context, q *query, args arguments) (result *t
 		case err == nil:
 			return nil
 		case q.writes && conn.IsClosed():
-			return mayHaveWritten(err)
+			return results.MayHaveWritten(err)
 		}
 		retry = conn.IsClosed() || hasCode(err, pgStalePlan)
 		return explainPostgres(err)
@@ -132,7 +94,7 @@ func (p *postgres) try(ctx context.Context, q *query, args arguments) (result *t
 	return result, retry, err
 }
 
-func (p *postgres) exec(ctx context.Context, conn *pgx.Conn, q *query, args arguments, result *table) error {
+func (p *postgres) exec(ctx context.Context, conn *pgx.Conn, q *query, args arguments, result *sqldb.Table) error {
 	prepared, bound, err := p.prepareOn(ctx, conn, q, args)
 	if err != nil {
 		return err
@@ -145,34 +107,7 @@ func (p *postgres) exec(ctx context.Context, conn *pgx.Conn, q *query, args argu
 	if err != nil {
 		return err
 	}
-
-	if len(prepared.Fields) > 0 {
-		names := make([]string, len(prepared.Fields))
-		for i, field := range prepared.Fields {
-			names[i] = field.Name
-		}
-		result.startSet(names)
-	}
-
-	replies := conn.PgConn().ExecBatch(ctx, batch)
-	for replies.NextResult() {
-		rows := replies.ResultReader()
-		cellAt := func(i int) cell {
-			return postgresCell(conn.TypeMap(), prepared.Fields[i].DataTypeOID, rows.Values()[i])
-		}
-		for rows.NextRow() {
-			fits := result.add(cellAt)
-			if !fits && !q.writes { // hanging up spares the server the other rows
-				_ = conn.PgConn().Conn().Close()
-				_ = replies.Close()
-				_ = conn.Close(ctx)
-				return nil
-			}
-		}
-		tag, _ := rows.Close() // replies.Close gives the error
-		result.affected += tag.RowsAffected()
-	}
-	return replies.Close()
+	return result.ReadPostgres(ctx, conn, batch, q.writes)
 }
 
 // newBatch puts a read inside a read-only transaction, for one round trip. The
@@ -214,52 +149,4 @@ func explainPostgres(err error) error {
 		return fmt.Errorf("%w; name the type in the query, as in {{name}}::text", err)
 	}
 	return err
-}
-
-func postgresCell(types *pgtype.Map, oid uint32, text []byte) cell {
-	if text == nil {
-		return cell{kind: nullCell}
-	}
-
-	switch oid {
-	case pgtype.BoolOID:
-		return boolCell(string(text) == "t")
-	case pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID, pgtype.OIDOID:
-		return cell{kind: integerCell, text: text}
-	case pgtype.NumericOID:
-		return cell{kind: decimalCell, text: text}
-	case pgtype.Float4OID, pgtype.Float8OID, pgtype.JSONOID, pgtype.JSONBOID:
-		return cell{kind: jsonCell, text: text}
-	case pgtype.TimestampOID, pgtype.TimestamptzOID:
-		if bytes.LastIndexAny(text, "+-") == len(text)-len("+08") {
-			text = slices.Concat(text, []byte(":00"))
-		}
-		return cell{kind: textCell, text: bytes.Replace(text, []byte(" "), []byte("T"), 1)}
-	}
-
-	if t, known := types.TypeForOID(oid); known {
-		if codec, isArray := t.Codec.(*pgtype.ArrayCodec); isArray {
-			items := func() ([]cell, bool) { return postgresItems(types, codec.ElementType.OID, text) }
-			return cell{kind: listCell, text: text, items: items}
-		}
-	}
-	return cell{kind: textCell, text: text}
-}
-
-// postgresItems reads an array, unless it has several dimensions.
-func postgresItems(types *pgtype.Map, itemOID uint32, text []byte) (items []cell, ok bool) {
-	var array pgtype.Array[*string]
-	err := types.Scan(pgtype.TextArrayOID, pgtype.TextFormatCode, text, &array)
-	if err != nil || len(array.Dims) > 1 {
-		return nil, false
-	}
-
-	for _, element := range array.Elements {
-		var itemText []byte
-		if element != nil {
-			itemText = []byte(*element)
-		}
-		items = append(items, postgresCell(types, itemOID, itemText))
-	}
-	return items, true
 }

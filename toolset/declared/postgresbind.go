@@ -9,6 +9,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/miniclaw/miniclaw/toolset/internal/argument"
 )
 
 // bindPostgres returns q's statement and the values of its parameters. If shares
@@ -91,10 +93,10 @@ func postgresCast(s slot, value any) string {
 }
 
 func integerCast(value any) string {
-	if _, err := strconv.ParseInt(textOf(value), 10, 32); err == nil || value == nil {
+	if _, err := strconv.ParseInt(argument.Text(value), 10, 32); err == nil || value == nil {
 		return "::int4"
 	}
-	if _, err := strconv.ParseInt(textOf(value), 10, 64); err == nil {
+	if _, err := strconv.ParseInt(argument.Text(value), 10, 64); err == nil {
 		return "::int8"
 	}
 	return "::numeric"
@@ -114,7 +116,7 @@ func encodePostgres(ctx context.Context, conn *pgx.Conn, bound []any, oids []uin
 		if value == nil {
 			continue
 		}
-		values[i] = []byte(textOf(value))
+		values[i] = []byte(argument.Text(value))
 
 		if list, isList := value.([]any); isList {
 			wantsArray, err := isArrayType(ctx, conn, oids[i])
@@ -155,7 +157,7 @@ func postgresArray(list []any, nests bool) string {
 		case isList && nests:
 			items[i] = postgresArray(inner, nests)
 		default:
-			items[i] = `"` + escape.Replace(textOf(item)) + `"`
+			items[i] = `"` + escape.Replace(argument.Text(item)) + `"`
 		}
 	}
 	return "{" + strings.Join(items, ",") + "}"

@@ -8,11 +8,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/lib/suggest"
 	"github.com/miniclaw/miniclaw/internal/lib/template"
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
+	"github.com/miniclaw/miniclaw/toolset/internal/argument"
+	"github.com/miniclaw/miniclaw/toolset/internal/results"
 )
 
 // SQL is one statement on a source.
@@ -30,6 +33,7 @@ type query struct {
 	writes   bool
 	maxRows  int // 0 if the tool does not say
 	mustFind bool
+	isQuery  atomic.Bool // MySQL has found it to be a plain query
 }
 
 // A slot is the place of one value in a statement.
@@ -166,7 +170,7 @@ func boundValue(value any) any {
 			return n
 		}
 	}
-	return textOf(value)
+	return argument.Text(value)
 }
 
 func (q *query) run(ctx context.Context, args arguments) (miniclaw.Result, error) {
@@ -174,12 +178,12 @@ func (q *query) run(ctx context.Context, args arguments) (miniclaw.Result, error
 	switch {
 	case err != nil:
 		return miniclaw.Result{}, err
-	case rows.overflow:
-		return miniclaw.Result{}, tooLarge(ctx, "the statement ran, but its result")
-	case q.mustFind && rows.rows == 0 && rows.affected == 0:
+	case rows.Overflows():
+		return miniclaw.Result{}, results.TooLarge(ctx, "the statement ran, but its result")
+	case q.mustFind && rows.IsEmpty():
 		return miniclaw.Result{}, errNotFound
 	}
-	return rows.result(), nil
+	return rows.Result(), nil
 }
 
 func (q *query) check(ctx context.Context) error {

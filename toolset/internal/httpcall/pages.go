@@ -1,4 +1,4 @@
-package declared
+package httpcall
 
 import (
 	"cmp"
@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/miniclaw/miniclaw/toolset/internal/results"
 )
 
 // This file recognises a reply that is one page of a longer list.
@@ -53,8 +55,8 @@ type page struct {
 }
 
 // pageNotice says how to go on if a reply is a part of a list, and is otherwise
-// empty. Object is the body, as [jsonResult] gives it, or nil if it is not JSON.
-func (r *request) pageNotice(reply *reply, object json.RawMessage) string {
+// empty. Object is the body, as [results.FromJSON] gives it, or nil if it is not JSON.
+func (r *Request) pageNotice(reply *reply, object json.RawMessage) string {
 	p := page{items: -1}
 	p.readBody(object)
 	p.readHeaders(reply.Header)
@@ -191,7 +193,7 @@ func countItems(value json.RawMessage) int {
 	if value[0] != '[' {
 		return -1
 	}
-	var items []skipped
+	var items []results.Skipped
 	_ = json.Unmarshal(value, &items) // it was read as JSON before
 	return len(items)
 }
@@ -229,7 +231,7 @@ func (p *page) readKeys(members map[string]json.RawMessage) {
 
 // howToFollow words the next page's URL as this tool's arguments. It names only
 // what differs from the request, since the rest of the query may hold a key.
-func (r *request) howToFollow(link string, current *url.URL) string {
+func (r *Request) howToFollow(link string, current *url.URL) string {
 	next, err := current.Parse(link)
 	if err != nil {
 		return "ask for another page, or for less"
@@ -242,7 +244,7 @@ func (r *request) howToFollow(link string, current *url.URL) string {
 		if slices.Equal(sent[key], wanted[key]) {
 			continue
 		}
-		if name, ok := r.url.paramFor(key); ok {
+		if name, ok := r.ParamFor(key); ok {
 			args = append(args, name+"="+wanted.Get(key))
 		} else {
 			lacking = append(lacking, key+"="+wanted.Get(key))

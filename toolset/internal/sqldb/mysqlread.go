@@ -1,4 +1,4 @@
-package declared
+package sqldb
 
 import (
 	"context"
@@ -16,11 +16,11 @@ import (
 // A read-only session in MySQL still allows SET GLOBAL, INTO OUTFILE and statements
 // that lift the mode. This file holds a tool that only reads to those that cannot.
 
-var errNotQuery = errors.New("a tool that only reads runs a query without INTO, or SHOW, EXPLAIN or CALL; " +
-	"`effect: irreversible` would allow this statement")
+// ErrNotQuery is the error for a statement that a read may not run.
+var ErrNotQuery = errors.New("a tool that only reads runs a query without INTO, or SHOW, EXPLAIN or CALL")
 
 // readKeywords begin the statements beside queries that a read may run. A CALL
-// is safe only inside the transaction that mysqlServer.run gives it.
+// is safe only inside the transaction that MySQLPool.Run gives it.
 var readKeywords = []string{"CALL", "SHOW", "EXPLAIN", "DESCRIBE", "DESC", "CHECKSUM", "HELP"}
 
 // outerOption matches the words that only the outermost SELECT may have.
@@ -28,11 +28,11 @@ var outerOption = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)\s(SQL_(NO_)?CACHE|SQL_CALC_FOUND_ROWS|SQL_BUFFER_RESULT|HIGH_PRIORITY)\b`)
 })
 
-// firstKeyword returns the word that a statement begins with, in capitals. It
+// FirstKeyword returns the word that a statement begins with, in capitals. It
 // skips comments, but returns "" at one that the server runs.
-func firstKeyword(statement string) string {
+func FirstKeyword(statement string) string {
 	for {
-		statement = strings.TrimLeft(statement, space)
+		statement = strings.TrimLeft(statement, Space)
 		switch {
 		case strings.HasPrefix(statement, "/*!"), strings.HasPrefix(statement, "/*M!"):
 			return ""
@@ -49,15 +49,21 @@ func firstKeyword(statement string) string {
 
 // verifyRead refuses a statement that a tool which only reads may not run. The
 // server judges it: a query is what it can prepare inside EXISTS(…).
-func (m *mysqlServer) verifyRead(ctx context.Context, conn *sql.Conn, q *query, text string) error {
-	if _, known := m.verified.Load(q); known || q.writes || slices.Contains(readKeywords, firstKeyword(text)) {
+func verifyRead(ctx context.Context, conn *sql.Conn, s MySQLStatement) error {
+	text := s.Text
+	keyword := FirstKeyword(text)
+	isPlainSelect := keyword == "SELECT" && !strings.Contains(strings.ToUpper(text), "INTO")
+	isKnown := s.IsQuery != nil && s.IsQuery.Load()
+	if s.Writes || isPlainSelect || isKnown || slices.Contains(readKeywords, keyword) {
 		return nil
 	}
 
-	subquery := outerOption().ReplaceAllString(withoutSemicolon(text, mysqlKind), " ")
+	subquery := outerOption().ReplaceAllString(withoutSemicolon(text, MySQL), " ")
 	err := tryPrepare(ctx, conn, "SELECT EXISTS("+subquery+"\n)")
 	if err == nil {
-		m.verified.Store(q, true)
+		if s.IsQuery != nil {
+			s.IsQuery.Store(true)
+		}
 		return nil
 	}
 	if _, refused := errors.AsType[*mysql.MySQLError](err); !refused {
@@ -67,7 +73,7 @@ func (m *mysqlServer) verifyRead(ctx context.Context, conn *sql.Conn, q *query, 
 	if err := tryPrepare(ctx, conn, text); err != nil {
 		return err // which is about the statement as it was written
 	}
-	return errNotQuery
+	return ErrNotQuery
 }
 
 func tryPrepare(ctx context.Context, conn *sql.Conn, text string) error {

@@ -1,4 +1,4 @@
-package declared
+package sqldb
 
 import (
 	"context"
@@ -8,14 +8,18 @@ import (
 	"unicode/utf8"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/toolset/internal/results"
 )
 
 // defaultMaxRows limits a model's result if the tool has no max_rows.
 const defaultMaxRows = 200
 
-// A table writes rows as JSON as they arrive, until it is full. The first result
+// A Table writes rows as JSON as they arrive, until it is full. The first result
 // set is the key "rows", and any others are "rows_2" and so on.
-type table struct {
+type Table struct {
+	// Compact names the columns once, in the key "columns", and writes each row as a list.
+	Compact bool
+
 	maxRows  int // 0 for no limit
 	maxChars int
 	whole    bool // a program reads it, which needs all of it
@@ -24,7 +28,7 @@ type table struct {
 	data     []byte
 	chars    int      // in the rows of data
 	names    []string // of the current set's columns
-	keys     [][]byte // each name as JSON, with its colon
+	keys     [][]byte // each name as JSON, with its colon; empty if the table is compact
 	sets     int
 	rows     int // in all sets
 	setRows  int
@@ -34,31 +38,45 @@ type table struct {
 	overflow bool   // it is wanted whole, and does not fit
 }
 
-func newTable(ctx context.Context, maxRows int) *table {
+// NewTable returns a table for the running call's result. MaxRows is 0 for the default.
+func NewTable(ctx context.Context, maxRows int) *Table {
 	if miniclaw.WantsWhole(ctx) {
-		return &table{maxRows: maxRows, maxChars: miniclaw.ResultLimit(ctx), whole: true}
+		return &Table{maxRows: maxRows, maxChars: miniclaw.ResultLimit(ctx), whole: true}
 	}
 
 	if maxRows == 0 {
 		maxRows = defaultMaxRows
 	}
-	return &table{maxRows: maxRows, maxChars: resultRoom, secrets: miniclaw.SecretsFrom(ctx)}
+	return &Table{maxRows: maxRows, maxChars: results.Room, secrets: miniclaw.SecretsFrom(ctx)}
 }
 
-func (t *table) isFull() bool { return t.notice != "" || t.overflow }
+func (t *Table) isFull() bool { return t.notice != "" || t.overflow }
 
 // startSet begins a result set that has these columns.
-func (t *table) startSet(columns []string) {
+func (t *Table) startSet(columns []string) {
 	if t.isFull() {
 		return
 	}
 
 	t.sets++
 	t.setRows = 0
-	if t.sets == 1 {
-		t.data = append(make([]byte, 0, 256), `{"rows":[`...)
-	} else {
+	t.setColumns(columns)
+	switch {
+	case t.sets > 1:
 		t.data = fmt.Appendf(t.data, `],"rows_%d":[`, t.sets)
+	case t.Compact:
+		t.data = fmt.Appendf(nil, `{"columns":%s,"rows":[`, results.AppendJSON(nil, columns))
+		t.chars = utf8.RuneCount(t.data)
+	default:
+		t.data = append(make([]byte, 0, 256), `{"rows":[`...)
+	}
+}
+
+func (t *Table) setColumns(columns []string) {
+	if t.Compact {
+		t.names = columns
+		t.keys = make([][]byte, len(columns))
+		return
 	}
 
 	t.names, t.keys = nil, nil
@@ -69,13 +87,13 @@ func (t *table) startSet(columns []string) {
 			name = column + "_" + strconv.Itoa(n)
 		}
 		t.names = append(t.names, name)
-		t.keys = append(t.keys, append(appendJSON(nil, name), ':'))
+		t.keys = append(t.keys, append(results.AppendJSON(nil, name), ':'))
 	}
 }
 
 // add writes a row by calling cellAt for each column. It returns false if the
 // table is full, so that the row is left out.
-func (t *table) add(cellAt func(column int) cell) bool {
+func (t *Table) add(cellAt func(column int) cell) bool {
 	if t.isFull() {
 		return false
 	}
@@ -88,7 +106,11 @@ func (t *table) add(cellAt func(column int) cell) bool {
 	if t.setRows > 0 {
 		data = append(data, ',')
 	}
-	data = append(data, '{')
+	brackets := "{}"
+	if t.Compact {
+		brackets = "[]"
+	}
+	data = append(data, brackets[0])
 
 	for i, key := range t.keys {
 		value, fits := t.fit(cellAt(i), t.names[i])
@@ -102,7 +124,7 @@ func (t *table) add(cellAt func(column int) cell) bool {
 		data = append(data, key...)
 		data = value.appendTo(data, t.whole)
 	}
-	data = append(data, '}')
+	data = append(data, brackets[1])
 
 	// A model gets the first row whatever its size, and the gate shortens it.
 	t.chars += utf8.RuneCount(data[len(t.data):])
@@ -119,9 +141,9 @@ func (t *table) add(cellAt func(column int) cell) bool {
 
 // fit keeps a huge value from being copied. In a model's first row it is
 // shortened, and anywhere else it does not fit.
-func (t *table) fit(value cell, column string) (fitted cell, fits bool) {
+func (t *Table) fit(value cell, column string) (fitted cell, fits bool) {
 	switch {
-	case len(value.text) <= maxHeadBytes:
+	case len(value.text) <= results.MaxHeadBytes:
 		return value, true
 	case t.whole:
 		return value, utf8.RuneCount(value.text) <= t.maxChars
@@ -131,11 +153,11 @@ func (t *table) fit(value cell, column string) (fitted cell, fits bool) {
 
 	t.notice = fmt.Sprintf("cut: %s has %d bytes, so only its start is shown, and no later row; ask for less",
 		column, len(value.text))
-	return value.head(resultRoom/2, t.secrets.MaskResult), true
+	return value.head(results.Room/2, t.secrets.MaskResult), true
 }
 
 // outOfRoom notes that a row is too large for what is left.
-func (t *table) outOfRoom() {
+func (t *Table) outOfRoom() {
 	if t.whole {
 		t.overflow = true
 	} else {
@@ -144,18 +166,31 @@ func (t *table) outOfRoom() {
 }
 
 // cut notes that rows are left out.
-func (t *table) cut() {
+func (t *Table) cut() {
 	t.notice = fmt.Sprintf("cut: only the first %d rows fit, and there are more; ask for less", t.rows)
+	if t.Compact { // its caller writes the SQL
+		t.notice += ", or for the rest with ORDER BY, LIMIT and OFFSET"
+	}
 }
 
-func (t *table) result() miniclaw.Result {
+// MaxRows returns how many rows the table takes, or 0 if only their size limits them.
+func (t *Table) MaxRows() int { return t.maxRows }
+
+// Overflows reports whether the table is wanted whole, and does not fit.
+func (t *Table) Overflows() bool { return t.overflow }
+
+// IsEmpty reports whether the statement neither gave nor changed a row.
+func (t *Table) IsEmpty() bool { return t.rows == 0 && t.affected == 0 }
+
+// Result returns the table as a tool's result.
+func (t *Table) Result() miniclaw.Result {
 	if t.sets == 0 {
 		return miniclaw.Result{Structured: fmt.Appendf(nil, `{"rows_affected":%d}`, t.affected)}
 	}
 
 	data := append(t.data, ']')
 	if t.notice != "" {
-		data = appendJSON(append(data, `,"truncated":`...), t.notice)
+		data = results.AppendJSON(append(data, `,"truncated":`...), t.notice)
 	}
 	return miniclaw.Result{Structured: append(data, '}'), Partial: t.notice != ""}
 }

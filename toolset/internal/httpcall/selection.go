@@ -1,4 +1,4 @@
-package declared
+package httpcall
 
 import (
 	"encoding/json"
@@ -6,11 +6,11 @@ import (
 	"strings"
 )
 
-// A selection is a tree of the fields of a JSON reply to keep. A nil one keeps everything.
-type selection map[string]selection
+// A Selection is a tree of the fields of a JSON reply to keep. A nil one keeps everything.
+type Selection map[string]Selection
 
-// newSelection reads paths such as "status" and "items.sku".
-func newSelection(paths []string) selection {
+// NewSelection reads paths such as "status" and "items.sku".
+func NewSelection(paths []string) Selection {
 	if len(paths) == 0 || slices.Contains(paths, "") { // the path has ended at this field
 		return nil
 	}
@@ -22,15 +22,15 @@ func newSelection(paths []string) selection {
 		below[key] = append(below[key], rest)
 	}
 
-	s := selection{}
+	s := Selection{}
 	for key, rests := range below {
-		s[key] = newSelection(rests)
+		s[key] = NewSelection(rests)
 	}
 	return s
 }
 
 // pick looks through lists, and reports whether it found a field or an empty list.
-func (s selection) pick(data json.RawMessage) (picked any, found bool) {
+func (s Selection) pick(data json.RawMessage) (picked any, found bool) {
 	if s == nil || string(data) == "null" {
 		return data, true
 	}
@@ -46,7 +46,7 @@ func (s selection) pick(data json.RawMessage) (picked any, found bool) {
 	return nil, false
 }
 
-func (s selection) pickFromList(list []json.RawMessage) (picked []any, found bool) {
+func (s Selection) pickFromList(list []json.RawMessage) (picked []any, found bool) {
 	picked = make([]any, len(list))
 	for i, item := range list {
 		value, has := s.pick(item)
@@ -56,7 +56,7 @@ func (s selection) pickFromList(list []json.RawMessage) (picked []any, found boo
 	return picked, found || len(list) == 0
 }
 
-func (s selection) pickFromObject(object map[string]json.RawMessage) (picked map[string]any, found bool) {
+func (s Selection) pickFromObject(object map[string]json.RawMessage) (picked map[string]any, found bool) {
 	picked = map[string]any{}
 	for key, below := range s {
 		if field, ok := object[key]; ok {

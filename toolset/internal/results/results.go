@@ -1,4 +1,6 @@
-package declared
+// Package results makes a tool's result of what a database, a server or a program gave,
+// and says so when it is only a part. Begin with [FromText] and [AsPart].
+package results
 
 import (
 	"bytes"
@@ -14,37 +16,37 @@ import (
 )
 
 const (
-	// resultRoom is a model's share of characters, less space for the notice of a cut.
-	resultRoom = miniclaw.MaxResult - 300
+	// Room is a model's share of characters, less space for the notice of a cut.
+	Room = miniclaw.MaxResult - 300
 
-	// maxHeadBytes is how much of a longer text is kept for a model. It is at
+	// MaxHeadBytes is how much of a longer text is kept for a model. It is at
 	// least twice what fits, so a secret at the place of the cut is masked whole.
-	maxHeadBytes = 2 * utf8.UTFMax * miniclaw.MaxResult
+	MaxHeadBytes = 2 * utf8.UTFMax * miniclaw.MaxResult
 )
 
-// maxWholeBytes is a size past which no text fits a result that is wanted whole.
-func maxWholeBytes(ctx context.Context) int { return utf8.UTFMax * miniclaw.ResultLimit(ctx) }
+// MaxWholeBytes is a size past which no text fits a result that is wanted whole.
+func MaxWholeBytes(ctx context.Context) int { return utf8.UTFMax * miniclaw.ResultLimit(ctx) }
 
-// tooLarge is the error for a result that is wanted whole and does not fit.
-func tooLarge(ctx context.Context, what string) error {
+// TooLarge is the error for a result that is wanted whole and does not fit.
+func TooLarge(ctx context.Context, what string) error {
 	return fmt.Errorf("%s has over %d characters, which is the most that can be passed on; ask for less",
 		what, miniclaw.ResultLimit(ctx))
 }
 
-// mayHaveWritten warns of a connection that was lost while a write was under way.
-func mayHaveWritten(err error) error {
+// MayHaveWritten warns of a connection that was lost while a write was under way.
+func MayHaveWritten(err error) error {
 	return fmt.Errorf("%w; the change may have happened, so check before repeating it", err)
 }
 
-// appendJSON is for a value that always encodes.
-func appendJSON(data []byte, value any) []byte {
+// AppendJSON is for a value that always encodes.
+func AppendJSON(data []byte, value any) []byte {
 	buffer := bytes.NewBuffer(data)
 	_ = exactjson.NewEncoder(buffer).Encode(value)
 	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
 }
 
-// jsonResult returns valid JSON as a result, inside {"result": …} unless it is an object.
-func jsonResult(data []byte) miniclaw.Result {
+// FromJSON returns valid JSON as a result, inside {"result": …} unless it is an object.
+func FromJSON(data []byte) miniclaw.Result {
 	var compact bytes.Buffer
 	_ = json.Compact(&compact, data) // it is valid
 
@@ -56,21 +58,21 @@ func jsonResult(data []byte) miniclaw.Result {
 
 func wrapJSON(data []byte) []byte { return slices.Concat([]byte(`{"result":`), data, []byte("}")) }
 
-// outputResult returns what a program or a server gave: as JSON if it is an
+// FromText returns what a program or a server gave: as JSON if it is an
 // object or a list, and otherwise as text.
-func outputResult(text string) miniclaw.Result {
+func FromText(text string) miniclaw.Result {
 	trimmed := strings.TrimSpace(text)
 	if strings.HasPrefix(trimmed, "{") || strings.HasPrefix(trimmed, "[") {
 		if data := []byte(trimmed); json.Valid(data) {
-			return jsonResult(data)
+			return FromJSON(data)
 		}
 	}
 	return miniclaw.Result{Text: text}
 }
 
-// asPart marks a result as a part of the whole answer. The notice follows text,
+// AsPart marks a result as a part of the whole answer. The notice follows text,
 // and is the key "truncated" of an object.
-func asPart(result miniclaw.Result, notice string) miniclaw.Result {
+func AsPart(result miniclaw.Result, notice string) miniclaw.Result {
 	result.Partial = true
 	if result.Structured == nil {
 		result.Text += "\n[" + notice + "]"
@@ -78,24 +80,24 @@ func asPart(result miniclaw.Result, notice string) miniclaw.Result {
 	}
 
 	object := result.Structured
-	var keys map[string]skipped
+	var keys map[string]Skipped
 	_ = json.Unmarshal(object, &keys) // it is an object
 	if _, taken := keys["truncated"]; taken || len(keys) == 0 {
 		object = wrapJSON(object) // which has a key to follow, and none to clash with
 	}
 
 	members := object[:len(object)-len("}")]
-	result.Structured = slices.Concat(members, []byte(`,"truncated":`), appendJSON(nil, notice), []byte("}"))
+	result.Structured = slices.Concat(members, []byte(`,"truncated":`), AppendJSON(nil, notice), []byte("}"))
 	return result
 }
 
-// skipped takes the place of a JSON value that need not be decoded.
-type skipped struct{}
+// Skipped takes the place of a JSON value that need not be decoded.
+type Skipped struct{}
 
-func (*skipped) UnmarshalJSON([]byte) error { return nil }
+func (*Skipped) UnmarshalJSON([]byte) error { return nil }
 
-// clip returns text, or its first maxChars characters and an ellipsis.
-func clip(text string, maxChars int) string {
+// Clip returns text, or its first maxChars characters and an ellipsis.
+func Clip(text string, maxChars int) string {
 	chars := 0
 	for i := range text {
 		if chars == maxChars {

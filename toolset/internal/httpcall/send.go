@@ -1,4 +1,4 @@
-package declared
+package httpcall
 
 import (
 	"errors"
@@ -11,15 +11,18 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	"github.com/miniclaw/miniclaw/toolset/internal/results"
 )
 
 const (
 	userAgent = "miniclaw"
 
-	maxRedirects  = 5
-	maxReadTries  = 3
-	maxRetryPause = 5 * time.Second
-	retryStep     = 200 * time.Millisecond // the pause grows by this with each try
+	maxIdleConnections = 8
+	maxRedirects       = 5
+	maxReadTries       = 3
+	maxRetryPause      = 5 * time.Second
+	retryStep          = 200 * time.Millisecond // the pause grows by this with each try
 )
 
 var (
@@ -34,7 +37,7 @@ func newClient(reusesConnections bool) *http.Client {
 		Transport: &http.Transport{
 			Proxy:               http.ProxyFromEnvironment,
 			DisableKeepAlives:   !reusesConnections,
-			MaxIdleConnsPerHost: maxConnections,
+			MaxIdleConnsPerHost: maxIdleConnections,
 			IdleConnTimeout:     time.Minute,
 		},
 	}
@@ -57,7 +60,7 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 
 	if next.ContentLength != 0 {
 		return fmt.Errorf("the body was not sent on to another host, %s; "+
-			"if that host is right, put it in url", next.URL.Host)
+			"if that host is right, put it in the config", next.URL.Host)
 	}
 	next.Header = http.Header{"User-Agent": {userAgent}}
 	return nil
@@ -73,7 +76,7 @@ func send(req *http.Request, body *body, reads bool) (*http.Response, error) {
 	netErr, isNetErr := errors.AsType[*net.OpError](err)
 	neverConnected := isNetErr && netErr.Op == "dial"
 	if err != nil && !neverConnected {
-		return nil, mayHaveWritten(err)
+		return nil, results.MayHaveWritten(err)
 	}
 	return reply, err
 }

@@ -1,4 +1,4 @@
-package declared
+package httpcall
 
 import (
 	"bytes"
@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/toolset/internal/results"
 )
 
 const (
@@ -42,7 +43,7 @@ type reply struct {
 func readReply(ctx context.Context, response *http.Response) (*reply, error) {
 	limit := maxReplyBytes
 	if miniclaw.WantsWhole(ctx) && response.StatusCode < 300 {
-		limit = maxWholeBytes(ctx)
+		limit = results.MaxWholeBytes(ctx)
 	}
 	data, err := io.ReadAll(io.LimitReader(response.Body, int64(limit)+1))
 	if err != nil {
@@ -63,14 +64,30 @@ func (r *reply) text() string {
 	return string(text)
 }
 
+// readable returns the reply's text, and HTML as Markdown.
+func (r *Request) readable(reply *reply) string {
+	text := reply.text()
+	isHTML := reply.mediaType == "text/html" || reply.mediaType == "application/xhtml+xml"
+	// PHP labels whatever it prints as HTML, JSON and plain text too.
+	if !isHTML || r.KeepHTML || !strings.Contains(text, "</") || json.Valid([]byte(text)) {
+		return text
+	}
+
+	markdown, err := toMarkdown(text, reply.Request.URL)
+	if err != nil { // it nests too deep
+		return text
+	}
+	return markdown
+}
+
 // errorf returns an error about a reply whose status was a success.
 func (r *reply) errorf(format string, args ...any) error {
 	return fmt.Errorf("HTTP %s, but %s", r.Status, fmt.Sprintf(format, args...))
 }
 
-func (r *request) result(ctx context.Context, response *http.Response) (miniclaw.Result, error) {
-	if response.StatusCode == http.StatusNotFound && r.mustFind {
-		return miniclaw.Result{}, errNotFound
+func (r *Request) result(ctx context.Context, response *http.Response) (miniclaw.Result, error) {
+	if response.StatusCode == http.StatusNotFound && r.MustFind {
+		return miniclaw.Result{}, ErrNotFound
 	}
 	reply, err := readReply(ctx, response)
 	if err != nil {
@@ -80,11 +97,11 @@ func (r *request) result(ctx context.Context, response *http.Response) (miniclaw
 
 	switch {
 	case reply.StatusCode >= 300:
-		oneLine := strings.Join(strings.Fields(secrets.Mask(reply.text())), " ")
-		message := "HTTP " + reply.Status + ": " + clip(oneLine, maxReplyInError)
+		oneLine := strings.Join(strings.Fields(secrets.Mask(r.readable(reply))), " ")
+		message := "HTTP " + reply.Status + ": " + results.Clip(oneLine, maxReplyInError)
 		return miniclaw.Result{}, errors.New(strings.TrimSuffix(message, ": "))
 	case reply.tooLong && miniclaw.WantsWhole(ctx):
-		return miniclaw.Result{}, tooLarge(ctx, "HTTP "+reply.Status+", but the reply")
+		return miniclaw.Result{}, results.TooLarge(ctx, "HTTP "+reply.Status+", but the reply")
 	case len(reply.data) == 0 && miniclaw.WantsWhole(ctx): // a workflow would take our words for the reply
 		return miniclaw.Result{}, nil
 	case len(reply.data) == 0:
@@ -93,54 +110,54 @@ func (r *request) result(ctx context.Context, response *http.Response) (miniclaw
 		return miniclaw.Result{Images: []miniclaw.Image{{MIMEType: reply.mediaType, Data: reply.data}}}, nil
 	}
 
-	text := reply.text()
+	text := r.readable(reply)
 	switch {
 	case strings.ContainsRune(text, 0):
 		notice := fmt.Sprintf("HTTP %s; the reply is binary (%s), and is not shown", reply.Status, reply.mediaType)
 		return miniclaw.Result{Text: notice, Partial: miniclaw.WantsWhole(ctx)}, nil
-	case reply.tooLong && r.fields != nil:
+	case reply.tooLong && r.Select != nil:
 		return miniclaw.Result{}, reply.errorf("the reply is over 4 MiB; ask for less")
 	case reply.tooLong:
-		head := miniclaw.Result{Text: clip(secrets.MaskResult(text), resultRoom)}
-		return asPart(head, "cut: the reply is over 4 MiB; ask for less"), nil
+		head := miniclaw.Result{Text: results.Clip(secrets.MaskResult(text), results.Room)}
+		return results.AsPart(head, "cut: the reply is over 4 MiB; ask for less"), nil
 	}
 	return r.textResult(ctx, reply, text)
 }
 
 // textResult returns a reply that was read to its end, or the selected fields of it.
-func (r *request) textResult(ctx context.Context, reply *reply, text string) (miniclaw.Result, error) {
-	result := outputResult(text)
+func (r *Request) textResult(ctx context.Context, reply *reply, text string) (miniclaw.Result, error) {
+	result := results.FromText(text)
 	notice := r.pageNotice(reply, result.Structured)
 
-	if r.fields != nil {
+	if r.Select != nil {
 		kept, err := r.selectFields(reply, []byte(text))
 		if err != nil {
 			return miniclaw.Result{}, err
 		}
 		text = string(kept)
-		result = jsonResult(kept)
+		result = results.FromJSON(kept)
 	}
 
 	if strings.Contains(text, "\uFFFD") && !bytes.Contains(reply.data, []byte("\uFFFD")) {
 		result = miniclaw.Result{Text: undecodedNotice + text, Partial: miniclaw.WantsWhole(ctx)}
 	}
 	if notice != "" {
-		return asPart(result, notice), nil
+		return results.AsPart(result, notice), nil
 	}
 	return result, nil
 }
 
-func (r *request) selectFields(reply *reply, data []byte) ([]byte, error) {
+func (r *Request) selectFields(reply *reply, data []byte) ([]byte, error) {
 	if !json.Valid(data) {
 		return nil, reply.errorf("the reply (%s) is not JSON, which select needs", reply.mediaType)
 	}
 
-	picked, found := r.fields.pick(data)
+	picked, found := r.Select.pick(data)
 	if !found {
 		var object map[string]json.RawMessage
 		_ = json.Unmarshal(data, &object) // only an object has keys to name
 		keys := slices.Sorted(maps.Keys(object))
 		return nil, reply.errorf("the reply has none of the fields in select; it has %q", keys)
 	}
-	return appendJSON(nil, picked), nil
+	return results.AppendJSON(nil, picked), nil
 }

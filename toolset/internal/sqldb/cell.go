@@ -1,4 +1,4 @@
-package declared
+package sqldb
 
 import (
 	"bytes"
@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/miniclaw/miniclaw/toolset/internal/results"
 )
 
 // A cellKind says how a value from a database is written as JSON. The column's
@@ -36,7 +38,7 @@ func floatCell(f float64) cell {
 	if math.IsInf(f, 0) || math.IsNaN(f) {
 		return cell{kind: textCell, text: fmt.Append(nil, f)}
 	}
-	return cell{kind: jsonCell, text: appendJSON(nil, f)}
+	return cell{kind: jsonCell, text: results.AppendJSON(nil, f)}
 }
 
 func boolCell(b bool) cell { return cell{kind: jsonCell, text: strconv.AppendBool(nil, b)} }
@@ -116,7 +118,7 @@ func appendList(data []byte, items []cell, exact bool) []byte {
 func appendString(data, text []byte) []byte {
 	needsEscape := func(r rune) bool { return r < ' ' || r == '"' || r == '\\' || r == utf8.RuneError }
 	if bytes.ContainsFunc(text, needsEscape) {
-		return appendJSON(data, string(text))
+		return results.AppendJSON(data, string(text))
 	}
 
 	data = append(data, '"')
@@ -126,11 +128,11 @@ func appendString(data, text []byte) []byte {
 
 // head returns the start of a long cell, masked by mask before it is cut.
 func (c cell) head(maxChars int, mask func(string) string) cell {
-	kept := c.text[:min(len(c.text), maxHeadBytes)]
+	kept := c.text[:min(len(c.text), results.MaxHeadBytes)]
 	if c.kind == binaryCell && (!utf8.Valid(c.text) || bytes.IndexByte(kept, 0) >= 0) {
 		return cell{kind: textCell, text: fmt.Appendf(nil, `\x%x…`, kept[:maxChars/2])}
 	}
 
 	text := mask(strings.ToValidUTF8(string(kept), "\uFFFD"))
-	return cell{kind: textCell, text: []byte(clip(text, maxChars))}
+	return cell{kind: textCell, text: []byte(results.Clip(text, maxChars))}
 }
