@@ -94,6 +94,8 @@ func (p *program) rootCommand() *cobra.Command {
 		p.callCommand(),
 		p.chatCommand(),
 		withHomeFlag(p.guardCommand()),
+		p.changesCommand(),
+		p.revertCommand(),
 		p.installCommand(),
 		p.uninstallCommand(),
 		p.initCommand(),

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/miniclaw/miniclaw/guard"
+	"github.com/miniclaw/miniclaw/internal/snapshot"
 )
 
 // The guard's commands never read miniclaw.yaml, so a slip there cannot stop a coding agent.
@@ -14,10 +15,11 @@ func (p *program) guardCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "guard",
 		Short: "Answer a coding agent's hook",
-		Long:  "Read one hook event on standard input, and pass the call, ask or deny it in the client's own way.",
+		Long:  "Read one hook event on standard input, and pass the call, ask or deny it in the client's own way. " +
+			"Save what the call could destroy, and record what it changed.",
 		Args:  cobra.NoArgs,
 		RunE: plain(func(context.Context, []string) error {
-			if status := guard.Hook(p.stdin, p.stdout, p.stderr); status != 0 {
+			if status := guard.HookWithSaver(snapshot.Saver{}, p.stdin, p.stdout, p.stderr); status != 0 {
 				return exitError{status: status}
 			}
 			return nil

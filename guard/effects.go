@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -24,8 +25,23 @@ func (j *judge) noteEffects() {
 		j.editsFiles = j.editsFiles || !j.keepsTreeClean()
 	}
 	for _, write := range j.changes() {
-		j.notePath(j.resolve(write.File))
+		if !j.copiesInto(write.File) {
+			j.notePath(j.resolve(write.File))
+		}
 	}
+}
+
+// copiesInto reports whether the command at hand only puts files of known names into the folder target.
+func (j *judge) copiesInto(target string) bool {
+	if !shell.In(j.Name, "cp mv ln install") || !j.local(j.resolve(target)) {
+		return false
+	}
+	o := shell.ParseOptions(j.Args, "-m")
+	if o.Has("-T -t") || o.Operand(len(o.Operands)-1) != target || !shell.Known(strings.Join(o.Operands, " ")) {
+		return false
+	}
+	info, err := os.Stat(j.resolve(target))
+	return err == nil && info.IsDir() && !slices.ContainsFunc(o.Operands, shell.IsGlob)
 }
 
 // keepsTreeClean reports whether the command at hand, though it writes, leaves no uncommitted work where there was none.

@@ -85,7 +85,7 @@ func (h hook) beforeCall() client.Reply {
 	var notice string
 	if h.saver != nil && found.writes {
 		step := h.step(found.effects)
-		step.Stopped = found.denial != nil
+		step.Denied = found.denial != nil && !found.denial.Ask
 		saved, notice = h.saver.Save(step)
 	}
 

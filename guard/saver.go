@@ -46,9 +46,9 @@ type Step struct {
 	MustSave     []string // files and folders, which are also among Paths
 	MustSaveRefs []string // roots of repositories, of which it drops a branch or a stash
 
-	// Stopped is set before a call that will be denied or asked about, saved or not.
-	Stopped bool
-	Limits  Snapshots
+	// Denied is set before a call whose verdict is deny. It runs only if the client ignores that.
+	Denied bool
+	Limits Snapshots
 }
 
 // Snapshots are the settings of that name in guard.yaml. A limit that is not set is zero.

@@ -121,7 +121,7 @@ func TestStepDescribesTheCall(t *testing.T) {
 	runHook(saver, shellEvent(claudeCode, filepath.Join(dir, "src"), command))
 	want := Step{
 		Client: "claude-code", Session: "s", CallID: "c", Dir: filepath.Join(dir, "src"), Project: dir,
-		Tool: "Bash", Command: command, Stopped: true, Limits: Snapshots{MaxAge: time.Hour},
+		Tool: "Bash", Command: command, Denied: true, Limits: Snapshots{MaxAge: time.Hour},
 		Paths: []string{filepath.Join(dir, "../notes.md"), filepath.Join(dir, "a.log"), filepath.Join(dir, "b.log")},
 	}
 	if !reflect.DeepEqual(saver.step, want) {
@@ -135,6 +135,8 @@ func TestStepDescribesTheCall(t *testing.T) {
 		{`"tool_name": "Write", "tool_input": {"file_path": "a.md"}`, "Save", "a.md", true},
 		{`"tool_name": "Edit", "tool_input": "*** Begin Patch\n*** Update File: a\n*** Move to: b"`, "Save", "a b", true},
 		{`"tool_name": "mcp__fs__move_file", "tool_input": {"source": "a", "destination": "b"}`, "Save", "a b", false},
+		{`"tool_name": "Bash", "tool_input": {"command": "cp a.log .."}`, "Save", "../a.log", false},
+		{`"tool_name": "Bash", "tool_input": {"command": "cp -r $what .."}`, "Save", "..", false},
 		{`"tool_name": "mcp__ci__run", "tool_input": {}`, "Save", "", false},
 		{`"tool_name": "Read", "tool_input": {"file_path": "a.md"}`, "", "", false},
 		{`"hook_event_name": "PostToolUseFailure", "tool_input": {"command": "make"}`, "Close", "", false},

@@ -41,7 +41,7 @@ func (j *judge) checkSelf() {
 
 // checkMiniclaw judges a command of miniclaw's own.
 func (j *judge) checkMiniclaw(args []string) {
-	o := shell.ParseOptions(args, "--config --output --tools --root --write-root")
+	o := shell.ParseOptions(args, "--config --output --tools --root --write-root --dir -n --limit")
 	switch o.Operand(0) {
 	case "approve", "token", "secret", "uninstall", "console", "add", "remove", "grants", "login", "backup", "restore":
 		j.report(selfCommand)

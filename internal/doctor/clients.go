@@ -83,8 +83,15 @@ func (c clientCheck) checkHook(ctx context.Context, client install.Client, progr
 	case hook == nil || !c.withHooks:
 		return nil
 	}
+
 	cure := "run `" + c.installCommand(client) + " --guard-only` again"
-	return []Finding{judge(client.Name, "the guard answers", probeHook(ctx, hook), cure)}
+	findings := []Finding{judge(client.Name, "the guard answers", probeHook(ctx, hook), cure)}
+	if missing, _ := client.MissingHooks(program); len(missing) > 0 { // Hook has read the same file
+		detail := fmt.Sprintf("the guard has no hook on %s, so changes may hold your own edits; %s",
+			strings.Join(missing, ", "), cure)
+		findings = append(findings, Finding{Warn, client.Name, detail})
+	}
+	return findings
 }
 
 // probeHook asks about a harmless command, since a denial would be logged.

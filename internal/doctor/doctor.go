@@ -52,20 +52,26 @@ func judge(check, detail string, err error, cure string) Finding {
 func Examine(ctx context.Context, options host.Options, project bool) []Finding {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	rulesErr := guard.Load("").Err()
-	guardFinding := judge("guard", "its rules load", rulesErr, "until that is mended, the guard denies every call")
+	g := guard.Load("")
+	rulesErr := g.Err()
+	guardFindings := []Finding{
+		judge("guard", "its rules load", rulesErr, "until that is mended, the guard denies every call"),
+	}
+	if rulesErr == nil {
+		guardFindings = append(guardFindings, checkSnapshots(g.Snapshots())...)
+	}
 	clientsChecked := make(chan []Finding, 1)
 	go func() { clientsChecked <- clientCheck{options, project, rulesErr == nil}.run(ctx) }()
 
 	r, err := host.Open(options)
 	if err != nil {
-		return slices.Concat([]Finding{judge("config", "", err, ""), guardFinding}, orNoClients(<-clientsChecked, options))
+		return slices.Concat([]Finding{judge("config", "", err, "")}, guardFindings, orNoClients(<-clientsChecked, options))
 	}
 	defer r.Close()
 	parts := checkParts(ctx, r)
 	clients := <-clientsChecked
 	variables := checkVariables(r, len(clients) > 0)
-	return slices.Concat([]Finding{checkConfig(r), guardFinding}, parts, variables, orNoClients(clients, options))
+	return slices.Concat([]Finding{checkConfig(r)}, guardFindings, parts, variables, orNoClients(clients, options))
 }
 
 // Gaps returns what the runtime will lack when a client or a service manager starts it.

@@ -48,7 +48,9 @@ func (m Machine) userOrProject(user, project string) string {
 
 // Clients returns every known client.
 func (m Machine) Clients() []Client {
-	return []Client{m.claudeDesktop(), m.claudeCode(), m.cursor(), m.vscode(), m.codex(), m.gemini()}
+	return []Client{
+		m.claudeDesktop(), m.claudeCode(), m.cursor(), m.vscode(), m.copilot(), m.codex(), m.gemini(), m.qwen(),
+	}
 }
 
 func (m Machine) claudeDesktop() Client {
@@ -72,8 +74,11 @@ func (m Machine) claudeCode() Client {
 		NextForHook: "/hooks shows the guard.",
 		serversKey:  "mcpServers",
 		typed:       true,
-		// On Windows it may have either of two shells, so the hook uses none.
-		hooks: hookFormat{event: "PreToolUse", grouped: true, direct: m.OS == "windows"},
+		hooks: hookFormat{
+			events:  []string{"PreToolUse", "PostToolUse", "PostToolUseFailure", "SessionStart"},
+			grouped: true,
+			direct:  m.OS == "windows", // it may have either of two shells there, so the hook uses none
+		},
 	}
 }
 
@@ -86,23 +91,43 @@ func (m Machine) cursor() Client {
 		HookFile:   filepath.Join(dir, "hooks.json"),
 		Next:       "Restart Cursor.",
 		serversKey: "mcpServers",
-		hooks:      hookFormat{event: "preToolUse", powerShell: m.OS == "windows"},
+		hooks:      hookFormat{
+			events:     []string{"preToolUse", "postToolUse", "postToolUseFailure", "sessionStart"},
+			powerShell: m.OS == "windows",
+		},
 	}
 }
 
+// vscode reads Copilot CLI's hooks, and its user's servers too.
 func (m Machine) vscode() Client {
-	c := Client{
-		Name:       "vscode",
-		Title:      "VS Code",
-		ServerFile: m.userOrProject(filepath.Join(m.Home, ".copilot", "mcp-config.json"), ".vscode/mcp.json"),
-		Next:       "Reload VS Code's window, and trust the server when it asks.",
-		serversKey: "mcpServers",
-	}
+	c := m.copilotIn(filepath.Join(m.Home, ".copilot"))
+	c.Name = "vscode"
+	c.Title = "VS Code"
+	c.Next = "Reload VS Code's window, and trust the server when it asks."
 	if m.Project != "" {
+		c.ServerFile = filepath.Join(m.Project, ".vscode", "mcp.json")
 		c.serversKey = "servers"
 		c.typed = true
 	}
 	return c
+}
+
+func (m Machine) copilot() Client { return m.copilotIn(m.dir("COPILOT_HOME", ".copilot")) }
+
+func (m Machine) copilotIn(home string) Client {
+	return Client{
+		Name:       "copilot",
+		Title:      "Copilot CLI",
+		ServerFile: m.userOrProject(filepath.Join(home, "mcp-config.json"), ".github/mcp.json"),
+		HookFile:   filepath.Join(m.userOrProject(home, ".github"), "hooks", "miniclaw.json"),
+		Next:       "Restart Copilot CLI; /mcp lists its servers.",
+		serversKey: "mcpServers",
+		hooks: hookFormat{
+			events:     []string{"preToolUse", "postToolUse", "postToolUseFailure", "sessionStart"},
+			typed:      true,
+			powerShell: m.OS == "windows",
+		},
+	}
 }
 
 func (m Machine) codex() Client {
@@ -113,9 +138,13 @@ func (m Machine) codex() Client {
 		ServerFile:  filepath.Join(dir, "config.toml"),
 		HookFile:    filepath.Join(dir, "hooks.json"),
 		Next:        "Restart Codex.",
-		NextForHook: "Approve the guard in /hooks: until then Codex skips it.",
+		NextForHook: "Approve the guard's three hooks in /hooks: until then Codex skips them.",
 		serversKey:  "mcp_servers",
-		hooks:       hookFormat{event: "PreToolUse", grouped: true, powerShell: m.OS == "windows"},
+		hooks:       hookFormat{
+			events:     []string{"PreToolUse", "PostToolUse", "SessionStart"},
+			grouped:    true,
+			powerShell: m.OS == "windows",
+		},
 	}
 }
 
@@ -128,7 +157,28 @@ func (m Machine) gemini() Client {
 		HookFile:   settings,
 		Next:       "Restart Gemini CLI in a folder that you trust; /mcp lists its servers.",
 		serversKey: "mcpServers",
-		hooks:      hookFormat{event: "BeforeTool", grouped: true, powerShell: m.OS == "windows"},
+		hooks:      hookFormat{
+			events:     []string{"BeforeTool", "AfterTool", "SessionStart"},
+			grouped:    true,
+			powerShell: m.OS == "windows",
+		},
+	}
+}
+
+func (m Machine) qwen() Client {
+	settings := filepath.Join(m.userOrProject(m.dir("QWEN_HOME", ".qwen"), ".qwen"), "settings.json")
+	return Client{
+		Name:       "qwen",
+		Title:      "Qwen Code",
+		ServerFile: settings,
+		HookFile:   settings,
+		Next:       "Restart Qwen Code; /mcp lists its servers.",
+		serversKey: "mcpServers",
+		hooks: hookFormat{
+			events:     []string{"PreToolUse", "PostToolUse", "PostToolUseFailure", "SessionStart"},
+			grouped:    true,
+			powerShell: m.OS == "windows",
+		},
 	}
 }
 

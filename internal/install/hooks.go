@@ -11,10 +11,14 @@ import (
 // GuardProgram is the executable that is only the guard.
 const GuardProgram = "miniclaw-guard"
 
-// A hookFormat is how a client lists its pre-tool hooks.
+// A hookFormat is how a client lists its hooks.
 type hookFormat struct {
-	event      string
+	// The guard runs on each of these. It judges at the first, which comes before a
+	// tool. The others are for snapshots: after a tool, and when a session starts.
+	events []string
+
 	grouped    bool // hooks stand in groups with a matcher; otherwise the file states a version
+	typed      bool // a hook states its type
 	direct     bool // a hook is started with args, and no shell
 	powerShell bool
 }
@@ -26,7 +30,7 @@ type hook struct {
 }
 
 type hookGroup struct {
-	Matcher string `json:"matcher"`
+	Matcher string `json:"matcher,omitempty"`
 	Hooks   []hook `json:"hooks"`
 }
 
@@ -80,11 +84,11 @@ func (h hook) runsGuard(ours Program) bool {
 	return baseName(program) == GuardProgram || (ours.is(program) && argument == "guard")
 }
 
-// find returns the keys that lead to the first hook that runs the guard, or nil.
-func (f hookFormat) find(d document, program Program) []string {
-	entries, _ := d.get("hooks", f.event).([]any)
+// findHook returns the keys that lead to an event's first hook that runs the guard, or nil.
+func findHook(d document, event string, program Program) []string {
+	entries, _ := d.get("hooks", event).([]any)
 	for i, entry := range entries {
-		keys := []string{"hooks", f.event, strconv.Itoa(i)}
+		keys := []string{"hooks", event, strconv.Itoa(i)}
 		if decode[hook](entry).runsGuard(program) {
 			return keys
 		}
@@ -98,21 +102,36 @@ func (f hookFormat) find(d document, program Program) []string {
 }
 
 func (f hookFormat) add(d document, s Setup) error {
-	h := f.hookFor(s.Guard)
-	if keys := f.find(d, s.Program); keys != nil {
-		return replaceHook(d, keys, h)
-	}
-
-	if f.grouped {
-		h.Type = "command"
-		return d.set(hookGroup{Matcher: "*", Hooks: []hook{h}}, "hooks", f.event, listEnd)
-	}
-	if d.get("version") == nil {
+	if !f.grouped && d.get("version") == nil {
 		if err := d.set(1, "version"); err != nil {
 			return err
 		}
 	}
-	return d.set(h, "hooks", f.event, listEnd)
+	for _, event := range f.events {
+		if err := f.addTo(d, event, s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f hookFormat) addTo(d document, event string, s Setup) error {
+	h := f.hookFor(s.Guard)
+	if keys := findHook(d, event, s.Program); keys != nil {
+		return replaceHook(d, keys, h)
+	}
+
+	if f.grouped || f.typed {
+		h.Type = "command"
+	}
+	if !f.grouped {
+		return d.set(h, "hooks", event, listEnd)
+	}
+	group := hookGroup{Hooks: []hook{h}}
+	if strings.Contains(event, "Tool") {
+		group.Matcher = "*"
+	}
+	return d.set(group, "hooks", event, listEnd)
 }
 
 // replaceHook changes only the command of the hook at keys, which keeps what the user added to it.
@@ -127,20 +146,36 @@ func replaceHook(d document, keys []string, h hook) error {
 }
 
 func (f hookFormat) remove(d document, program Program) error {
-	for keys := f.find(d, program); keys != nil; keys = f.find(d, program) {
-		entry := keys[:3] // hooks, the event and a position
-		group := decode[hookGroup](d.get(entry...))
-		if len(group.Hooks) == 1 {
-			keys = entry // the matcher goes with its only hook
-		}
-		if err := d.remove(keys...); err != nil {
-			return err
+	for _, event := range f.events {
+		for keys := findHook(d, event, program); keys != nil; keys = findHook(d, event, program) {
+			entry := keys[:3] // hooks, the event and a position
+			group := decode[hookGroup](d.get(entry...))
+			if len(group.Hooks) == 1 {
+				keys = entry // the matcher goes with its only hook
+			}
+			if err := d.remove(keys...); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-// Hook returns the command line by which the client starts the guard, or nil if it does not.
+// MissingHooks returns the events on which the client should start the guard, and does not.
+func (c Client) MissingHooks(program Program) (events []string, err error) {
+	f, err := openSettings(c.HookFile)
+	if err != nil {
+		return nil, err
+	}
+	for _, event := range c.hooks.events {
+		if findHook(f.document, event, program) == nil {
+			events = append(events, event)
+		}
+	}
+	return events, nil
+}
+
+// Hook returns the command line by which the client starts the guard before a tool, or nil if it does not.
 func (c Client) Hook(program Program) (argv []string, err error) {
 	if c.HookFile == "" {
 		return nil, nil
@@ -149,7 +184,7 @@ func (c Client) Hook(program Program) (argv []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	keys := c.hooks.find(f.document, program)
+	keys := findHook(f.document, c.hooks.events[0], program)
 	if keys == nil {
 		return nil, nil
 	}

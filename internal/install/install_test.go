@@ -85,9 +85,11 @@ func TestEveryClientOnEverySystem(t *testing.T) {
 		for place, want := range map[string]string{
 			"": desktop + "/Claude/claude_desktop_config.json .claude.json .claude/settings.json " +
 				".cursor/mcp.json .cursor/hooks.json " +
-				".copilot/mcp-config.json .codex/config.toml .codex/hooks.json .gemini/settings.json",
+				strings.Repeat(".copilot/mcp-config.json .copilot/hooks/miniclaw.json ", 2) +
+				".codex/config.toml .codex/hooks.json .gemini/settings.json .qwen/settings.json",
 			"p": "p/.mcp.json p/.claude/settings.json p/.cursor/mcp.json p/.cursor/hooks.json " +
-				"p/.vscode/mcp.json p/.codex/config.toml p/.codex/hooks.json p/.gemini/settings.json",
+				"p/.vscode/mcp.json p/.github/hooks/miniclaw.json p/.github/mcp.json p/.github/hooks/miniclaw.json " +
+				"p/.codex/config.toml p/.codex/hooks.json p/.gemini/settings.json p/.qwen/settings.json",
 		} {
 			m := newMachine(t, system)
 			if place != "" {
@@ -251,6 +253,21 @@ func TestGuardGoesWithTheLastServer(t *testing.T) {
 	apply(t, c.Uninstall, orders)
 	if got := read(t, c.ServerFile) + read(t, c.HookFile); got != "{}\n{}\n" {
 		t.Errorf("left %q", got)
+	}
+}
+
+func TestInstallAddsTheHooksThatAreMissing(t *testing.T) {
+	c := newMachine(t, "linux").client("claude-code")
+	write(t, c.HookFile, `{"hooks": {"PreToolUse": [{"matcher": "*", "hooks": [{"command": "miniclaw-guard", "timeout": 9}]}]}}`)
+	if missing, err := c.MissingHooks(setup.Program); len(missing) != 3 || err != nil {
+		t.Errorf("missing %q, %v", missing, err)
+	}
+
+	apply(t, c.Install, setup)
+	missing, err := c.MissingHooks(setup.Program)
+	if got := read(t, c.HookFile); missing != nil || err != nil || strings.Count(got, "miniclaw") != 4 ||
+		!strings.Contains(got, `"timeout": 9`) {
+		t.Errorf("missing %q, %v in %s", missing, err, got)
 	}
 }
 
