@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/miniclaw/miniclaw/internal/lib/clip"
 	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
 )
 
@@ -25,8 +26,14 @@ type Request struct {
 	Whole bool
 	// Ask makes the call need a person's yes even if [Options.Ask] does not.
 	Ask bool
-	// Answer carries a person's reply to the approval that an earlier try returned.
+	// Attended says that the way in will put a confirmation to its user, and call again.
+	Attended bool
+	// Answer carries that user's reply, its ID and Yes, to the approval that an earlier
+	// try returned. It counts for nothing if the approval has approvers.
 	Answer Answer
+	// Kept is for a way in that keeps its questions itself, as a workflow's run
+	// does. The gate takes the approval's ID and Answers from it, and stores nothing.
+	Kept *Approval
 	// OnProgress, if not nil, receives what the handler gives to [ReportProgress].
 	OnProgress func(Progress)
 }
@@ -42,6 +49,10 @@ type Call struct {
 	Undo    bool // it came through [Registry.Undo]
 	Started time.Time
 
+	Attended bool      // as in the request
+	Kept     bool      // the request had [Request.Kept]
+	Approval *Approval // the question about the call as it stands, once one has been asked
+
 	registry   *Registry
 	depth      int
 	onProgress func(Progress)
@@ -49,10 +60,11 @@ type Call struct {
 
 func newCallID() string { return strconv.FormatUint(rand.Uint64(), 36) }
 
+// MaskedArgs returns the whole arguments, with secrets masked.
+func (c *Call) MaskedArgs() string { return c.registry.options.Secrets.Mask(string(c.Args)) }
+
 // Excerpt returns the first 200 characters of the arguments, with secrets masked.
-func (c *Call) Excerpt() string {
-	return clip(c.registry.options.Secrets.Mask(string(c.Args)), 200)
-}
+func (c *Call) Excerpt() string { return clip.Text(c.MaskedArgs(), 200) }
 
 // Progress says how far a long call has come.
 type Progress struct {

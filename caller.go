@@ -8,10 +8,14 @@ import (
 	"github.com/miniclaw/miniclaw/internal/lib/zone/posixtz"
 )
 
+// OwnerName is the name of the machine's owner.
+const OwnerName = "owner"
+
 // A Caller is whoever makes a call, with their rights. The zero value is the
 // owner of this machine, who may use every tool.
 type Caller struct {
 	Owner    string         // whose data the call sees; empty for the machine's owner
+	Name     string         // in rules and questions; if it is empty the gate sets it to Owner, or to [OwnerName]
 	Via      string         // the way in, such as "stdio", "cli" or "chat"
 	Tools    []string       // patterns of the allowed tools, as [Registry.Match] reads them; nil allows all
 	ReadOnly bool           // only tools whose effect is Read are allowed

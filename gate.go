@@ -2,12 +2,12 @@ package miniclaw
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"runtime/debug"
-	"strings"
 	"time"
 
 	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
@@ -35,19 +35,20 @@ func (r *Registry) Undo(ctx context.Context, req Request, undo Handler) Result {
 }
 
 // Preview says what the gate would do with a request: its outcome is OK if the
-// handler would run, and Waiting, with any reason as its text, if a person would be
-// asked first. Of the hooks only Check runs, and nobody is asked.
+// handler would run, and Waiting, with the question, if a person would be asked
+// first. Of the hooks only Check runs, and nobody is asked.
 func (r *Registry) Preview(ctx context.Context, req Request) Result {
 	p := r.newPassage(ctx, req, nil)
 	result := p.recovering(func() Result {
-		question, refusal := p.judge(ctx)
-		switch {
-		case refusal != nil:
+		if refusal := p.judge(ctx); refusal != nil {
 			return *refusal
-		case question != nil:
-			return Result{Outcome: Waiting, Text: question.Reason}
 		}
-		return Result{Outcome: OK}
+		if len(p.questions) == 0 {
+			return Result{Outcome: OK}
+		}
+		approval := p.newApproval()
+		approval.ID = "" // there is nothing to answer
+		return Result{Outcome: Waiting, Text: approval.Reason, Approval: &approval}
 	})
 	return result.sealed(r.options.Secrets, req.Whole)
 }
@@ -60,6 +61,7 @@ type passage struct {
 	outer     *Call   // the call whose handler made this one, if any
 	undo      Handler // runs in place of the tool's handler, if not nil
 	lookupErr error   // why there is no such tool
+	questions []Question
 }
 
 func (r *Registry) newPassage(ctx context.Context, req Request, undo Handler) *passage {
@@ -71,9 +73,10 @@ func (r *Registry) newPassage(ctx context.Context, req Request, undo Handler) *p
 	}
 	p.call = &Call{
 		ID: newCallID(), Caller: req.Caller, Tool: tool, Args: req.Args, Key: req.Key,
-		Whole: req.Whole, Undo: undo != nil, Started: time.Now(),
+		Whole: req.Whole, Undo: undo != nil, Attended: req.Attended, Kept: req.Kept != nil, Started: time.Now(),
 		registry: r, onProgress: req.OnProgress,
 	}
+	p.call.Caller.Name = cmp.Or(req.Caller.Name, req.Caller.Owner, OwnerName)
 	if p.outer != nil {
 		p.call.depth = p.outer.depth + 1
 	}
@@ -108,9 +111,9 @@ func (p *passage) runWraps(ctx context.Context, hooks []Hook) Result {
 
 // checkAndRun judges the call, has it approved if it must be, and runs it.
 func (p *passage) checkAndRun(ctx context.Context) Result {
-	question, refusal := p.judge(ctx)
-	if question != nil {
-		refusal = p.checkApproval(ctx, question)
+	refusal := p.judge(ctx)
+	if refusal == nil && len(p.questions) > 0 {
+		refusal = p.checkApproval(ctx)
 	}
 	if refusal != nil {
 		return *refusal
@@ -119,33 +122,56 @@ func (p *passage) checkAndRun(ctx context.Context) Result {
 		if hook.Start == nil {
 			continue
 		}
-		if err := hook.Start(ctx, p.call); err != nil {
-			return *failure(Refused, "%s did not start: %w", p.call.Tool.Name, err)
+		if refusal := p.start(ctx, hook); refusal != nil {
+			return *refusal
 		}
 	}
 	return p.run(ctx)
 }
 
-// judge returns the call's refusal, or the question that a person has to answer, or neither.
-func (p *passage) judge(ctx context.Context) (*Question, *Result) {
+// judge returns the call's refusal, or else nil after noting the questions that people have to answer.
+func (p *passage) judge(ctx context.Context) *Result {
 	if refusal := p.checkCaller(); refusal != nil {
-		return nil, refusal
+		return refusal
 	}
 	if refusal := p.checkArgs(); refusal != nil {
-		return nil, refusal
+		return refusal
 	}
-	question, err := p.checkHooks(ctx)
-	name := p.call.Tool.Name
-	cancelled := ctx.Err()
-	switch {
-	case err != nil:
-		return nil, failure(Refused, "%w", err)
-	case cancelled != nil:
-		return nil, failure(Refused, "%s was cancelled before it started: %w", name, cancelled)
-	case question != nil && p.outer != nil:
-		return nil, failure(Refused, "%s needs a person's approval, which a tool cannot wait for; call it directly", name)
+	if err := p.checkHooks(ctx); err != nil {
+		return failure(Refused, "%w", err)
 	}
-	return question, nil
+	if err := ctx.Err(); err != nil {
+		return failure(Refused, "%s was cancelled before it started: %w", p.call.Tool.Name, err)
+	}
+	return p.checkCanWait()
+}
+
+// checkCanWait refuses a call that has a question, if another tool has made it.
+func (p *passage) checkCanWait() *Result {
+	if len(p.questions) == 0 || p.outer == nil {
+		return nil
+	}
+	return failure(Refused, "%s needs a person's approval, which a tool cannot wait for; call it directly",
+		p.call.Tool.Name)
+}
+
+// start runs a hook's Start, and runs it again if it asks something that has been granted.
+func (p *passage) start(ctx context.Context, hook Hook) *Result {
+	questions, err := splitQuestions(hook.Start(ctx, p.call))
+	if len(questions) > 0 {
+		p.questions = append(p.questions, questions...)
+		if refusal := p.checkCanWait(); refusal != nil {
+			return refusal
+		}
+		if refusal := p.checkApproval(ctx); refusal != nil {
+			return refusal
+		}
+		err = hook.Start(ctx, p.call)
+	}
+	if err != nil {
+		return failure(Refused, "%s did not start: %w", p.call.Tool.Name, err)
+	}
+	return nil
 }
 
 func (p *passage) checkCaller() *Result {
@@ -193,28 +219,22 @@ func (p *passage) checkArgs() *Result {
 	return nil
 }
 
-// checkHooks returns the first refusal or else, as one, all questions about the call.
-func (p *passage) checkHooks(ctx context.Context) (*Question, error) {
-	asks := p.req.Ask || p.Asks(*p.call.Tool)
-	var reasons []string
+// checkHooks returns the first refusal, and notes all questions about the call.
+func (p *passage) checkHooks(ctx context.Context) error {
+	if p.req.Ask || p.Asks(*p.call.Tool) {
+		p.questions = append(p.questions, Question{})
+	}
 	for _, hook := range p.options.Hooks {
 		if hook.Check == nil {
 			continue
 		}
-		err := hook.Check(ctx, p.call)
-		question, isQuestion := errors.AsType[*Question](err)
-		if err != nil && !isQuestion {
-			return nil, err
+		questions, refusal := splitQuestions(hook.Check(ctx, p.call))
+		if refusal != nil {
+			return refusal
 		}
-		asks = asks || isQuestion
-		if isQuestion && question.Reason != "" {
-			reasons = append(reasons, question.Reason)
-		}
+		p.questions = append(p.questions, questions...)
 	}
-	if !asks {
-		return nil, nil
-	}
-	return &Question{Reason: strings.Join(reasons, "; ")}, nil
+	return nil
 }
 
 // run returns when the handler does or at the deadline, whichever comes first.

@@ -16,7 +16,7 @@ func TestAHookCanAskAndARefusalBeatsIt(t *testing.T) {
 	asks := checking(&miniclaw.Question{Reason: "it is over 50"})
 	registry := gateWith(t, miniclaw.Options{Hooks: []miniclaw.Hook{asks}}, toolOf[struct{}]("refund", "done")).Registry
 	req := miniclaw.Request{Tool: "refund"}
-	if preview := registry.Preview(t.Context(), req); preview.Outcome != miniclaw.Waiting || preview.Approval != nil {
+	if preview := registry.Preview(t.Context(), req); preview.Outcome != miniclaw.Waiting || preview.Approval.ID != "" {
 		t.Errorf("preview: %+v", preview)
 	}
 	waiting := registry.Call(t.Context(), req)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/miniclaw/miniclaw/internal/lib/clip"
 	"github.com/miniclaw/miniclaw/internal/lib/pattern"
 	"github.com/miniclaw/miniclaw/internal/lib/suggest"
 )
@@ -40,7 +41,7 @@ type Registry struct {
 func NewRegistry(options Options) *Registry {
 	options.Name = cmp.Or(options.Name, "miniclaw")
 	if options.Approvals == nil {
-		options.Approvals = &memoryApprovals{}
+		options.Approvals = &memoryApprovals{byFingerprint: map[string]Approval{}}
 	}
 	r := &Registry{options: options}
 	r.doors = sync.OnceValue(r.newDoors)
@@ -118,7 +119,7 @@ func (r *Registry) find(ctx context.Context, caller Caller, name string) (*Tool,
 // safeName returns a name that a caller made up, fit for messages and the log.
 func (r *Registry) safeName(name string) string {
 	const maxLength = 64
-	return clip(r.options.Secrets.Mask(name), maxLength)
+	return clip.Text(r.options.Secrets.Mask(name), maxLength)
 }
 
 // All returns the tools that caller may use, bar those that set [Tool.Unlisted], in
@@ -159,12 +160,12 @@ func wholeTools(groups []group) (tools []Tool) {
 	return tools
 }
 
-// Match reports whether one of the patterns selects tool. A pattern is a name,
-// a category, a glob such as get_*, mcp__<server>__<tool> or mcp__<server>.
+// Match reports whether the patterns select tool. A pattern is a name, a category,
+// a glob such as get_*, mcp__<server>__<tool>, mcp__<server> or an effect, as in
+// effect:irreversible. One that begins with ! excludes what it matches.
 func (r *Registry) Match(patterns []string, tool Tool) bool {
-	return slices.ContainsFunc(patterns, func(p string) bool {
-		return pattern.Match(p, r.options.Name, tool.Name, tool.Category)
-	})
+	described := pattern.Tool{Name: tool.Name, Category: tool.Category, Effect: string(tool.Effect)}
+	return pattern.Select(patterns, func(p string) bool { return pattern.Match(p, r.options.Name, described) })
 }
 
 func (r *Registry) checkRights(caller Caller, tool *Tool) error {

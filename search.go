@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/miniclaw/miniclaw/internal/lib/clip"
+	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
 	"github.com/miniclaw/miniclaw/internal/lib/rank"
 	"github.com/miniclaw/miniclaw/internal/lib/schema"
 )
@@ -44,7 +46,7 @@ func (r *Registry) search(ctx context.Context, caller Caller, query string) stri
 	}
 	text := describeFound(found)
 	if missing != nil {
-		text += "\n[not searched, since they did not load: " + clip(strings.Join(missing, ", "), 100) + "]"
+		text += "\n[not searched, since they did not load: " + clip.Text(strings.Join(missing, ", "), 100) + "]"
 	}
 	return text
 }
@@ -56,10 +58,10 @@ func newDocument(tool *Tool) rank.Document {
 	var d rank.Document
 	d.Add(tool.Name, 3)
 	d.Add(tool.Title, 2)
-	d.Add(clip(tool.Description, maxDescription), 1)
+	d.Add(clip.Text(tool.Description, maxDescription), 1)
 	d.Add(tool.Category, 1)
 	for _, param := range schema.Params(tool.InputSchema) {
-		d.Add(param.Name+" "+clip(param.Description, 200), 0.3)
+		d.Add(param.Name+" "+clip.Text(param.Description, 200), 0.3)
 	}
 	return d
 }
@@ -80,7 +82,8 @@ func describeFound(tools []Tool) string {
 				entry = longer
 			}
 		}
-		room -= len(encode(entry))
+		encoded, _ := exactjson.Marshal(entry) // a string always encodes
+		room -= len(encoded)
 		if room < 0 {
 			break
 		}
@@ -96,20 +99,22 @@ func describeFound(tools []Tool) string {
 func brief(tool Tool) string {
 	const maxSignature, maxSummary = 700, 70
 	summary, _, _ := strings.Cut(strings.TrimSpace(tool.Description), "\n")
-	signature := clip(schema.Signature(tool.InputSchema, 0), maxSignature)
-	return fmt.Sprintf("%s(%s) [%s] %s\n", tool.Name, signature, tool.Effect, clip(summary, maxSummary))
+	signature := clip.Text(schema.Signature(tool.InputSchema, 0), maxSignature)
+	return fmt.Sprintf("%s(%s) [%s] %s\n", tool.Name, signature, tool.Effect, clip.Text(summary, maxSummary))
 }
 
 // explain gives a line for each parameter: its type to that depth, and maxChars of its description.
 func explain(tool Tool, depth, maxChars int) string {
-	oneLine := func(text string, maxChars int) string { return clip(strings.Join(strings.Fields(text), " "), maxChars) }
+	oneLine := func(text string, maxChars int) string {
+		return clip.Text(strings.Join(strings.Fields(text), " "), maxChars)
+	}
 
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s [%s] %s\n", tool.Name, tool.Effect, oneLine(tool.Description, 3*maxChars))
 	for _, param := range schema.Params(tool.InputSchema) {
 		text.WriteString("  " + schema.Field(tool.InputSchema, param.Name, depth))
 		if param.Default != "" {
-			text.WriteString(" = " + clip(param.Default, maxChars))
+			text.WriteString(" = " + clip.Text(param.Default, maxChars))
 		}
 		if param.Description != "" {
 			text.WriteString(" - " + oneLine(param.Description, maxChars))

@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/miniclaw/miniclaw/internal/lib/clip"
 	"github.com/miniclaw/miniclaw/internal/lib/pattern"
 )
 
@@ -63,7 +63,7 @@ func (s *Source) SetAbout(words string) { s.about.Store(&words) }
 func (s *Source) label() string {
 	const maxAbout = 160
 	if about := s.about.Load(); about != nil && *about != "" {
-		return s.Name + " (" + clip(*about, maxAbout) + ")"
+		return s.Name + " (" + clip.Text(*about, maxAbout) + ")"
 	}
 	return s.Name
 }
@@ -139,9 +139,10 @@ func (s *Source) retry(ctx context.Context) {
 	}()
 }
 
-// mayOffer reports whether caller's patterns leave room for a tool of s.
-func (s *Source) mayOffer(caller Caller) bool {
-	return caller.passes(func(patterns []string) bool {
-		return slices.ContainsFunc(patterns, func(p string) bool { return pattern.MayMatch(p, s.prefix, s.category) })
-	})
+// MayMatch reports, without loading the source, whether patterns could choose one of its tools.
+func (s *Source) MayMatch(patterns []string) bool {
+	return pattern.MaySelect(patterns, s.prefix, s.category)
 }
+
+// mayOffer reports whether caller's patterns leave room for a tool of s.
+func (s *Source) mayOffer(caller Caller) bool { return caller.passes(s.MayMatch) }

@@ -25,6 +25,8 @@ type App struct {
 	Name    string // of the program and its MCP server; "miniclaw" if empty
 	Version string // the module's version if empty
 	Tools   []miniclaw.Tool
+	// Hooks see every call, after the guard and before the config's rules.
+	Hooks []miniclaw.Hook
 }
 
 // Main runs the command in os.Args, and exits.
@@ -39,6 +41,7 @@ func (a App) Run(ctx context.Context, args []string, stdin io.Reader, stdout, st
 		Name:    cmp.Or(a.Name, "miniclaw"),
 		Version: cmp.Or(a.Version, moduleVersion()),
 		Tools:   a.Tools,
+		Hooks:   a.Hooks,
 		Secrets: &miniclaw.Secrets{},
 	}}
 	root := p.rootCommand()
@@ -111,6 +114,7 @@ func (p *program) rootCommand() *cobra.Command {
 		p.exportCommand(),
 		p.importCommand(),
 		p.tokenCommand(),
+		p.consoleCommand(),
 	)
 	return root
 }

@@ -13,8 +13,8 @@ import (
 )
 
 func (p *program) callCommand() *cobra.Command {
-	var argsJSON string
-	var asJSON bool
+	var argsJSON, member string
+	var asJSON, dryRun bool
 	command := &cobra.Command{
 		Use:   "call TOOL [key=value…]",
 		Short: "Call one tool",
@@ -28,10 +28,18 @@ func (p *program) callCommand() *cobra.Command {
 				return err
 			}
 			req := miniclaw.Request{Caller: r.Owner("cli"), Tool: args[0], Args: arguments}
+			if dryRun {
+				return p.dryRun(ctx, r, req, member, asJSON)
+			}
+			if member != "" {
+				return usagef("--as goes with --dry-run; only a member's own token makes calls as them")
+			}
 			return p.printResult(p.callAsking(ctx, req, r.Registry.Call), asJSON)
 		}),
 	}
 	command.Flags().StringVar(&argsJSON, "args", "", "the arguments as one `JSON` object, or - to read it from stdin")
+	command.Flags().BoolVar(&dryRun, "dry-run", false, "say whether the call would pass, ask or be denied, and run nothing")
+	command.Flags().StringVar(&member, "as", "", "with --dry-run, judge the call as this `MEMBER`'s")
 	jsonFlag(command, &asJSON)
 	return command
 }

@@ -184,7 +184,7 @@ func TestSessions(t *testing.T) {
 	m := newTeam(t, "")
 	one, two := m.serve(), m.serve()
 	cookie := two.send("", one.link, "").want(t, 303, "").header.Get("Set-Cookie")
-	if !strings.Contains(cookie, "HttpOnly") || !strings.Contains(cookie, "SameSite=Strict") {
+	if !strings.Contains(cookie, "HttpOnly") || !strings.Contains(cookie, "SameSite=Lax") {
 		t.Errorf("cookie: %s", cookie)
 	}
 	one.send("", one.link, "").want(t, 401, "has been used")
@@ -226,7 +226,7 @@ func TestTokens(t *testing.T) {
 
 	m.run("token", "revoke", "mei")
 	eventually(t, func() bool { return server.call(second, "get_time", "{}").status == 401 })
-	server.call(m.run("token", "create", "mei"), "get_note", `{"note_id":1}`).want(t, 200, "no note 1")
+	server.call(m.run("token", "create", "mei", "--reuse-name"), "get_note", `{"note_id":1}`).want(t, 200, "no note 1")
 	server.call(m.run("token", "create", "brief", "--expires", "1ns"), "get_time", "{}").want(t, 401, "")
 	server.rpc(m.run("token", "create", "files", "--tools", "file"), "tools/list", "{}").want(t, 200, "list_files")
 }
@@ -273,7 +273,7 @@ func TestAMemberFindsNothingOfAnother(t *testing.T) {
 		}
 		seen = append(seen,
 			server.send(bob, "/undo", "change=1").want(t, 409, "no change 1"),
-			server.send(bob, "/answer", "answer=yes&id="+approval).want(t, 404, ""),
+			server.send(bob, "/answer", "answer=yes&id="+approval).want(t, 403, ""),
 			server.send(bob, "/todos", "tool=delete_todo&arg.todo_id=1").want(t, 422, "no todo 1"))
 		for _, got := range seen {
 			if strings.Contains(got.body, "alice") || strings.Contains(got.body, approval) {

@@ -69,11 +69,12 @@ func (p *program) arguments(argsJSON string, pairs []string) (_ json.RawMessage,
 // A gateFunc passes a request to the gate, as [miniclaw.Registry.Call] does.
 type gateFunc = func(context.Context, miniclaw.Request) miniclaw.Result
 
-// callAsking makes a call and, if it needs an approval and a person is at the
+// callAsking makes a call and, if it needs a confirmation and a person is at the
 // terminal, asks them and calls again.
 func (p *program) callAsking(ctx context.Context, req miniclaw.Request, call gateFunc) miniclaw.Result {
+	req.Attended = terminal.Is(p.stdin)
 	result := call(ctx, req)
-	if result.Outcome != miniclaw.Waiting || !terminal.Is(p.stdin) {
+	if result.Outcome != miniclaw.Waiting || !req.Attended || len(result.Approval.Approvers) > 0 {
 		return result
 	}
 	approval := result.Approval

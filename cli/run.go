@@ -82,7 +82,9 @@ func (p *program) follow(ctx context.Context, r *host.Runtime, id string, asJSON
 		if answer == "" {
 			return p.printEnd(ctx, r, run, asJSON)
 		}
-		_, err = r.Engine.Decide(ctx, workflow.Decision{Run: id, Action: answer, Pause: run.Pause.Key, Here: true})
+		_, err = r.Engine.Decide(ctx, workflow.Decision{
+			Person: r.Owner("cli"), Run: id, Action: answer, Pause: run.Pause.Key, Here: true,
+		})
 		if errors.Is(err, workflow.ErrWrongState) {
 			p.notef("Someone else has answered that already.")
 		} else if err != nil {
@@ -93,7 +95,7 @@ func (p *program) follow(ctx context.Context, r *host.Runtime, id string, asJSON
 
 // askAbout returns "" if the run asks nothing, or nobody answers.
 func (p *program) askAbout(ctx context.Context, run workflow.Run) workflow.Action {
-	if !run.Asks() || !terminal.Is(p.stdin) {
+	if !run.Asks() || run.NeedsApprover() || !terminal.Is(p.stdin) {
 		return ""
 	}
 	prompt := " [y/n]"

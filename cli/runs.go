@@ -50,7 +50,7 @@ func (p *program) runsCommand() *cobra.Command {
 		command.AddCommand(&cobra.Command{
 			Use: string(action) + " ID", Short: short, Args: cobra.ExactArgs(1),
 			RunE: p.run(func(ctx context.Context, r *host.Runtime, args []string) error {
-				return p.decide(ctx, r, args[0], action, false)
+				return p.decide(ctx, r, args[0], workflow.Decision{Action: action}, false)
 			}),
 		})
 	}
@@ -58,13 +58,14 @@ func (p *program) runsCommand() *cobra.Command {
 }
 
 // decide acts on a run, and follows it if it then goes on in this process.
-func (p *program) decide(ctx context.Context, r *host.Runtime, id string, action workflow.Action, asJSON bool) error {
+func (p *program) decide(ctx context.Context, r *host.Runtime, id string, decision workflow.Decision, asJSON bool) error {
 	r.Engine.Follow(p.follower())
 	seen, err := r.Engine.Run(ctx, "", id)
 	if err != nil {
 		return err
 	}
-	decision := workflow.Decision{Run: id, Action: action}
+	decision.Person, decision.Run = r.Owner("cli"), id
+	action := decision.Action
 	if action == workflow.Approve && slices.Contains(seen.Actions(), action) {
 		// A run may ask several things, and a yes goes to the one that it asks now.
 		decision.Pause = seen.Pause.Key

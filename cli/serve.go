@@ -68,10 +68,10 @@ func (p *program) serveHTTP(ctx context.Context, r *host.Runtime, address web.Ad
 	}
 	door := r.Access.NewDoor(token)
 	p.notef("MCP:     %s/mcp (the owner's token is in %s)", listener.URL, place)
-	if code, err := door.NewLink(ctx); err != nil {
+	if link, err := signInLink(ctx, r, listener.URL.String()); err != nil {
 		p.notef("Console: %s (no sign-in link: %v)", listener.URL, err)
 	} else {
-		p.notef("Console: %s/signin?code=%s (works once, for 15 minutes)", listener.URL, code)
+		p.notef("Console: %s (works once, for 15 minutes)", link)
 	}
 
 	var worker sync.WaitGroup

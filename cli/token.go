@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/miniclaw/miniclaw/internal/access"
 	"github.com/miniclaw/miniclaw/internal/host"
+	"github.com/miniclaw/miniclaw/internal/lib/pattern"
 	"github.com/miniclaw/miniclaw/internal/lib/when"
 	"github.com/miniclaw/miniclaw/internal/lib/zone"
 )
@@ -21,14 +21,14 @@ func (p *program) tokenCommand() *cobra.Command {
 		Use:   "token",
 		Short: "Give members of a team access over HTTP",
 		Args:  cobra.NoArgs,
-		RunE:  func(*cobra.Command, []string) error { return usagef("token needs create, list or revoke") },
+		RunE:  func(*cobra.Command, []string) error { return usagef("token needs create, key, list or revoke") },
 	}
-	command.AddCommand(p.createTokenCommand(), p.listTokensCommand(), &cobra.Command{
+	command.AddCommand(p.createTokenCommand(), p.keyCommand(), p.listTokensCommand(), &cobra.Command{
 		Use:   "revoke NAME",
 		Short: "End a member's access; their data stays",
 		Args:  cobra.ExactArgs(1),
 		RunE: p.run(func(ctx context.Context, r *host.Runtime, args []string) error {
-			if err := r.Access.RevokeToken(ctx, args[0]); err != nil {
+			if err := r.Access.Revoke(ctx, args[0], "cli"); err != nil {
 				return err
 			}
 			return p.printText("Revoked the token of " + args[0] + ".")
@@ -38,13 +38,14 @@ func (p *program) tokenCommand() *cobra.Command {
 }
 
 func (p *program) createTokenCommand() *cobra.Command {
-	var readOnly, rotate bool
+	var application access.Application
+	var readOnly bool
 	var timezone, expires string
 	command := &cobra.Command{
 		Use:   "create NAME",
 		Short: "Print a new member's token",
-		Long: "Print a new member's token. " +
-			"It allows the built-in todo, note and utility tools or, with --tools, those that match.",
+		Long: "Print a new member's token, for their agents, and on stderr their sign-in key, for them alone. " +
+			"The token allows the built-in todo, note and utility tools or, with --tools, those that match.",
 		Args: cobra.ExactArgs(1),
 	}
 	given := command.Flags().Changed
@@ -60,24 +61,48 @@ func (p *program) createTokenCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		token, member, err := r.Access.IssueToken(ctx, name, rotate, func(m *access.Member) {
+		application.Name, application.Via = name, "cli"
+		application.Set = func(m *access.Member) {
 			setIf(given("read-only"), &m.ReadOnly, readOnly)
 			setIf(given("tools"), &m.Tools, p.options.Only)
 			setIf(given("timezone"), &m.Timezone, timezone)
 			setIf(given("expires"), &m.Expires, expiry)
-		})
+		}
+		credentials, member, err := r.Access.Issue(ctx, application)
 		if err != nil {
 			return err
 		}
-		p.notef("%s may use %s. The token is shown only this once.", name, describeRights(member))
-		return p.printText(token)
+		p.notef("%s may use %s. The token is for their agents. The key is for them alone: "+
+			"it signs in to the console, and answers questions. Both are shown only this once.", name, describeRights(member))
+		p.notef("Sign-in key: %s", credentials.Key)
+		return p.printText(credentials.Token)
 	})
 	flags := command.Flags()
 	flags.BoolVar(&readOnly, "read-only", false, "allow only the tools that change nothing")
 	flags.StringVar(&timezone, "timezone", "", "the member's IANA time `ZONE`; the server's if left out")
 	flags.StringVar(&expires, "expires", "never", "end the token after this `DURATION`, such as 12h or 30d")
-	flags.BoolVar(&rotate, "rotate", false, "replace NAME's token, keeping their data and the settings not given again")
+	flags.BoolVar(&application.Rotate, "rotate", false,
+		"replace NAME's token and key, keeping their data and the settings not given again")
+	flags.BoolVar(&application.ReuseName, "reuse-name", false,
+		"give a revoked member's name, and so the rules and rows that follow it, to someone else")
+	command.MarkFlagsMutuallyExclusive("rotate", "reuse-name")
 	return command
+}
+
+func (p *program) keyCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "key NAME",
+		Short: "Print a new sign-in key for a member, and keep their token",
+		Args:  cobra.ExactArgs(1),
+		RunE: p.run(func(ctx context.Context, r *host.Runtime, args []string) error {
+			key, err := r.Access.IssueKey(ctx, args[0], "cli")
+			if err != nil {
+				return err
+			}
+			p.notef("This key is for %s alone, and for no agent. It is shown only this once.", args[0])
+			return p.printText(key)
+		}),
+	}
 }
 
 func isMemberName(name string) bool {
@@ -105,7 +130,11 @@ func expiryOf(lifetime string) (time.Time, error) {
 }
 
 func describeRights(member access.Member) string {
-	rights := cmp.Or(strings.Join(member.Tools, ", "), "todo, note, utility")
+	patterns := member.Tools
+	if len(patterns) == 0 || pattern.OnlyExcludes(patterns) {
+		patterns = append([]string{"todo", "note", "utility"}, patterns...)
+	}
+	rights := strings.Join(patterns, ", ")
 	if member.ReadOnly {
 		rights += " (read-only)"
 	}

@@ -24,6 +24,8 @@ type client struct {
 	notify func(data []byte)
 	// ask, if not nil, puts a question to the client's user and returns their action.
 	ask func(context.Context, *mcp.ElicitParams) (action string)
+	// endings are done once the client has hung up, or the server is ending.
+	endings []context.Context
 }
 
 // A callResult is the result of tools/call.
@@ -65,18 +67,27 @@ func (s *Server) callTool(ctx context.Context, c client, p *params) (*callResult
 	// only for this caller, tool and arguments, and only once.
 	response, asked := p.InputResponses[approvalKey]
 	req.Answer = answerOf(p.RequestState, response.Action)
+	req.Attended = c.ask != nil
+	if p.isStateless() {
+		req.Attended = !asked && p.Meta.Capabilities.canAsk()
+	}
 	result := s.registry.Call(ctx, req)
 
 	if approval := result.Approval; result.Outcome == miniclaw.Waiting {
 		switch {
 		case p.RequestState != "" && p.RequestState != approval.ID:
 			return nil, invalidParams("the answer is not for this call, or came too late; make the call again")
-		case p.isStateless() && !asked && p.Meta.Capabilities.canAsk():
+		case len(approval.Approvers) > 0: // the client's own user cannot answer
+			if s.awaitApprovers(ctx, c, &req, *approval) {
+				result = s.registry.Call(ctx, req)
+			}
+		case req.Attended && p.isStateless():
 			question := map[string]inputRequest{approvalKey: {"elicitation/create", questionOf(approval)}}
 			return s.inRevision(p, &callResult{InputRequests: question, RequestState: approval.ID}), nil
-		case !p.isStateless() && c.ask != nil:
+		case req.Attended:
 			req.Answer = answerOf(approval.ID, c.ask(ctx, questionOf(approval)))
-			if req.Answer.ID != "" { // else the result says how to approve in another way
+			req.Attended = false // with no answer, the result says how to give one in another way
+			if ctx.Err() == nil {
 				result = s.registry.Call(ctx, req)
 			}
 		}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -36,8 +35,9 @@ func (s *Server) ServeStdio(ctx context.Context) error {
 // goes on. Serve returns when in ends or ctx is done, after answering the calls
 // that are open; it may leave a read of in waiting.
 func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
-	c := &lineSession{server: s, ctx: context.WithoutCancel(ctx), ended: make(chan struct{})}
-	c.end = sync.OnceFunc(func() { close(c.ended) })
+	c := &lineSession{server: s, ctx: context.WithoutCancel(ctx)}
+	c.ended, c.end = context.WithCancel(ctx)
+	defer c.end()
 	c.lines = newLines(in, out, c.end)
 	c.open = newOpenRequests()
 	c.sdk = newSDKConn(c.writeForSDK)
@@ -47,10 +47,7 @@ func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	defer c.sdk.Close()
 
 	go c.readMessages()
-	select {
-	case <-ctx.Done():
-	case <-c.ended:
-	}
+	<-c.ended.Done()
 	c.open.drain()
 	return c.lines.finish()
 }
@@ -64,7 +61,7 @@ type lineSession struct {
 	open   *openRequests
 	sdk    *sdkConn
 
-	ended chan struct{} // closed when the client can no longer be read or written
+	ended context.Context // done when the client can no longer be read or written, or the server is ending
 	end   func()
 
 	// Only the goroutine that is reading uses these.
@@ -164,7 +161,7 @@ func (c *lineSession) acceptCall(m *message, size int, group *batch) (call func(
 		c.refuse(group, m.ID, jsonrpc.CodeInvalidRequest, err.Error())
 		return nil
 	}
-	caller := client{caller: c.server.options.Caller, notify: c.lines.write}
+	caller := client{caller: c.server.options.Caller, notify: c.lines.write, endings: []context.Context{c.ended}}
 	if c.canAsk {
 		caller.ask = c.ask
 	}

@@ -86,7 +86,7 @@ func (s *Store) flushAudit(timeout time.Duration) error {
 		if err := insertBatch(tx, waiting); err != nil || !prunes {
 			return err
 		}
-		return prune(tx)
+		return s.prune(tx)
 	})
 	if err != nil {
 		return fmt.Errorf("%d reads or refusals are missing from the audit log: %w", size, err)

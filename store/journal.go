@@ -70,26 +70,51 @@ func record(tx *db.Tx, change Change, host string, outcome miniclaw.Outcome) (in
 	if err := markUndone(tx, change.undoes, true); err != nil {
 		return 0, err
 	}
-	id, err := tx.NextID("change", 0)
+	shared := host != "" && tx.Owner != ""
+	id, err := nextChangeID(tx, shared)
 	if err != nil {
 		return 0, err
 	}
 	summary := miniclaw.SecretsFrom(tx.Context()).Mask(change.Summary)
-	_, err = tx.Exec(`INSERT INTO journal VALUES ($1, $2, $3, $4, $5, $6, $7, $8, FALSE, $9, $10)`,
+	_, err = tx.Exec(`INSERT INTO journal VALUES ($1, $2, $3, $4, $5, $6, $7, $8, FALSE, $9, $10, $11)`,
 		tx.Owner, id, time.Now().UnixMicro(), call.Tool.Name, change.Kind, summary,
-		host, change.undoes, change.Before, change.After)
+		host, change.undoes, change.Before, change.After, shared)
 	if err != nil {
 		return 0, err
 	}
 	return id, auditChange(tx, call, outcome, id)
 }
 
+// nextChangeID returns an id that the transaction's owner has never had nor, for a
+// shared change, the machine's owner.
+func nextChangeID(tx *db.Tx, shared bool) (int64, error) {
+	const kind = "change"
+	id, err := tx.NextID(kind, 0)
+	if err != nil || !shared {
+		return id, err
+	}
+
+	member := tx.Owner
+	if err := tx.SetOwner(""); err != nil {
+		return 0, err
+	}
+	common, err := tx.NextID(kind, id)
+	tx.Owner = member
+	if err != nil || common == id {
+		return common, err
+	}
+	return tx.NextID(kind, common)
+}
+
+// ownChange chooses, of the changes that the owner $1 may undo, the one with the id $2.
+const ownChange = `(owner = $1 AND id = $2 OR $1 = '' AND shared AND id = $2)`
+
 // markUndone also follows the chain: undoing an undo brings back what it took.
 func markUndone(tx *db.Tx, id int64, undone bool) error {
 	for id != 0 {
 		var wasUndone bool
 		var undoes int64
-		found, err := tx.Get(`SELECT undone, undoes FROM journal WHERE owner = $1 AND id = $2`, tx.Owner, id).
+		found, err := tx.Get(`SELECT undone, undoes FROM journal WHERE `+ownChange, tx.Owner, id).
 			Into(&wasUndone, &undoes)
 		if err != nil || !found {
 			return err
@@ -97,7 +122,7 @@ func markUndone(tx *db.Tx, id int64, undone bool) error {
 		if wasUndone == undone {
 			return ErrChangedSince
 		}
-		_, err = tx.Exec(`UPDATE journal SET undone = $3 WHERE owner = $1 AND id = $2`, tx.Owner, id, undone)
+		_, err = tx.Exec(`UPDATE journal SET undone = $3 WHERE `+ownChange, tx.Owner, id, undone)
 		if err != nil {
 			return err
 		}

@@ -1,112 +1,219 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/db"
+	"github.com/miniclaw/miniclaw/internal/lib/fold"
+	"github.com/miniclaw/miniclaw/internal/lib/suggest"
 )
-
-// An Entry is one call in the audit log.
-type Entry struct {
-	Time    time.Time        `json:"time"`
-	Owner   string           `json:"owner,omitempty"`
-	Member  string           `json:"member,omitempty"` // the owner's name
-	Via     string           `json:"via"`
-	Tool    string           `json:"tool"`
-	Outcome miniclaw.Outcome `json:"outcome"`
-	Took    time.Duration    `json:"took_ns"`
-	Args    string           `json:"args"`
-	Change  int64            `json:"change,omitempty"` // the id to undo it by
-	Undone  bool             `json:"undone,omitempty"`
-}
 
 // A LogQuery chooses entries. An empty field matches all.
 type LogQuery struct {
-	Owner   string // "", the machine's owner, sees everyone's
+	Owner   string // whose log it is; "", the machine's owner, sees everyone's
+	Member  string // the name of who called
 	Tool    string
 	Outcome miniclaw.Outcome
-	Limit   int
+	Search  string // words, each of which is some part of the tool, caller, rule or arguments
+
+	Since, Until  time.Time // Until itself is left out
+	After, Before int64     // entries' ids, both left out
+
+	Limit  int
+	Oldest bool // take the oldest entries, in place of the newest
 }
 
-// Log returns the newest entries that match, newest first.
+// ErrNoMember matches the error for a query that names a member whom there has never been.
+var ErrNoMember = errors.New("no member is named")
+
+// Matches reports whether the query chooses an entry that was found elsewhere, leaving its id aside.
+func (q LogQuery) Matches(e Entry) bool {
+	fits := func(wanted, value string) bool { return wanted == "" || wanted == value }
+	return fits(q.Owner, e.Owner) && fits(q.Member, cmp.Or(e.Member, miniclaw.OwnerName)) && fits(q.Tool, e.Tool) &&
+		fits(string(q.Outcome), string(e.Outcome)) && q.hasTime(e.Time) &&
+		fold.HasAll(e.searchable(), fold.Words(q.Search))
+}
+
+func (q LogQuery) hasTime(t time.Time) bool {
+	return !t.Before(q.Since) && (q.Until.IsZero() || t.Before(q.Until))
+}
+
+// Log returns the entries that match, by their ids: the highest first or, with
+// Oldest, the lowest. Reads are logged a moment late, so times may be a little
+// out of order.
 func (s *Store) Log(ctx context.Context, q LogQuery) ([]Entry, error) {
 	if err := s.flushAudit(bookkeepingTimeout); err != nil {
 		return nil, err
 	}
-	// A row holds one call at least, so no more rows than entries are needed.
-	rows, err := db.Select(ctx, s.db, scanEntries, `
-		SELECT a.owner, COALESCE(m.name, a.owner), a.via, a.tool, a.outcome,
-			COALESCE(j.id, 0), COALESCE(j.undone, FALSE), a.calls
-		FROM audit a
-		LEFT JOIN journal j ON j.owner = a.owner AND j.id = a.change
-		LEFT JOIN members m ON m.owner = a.owner
-		WHERE $1 IN ('', a.owner) AND $2 IN ('', a.tool) AND $3 IN ('', a.outcome)
-		ORDER BY a.at DESC LIMIT $4`, q.Owner, q.Tool, string(q.Outcome), q.Limit)
+	if err := s.markExpired(ctx); err != nil {
+		return nil, err
+	}
+	r := &logReader{LogQuery: q, words: fold.Words(q.Search), found: []Entry{}}
+	r.Before = cmp.Or(q.Before, math.MaxInt64)
+	err := s.db.View(ctx, r.read)
+	return r.found, err
+}
+
+// A rowRange is the rows of the log whose ids lie from first to last.
+type rowRange struct{ first, last int64 }
+
+// A logReader answers one query.
+type logReader struct {
+	LogQuery
+	words []string // of Search, folded
+
+	conditions []string
+	args       []any
+	found      []Entry
+}
+
+func (r *logReader) isFull() bool { return len(r.found) >= r.Limit }
+
+func (r *logReader) read(tx *db.Tx) error {
+	if tx.Postgres() { // the best plan depends on how common the values are, so none may be reused
+		if _, err := tx.Exec(`SET LOCAL plan_cache_mode = force_custom_plan`); err != nil {
+			return err
+		}
+	}
+	if err := r.setConditions(tx); err != nil {
+		return err
+	}
+	whole, err := r.wholeRange(tx)
+	if err != nil {
+		return err
+	}
+	ranges, err := rangesWith(tx, r.words, whole)
+	if err != nil {
+		return err
+	}
+	if !r.Oldest {
+		slices.Reverse(ranges)
+	}
+
+	for _, rows := range ranges {
+		if err := r.readRange(tx, rows); err != nil || r.isFull() {
+			return err
+		}
+	}
+	return nil
+}
+
+// bind returns the placeholder of a value. $1 and $2 are a range's bounds.
+func (r *logReader) bind(value any) string {
+	r.args = append(r.args, value)
+	return fmt.Sprint("$", len(r.args)+2)
+}
+
+// setConditions states only the filters that were given, so that the database can choose an index for them.
+func (r *logReader) setConditions(tx *db.Tx) error {
+	r.conditions = []string{"a.id BETWEEN $1 AND $2"}
+	for _, filter := range [][2]string{{"a.owner", r.Owner}, {"a.tool", r.Tool}, {"a.outcome", string(r.Outcome)}} {
+		if column, wanted := filter[0], filter[1]; wanted != "" {
+			r.conditions = append(r.conditions, column+" = "+r.bind(wanted))
+		}
+	}
+	if r.Member == "" {
+		return nil
+	}
+
+	owners, err := ownersNamed(tx, r.Member)
+	if err != nil {
+		return err
+	}
+	for i, owner := range owners {
+		owners[i] = r.bind(owner)
+	}
+	r.conditions = append(r.conditions, "a.owner IN ("+strings.Join(owners, ", ")+")")
+	return nil
+}
+
+// ownersNamed returns everyone who has had that name.
+func ownersNamed(tx *db.Tx, name string) ([]string, error) {
+	if name == miniclaw.OwnerName {
+		return []string{""}, nil
+	}
+	owners, err := db.All(db.Query(tx, db.ScanValue[string], `SELECT owner FROM members WHERE name = $1`, name))
+	if err != nil || len(owners) > 0 {
+		return owners, err
+	}
+	names, err := db.All(db.Query(tx, db.ScanValue[string], `SELECT DISTINCT name FROM members ORDER BY name`))
 	if err != nil {
 		return nil, err
 	}
-	entries := []Entry{}
-	for _, row := range rows {
-		entries = append(entries, row...)
-	}
-	slices.SortFunc(entries, func(a, b Entry) int { return b.Time.Compare(a.Time) })
-	return entries[:min(len(entries), q.Limit)], nil
+	return nil, fmt.Errorf("%w %q%s", ErrNoMember, name, suggest.Hint(name, append(names, miniclaw.OwnerName)))
 }
 
-func scanEntries(row db.Row) ([]Entry, error) {
-	var e Entry
-	var encoded []byte
-	if err := row.Scan(&e.Owner, &e.Member, &e.Via, &e.Tool, &e.Outcome, &e.Change, &e.Undone, &encoded); err != nil {
-		return nil, err
-	}
-	var calls []auditedCall
-	if err := json.Unmarshal(encoded, &calls); err != nil {
-		return nil, err
-	}
-	entries := make([]Entry, len(calls))
-	for i, call := range calls {
-		e.Time = time.UnixMicro(call.At)
-		e.Took = time.Duration(call.Took) * time.Microsecond
-		e.Args = call.Args
-		entries[i] = e
-	}
-	return entries, nil
-}
-
-// A Tally counts the calls of one period.
-type Tally struct {
-	From          time.Time
-	Calls, Failed int64
-}
-
-// Tallies counts owner's calls in each of the last periods, the running one
-// last. The machine's owner, "", counts everyone's.
-func (s *Store) Tallies(ctx context.Context, owner string, period time.Duration, periods int) ([]Tally, error) {
-	first := time.Now().Truncate(period).Add(-time.Duration(periods-1) * period)
-	tallies := make([]Tally, periods)
-	for i := range tallies {
-		tallies[i].From = first.Add(time.Duration(i) * period)
-	}
-	type count struct {
-		period        int
-		calls, failed int64
-	}
-	scan := func(row db.Row) (count, error) {
-		var c count
-		err := row.Scan(&c.period, &c.calls, &c.failed)
-		return c, err
-	}
-	counts, err := db.Select(ctx, s.db, scan, `
-		SELECT (at - $2) / $3, SUM(count), SUM(CASE WHEN outcome IN ('ok', 'started', 'waiting') THEN 0 ELSE count END)
-		FROM audit WHERE $1 IN ('', owner) AND at >= $2 GROUP BY 1`, owner, first.UnixMicro(), period.Microseconds())
-	for _, c := range counts {
-		if c.period < periods { // another replica's clock may be ahead
-			tallies[c.period].Calls, tallies[c.period].Failed = c.calls, c.failed
+// wholeRange returns the rows in which the query's entries can lie.
+func (r *logReader) wholeRange(tx *db.Tx) (rowRange, error) {
+	// A call is logged within this time of its start, so a time well outside the period bounds the ids.
+	const maxDelay = time.Hour
+	var earlier int64
+	later := int64(math.MaxInt64)
+	if !r.Since.IsZero() {
+		const query = `SELECT id FROM audit WHERE at < $1 ORDER BY at DESC LIMIT 1`
+		if _, err := tx.Get(query, r.Since.Add(-maxDelay).UnixMicro()).Into(&earlier); err != nil {
+			return rowRange{}, err
 		}
 	}
-	return tallies, err
+	if !r.Until.IsZero() {
+		const query = `SELECT id FROM audit WHERE at > $1 ORDER BY at LIMIT 1`
+		if _, err := tx.Get(query, r.Until.Add(maxDelay).UnixMicro()).Into(&later); err != nil {
+			return rowRange{}, err
+		}
+	}
+	return rowRange{max(earlier, r.After/idsPerRow), min(later, r.Before/idsPerRow)}, nil
+}
+
+// readRange asks for a few rows at a time, since PostgreSQL sends all of a result that we stop reading.
+func (r *logReader) readRange(tx *db.Tx, rows rowRange) error {
+	const maxRowsAtOnce = 4096
+	query := selectEntries + ` WHERE ` + strings.Join(r.conditions, " AND ") + ` ORDER BY a.id`
+	if !r.Oldest {
+		query += ` DESC`
+	}
+
+	for size := 64; ; size = min(2*size, maxRowsAtOnce) {
+		read := 0
+		args := append([]any{rows.first, rows.last}, r.args...)
+		for entries, err := range db.Query(tx, scanEntries, fmt.Sprint(query, ` LIMIT `, size), args...) {
+			if err != nil {
+				return err
+			}
+			if id := entries[0].ID / idsPerRow; r.Oldest {
+				rows.first = id + 1
+			} else {
+				rows.last = id - 1
+				slices.Reverse(entries)
+			}
+			r.keepMatching(entries)
+			if r.isFull() {
+				return nil
+			}
+			read++
+		}
+		if read < size {
+			return nil
+		}
+	}
+}
+
+// keepMatching applies the filters that a row as a whole cannot answer.
+func (r *logReader) keepMatching(entries []Entry) {
+	for _, e := range entries {
+		if r.isFull() || e.ID <= r.After || e.ID >= r.Before || !r.hasTime(e.Time) {
+			continue
+		}
+		if len(r.words) == 0 || fold.HasAll(e.searchable(), r.words) {
+			e.Summary = summarize(e.Args)
+			r.found = append(r.found, e)
+		}
+	}
 }

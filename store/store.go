@@ -22,8 +22,9 @@ const (
 
 // A Store is one database. Any number of goroutines and processes may share it.
 type Store struct {
-	db    *db.DB
-	audit auditQueue
+	db        *db.DB
+	audit     auditQueue
+	retention time.Duration // of the log; zero leaves it as the database has it
 
 	mu      sync.Mutex
 	undoers map[string]Undoer

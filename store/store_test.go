@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/storetest"
@@ -41,19 +40,6 @@ func TestAReaderThatLeavesLosesNoEntries(t *testing.T) {
 	if got := logOf(t, gate.Store, store.LogQuery{}); got != "search_notes ok" {
 		t.Errorf("the log has %q", got)
 	}
-}
-
-func TestAWaitingApprovalKeepsItsReason(t *testing.T) {
-	storetest.Each(t, func(t *testing.T, source string) {
-		s := storetest.Open(t, source).Store
-		asked := miniclaw.Approval{ID: "a", Fingerprint: "f", Reason: "It is late.", Expires: time.Now().Add(time.Hour)}
-		if _, err := s.Approvals().Claim(t.Context(), asked); err != nil {
-			t.Fatal(err)
-		}
-		if waiting, err := s.Waiting(t.Context(), ""); err != nil || waiting[0].Reason != asked.Reason {
-			t.Errorf("got %v, %v", waiting, err)
-		}
-	})
 }
 
 func TestFilesArePrivate(t *testing.T) {
@@ -233,8 +219,8 @@ func TestAnApprovalWorksOnceAcrossProcesses(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, source string) {
 		req := miniclaw.Request{Tool: "add_note", Args: []byte(`{"content":"approved"}`), Ask: true}
 		asker := storetest.Open(t, source, note.Tools)
-		answer := miniclaw.Answer{ID: asker.Registry.Call(t.Context(), req).Approval.ID, Yes: true}
-		approvals := storetest.Open(t, source).Store.Approvals()
+		answer := miniclaw.Answer{ID: asker.Registry.Call(t.Context(), req).Approval.ID, Yes: true, By: miniclaw.OwnerName}
+		approvals := storetest.Open(t, source).Registry
 		if _, err := approvals.Answer(t.Context(), answer); err != nil {
 			t.Fatal(err)
 		}

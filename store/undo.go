@@ -52,7 +52,8 @@ func (e *journalEntry) reversed() Change {
 
 // Undo takes back the caller's change with that id or, for 0, their newest one
 // that is neither undone nor itself an undo. It passes the gate as the tool that
-// made the change; of req, Tool and Args are not used.
+// made the change. The machine's owner may also name a member's change to a file.
+// Of req, Tool and Args are not used.
 func (s *Store) Undo(ctx context.Context, registry *miniclaw.Registry, req miniclaw.Request, id int64) miniclaw.Result {
 	entry, err := s.findChange(ctx, req.Caller.Owner, id)
 	if err != nil {
@@ -85,13 +86,13 @@ func (s *Store) findChange(ctx context.Context, owner string, id int64) (*journa
 		err := row.Scan(&e.id, &e.tool, &e.Kind, &e.Summary, &e.host, &e.undoes, &e.undone, &e.Before, &e.After)
 		return &e, err
 	}
-	condition, args := `id = $2`, []any{owner, id}
+	condition, args := ownChange, []any{owner, id}
 	if id == 0 {
-		condition, args = `undoes = 0 AND NOT undone ORDER BY id DESC LIMIT 1`, []any{owner}
+		condition, args = `owner = $1 AND undoes = 0 AND NOT undone ORDER BY id DESC LIMIT 1`, []any{owner}
 	}
 	found, err := db.Select(ctx, s.db, scan, `
 		SELECT id, tool, kind, summary, host, undoes, undone, before, after FROM journal
-		WHERE owner = $1 AND `+condition, args...)
+		WHERE `+condition, args...)
 	switch {
 	case err != nil:
 		return nil, err

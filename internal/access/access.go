@@ -9,9 +9,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/db"
+	"github.com/miniclaw/miniclaw/internal/lib/pattern"
+	"github.com/miniclaw/miniclaw/internal/lib/suggest"
 	"github.com/miniclaw/miniclaw/internal/lib/zone"
 )
 
@@ -37,6 +40,27 @@ func New(database *db.DB, policy Policy) *Access { return &Access{database, poli
 // ErrNoAccess matches the error for someone who may no longer do anything.
 var ErrNoAccess = errors.New("the run's owner has no access")
 
+// RightsByName returns what the member with that name, or the machine's owner, may do at this moment.
+func (a *Access) RightsByName(ctx context.Context, name string) (miniclaw.Caller, error) {
+	if name == miniclaw.OwnerName {
+		return a.policy.Owner, nil
+	}
+	members, err := a.Members(ctx)
+	if err != nil {
+		return miniclaw.Caller{}, err
+	}
+	var names []string
+	for _, member := range members {
+		if member.Active() && member.Name == name {
+			return a.rightsOf(member), nil
+		}
+		if member.Active() {
+			names = append(names, member.Name)
+		}
+	}
+	return miniclaw.Caller{}, fmt.Errorf("no member with a working token is named %q%s", name, suggest.Hint(name, names))
+}
+
 // Rights returns what the owner of some rows, "" for the machine's, may do at this moment.
 func (a *Access) Rights(ctx context.Context, owner string) (miniclaw.Caller, error) {
 	if owner == "" {
@@ -54,14 +78,21 @@ func (a *Access) Rights(ctx context.Context, owner string) (miniclaw.Caller, err
 
 func (a *Access) rightsOf(member Member) miniclaw.Caller {
 	caller := a.policy.Owner
-	caller.Owner = member.Owner
+	caller.Owner, caller.Name = member.Owner, member.Name
+	if strings.EqualFold(member.Name, miniclaw.OwnerName) { // an older store or an import can hold such a member
+		caller.Name += " (member)"
+	}
 	caller.ReadOnly = caller.ReadOnly || member.ReadOnly
 	if location, err := zone.Load(member.Timezone); err == nil {
 		caller.Zone = location
 	}
 	caller.Tools = member.Tools
-	if len(member.Tools) == 0 {
+	if len(member.Tools) == 0 || pattern.OnlyExcludes(member.Tools) {
 		caller.Tools = append([]string{}, a.policy.DefaultTools...) // never nil, which would allow all
+		caller.Tools = append(caller.Tools, member.Tools...)
+	}
+	if pattern.OnlyExcludes(caller.Tools) { // and so would these
+		caller.Tools = []string{}
 	}
 	if a.policy.Implied != nil {
 		caller.Tools = append(slices.Clip(caller.Tools), a.policy.Implied(caller)...)

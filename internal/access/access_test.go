@@ -13,11 +13,11 @@ import (
 
 func issue(t *testing.T, a *access.Access, name string, rotate bool, set func(*access.Member)) (string, access.Member) {
 	t.Helper()
-	token, member, err := a.IssueToken(t.Context(), name, rotate, set)
+	credentials, member, err := a.Issue(t.Context(), access.Application{Name: name, Rotate: rotate, Set: set})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return token, member
+	return credentials.Token, member
 }
 
 func asItIs(*access.Member) {}
@@ -37,7 +37,7 @@ func TestAMemberHasNoMoreThanTheServerOffers(t *testing.T) {
 		if rights, _ := access.New(database, access.Policy{}).Rights(t.Context(), mei.Owner); rights.Tools == nil {
 			t.Error("no default tools came to mean all tools")
 		}
-		if err := a.RevokeToken(t.Context(), "mei"); err != nil {
+		if err := a.Revoke(t.Context(), "mei", "cli"); err != nil {
 			t.Fatal(err)
 		}
 		if _, err := a.Rights(t.Context(), mei.Owner); !errors.Is(err, access.ErrNoAccess) {
@@ -52,7 +52,7 @@ func TestWhichTokensOpenTheDoor(t *testing.T) {
 		old, before := issue(t, a, "mei", false, asItIs)
 		rotated, after := issue(t, a, "mei", true, asItIs)
 		expired, _ := issue(t, a, "lin", false, func(m *access.Member) { m.Expires = time.Now().Add(-time.Second) })
-		if _, _, err := a.IssueToken(t.Context(), "mei", false, asItIs); err == nil || before.Owner != after.Owner {
+		if _, _, err := a.Issue(t.Context(), access.Application{Name: "mei"}); err == nil || before.Owner != after.Owner {
 			t.Errorf("a second mei gave %v; the owner went from %s to %s", err, before.Owner, after.Owner)
 		}
 
@@ -78,8 +78,9 @@ func TestWhichTokensOpenTheDoor(t *testing.T) {
 func TestALinkWorksOnceAndASessionUntilItEnds(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, source string) {
 		ctx := t.Context()
-		door := access.New(storetest.Open(t, source).Store.DB(), access.Policy{}).NewDoor("the owner's")
-		code, _ := door.NewLink(ctx)
+		a := access.New(storetest.Open(t, source).Store.DB(), access.Policy{})
+		door := a.NewDoor("the owner's")
+		code, _ := a.NewLink(ctx)
 		if visitor, _ := door.BySession(ctx, code); visitor != nil {
 			t.Error("a link is a session")
 		}

@@ -19,6 +19,8 @@ const (
 type Visitor struct {
 	Name   string // "" for the machine's owner
 	Caller miniclaw.Caller
+	// InPerson says that the credential is a person's own, which no agent holds. Only that answers a question.
+	InPerson bool
 }
 
 // A Door turns the tokens and sessions that a server is sent into visitors.
@@ -39,7 +41,7 @@ func (a *Access) NewDoor(ownerToken string) *Door {
 type roster struct {
 	asked   time.Time
 	err     error
-	members map[TokenHash]rosterEntry
+	members map[TokenHash]rosterEntry // by token, and by key
 }
 
 type rosterEntry struct {
@@ -73,7 +75,9 @@ func (d *Door) loadRoster() *roster {
 	}
 	r := &roster{asked: asked, members: map[TokenHash]rosterEntry{}}
 	for _, member := range members {
-		r.members[member.Token] = rosterEntry{member, &Visitor{member.Name, d.access.rightsOf(member)}}
+		rights := d.access.rightsOf(member)
+		r.members[member.Token] = rosterEntry{member, &Visitor{Name: member.Name, Caller: rights}}
+		r.members[member.Key] = rosterEntry{member, &Visitor{Name: member.Name, Caller: rights, InPerson: true}}
 	}
 	return r
 }
@@ -83,13 +87,21 @@ func (d *Door) recentRoster() *roster { return d.rosterSince(time.Now().Add(-max
 // Health returns why the members could not be read within the last second, or nil.
 func (d *Door) Health() error { return d.recentRoster().err }
 
-// ByToken returns whose token it is, or nil if it is not valid.
-func (d *Door) ByToken(token string) (*Visitor, error) { return d.byHash(HashToken(token)) }
+// ByToken returns whose token it is, or nil if it is not valid. A sign-in key is not, so that no agent is given one.
+func (d *Door) ByToken(token string) (*Visitor, error) {
+	visitor, err := d.byHash(HashToken(token))
+	if visitor != nil && visitor.InPerson {
+		return nil, nil
+	}
+	return visitor, err
+}
 
 func (d *Door) byHash(token TokenHash) (*Visitor, error) {
 	switch token {
 	case "":
 		return nil, nil
+	case ownerInPerson:
+		return &Visitor{Caller: d.access.policy.Owner, InPerson: true}, nil
 	case d.ownerToken: // comparing hashes gives away nothing of the token
 		return &Visitor{Caller: d.access.policy.Owner}, nil
 	}

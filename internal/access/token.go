@@ -29,6 +29,9 @@ func HashToken(token string) TokenHash {
 // NewToken returns a random token.
 func NewToken() string { return "mc_" + rand.Text() + rand.Text() }
 
+// newKey returns a random sign-in key, which looks unlike a token so that nobody gives it to an agent by mistake.
+func newKey() string { return "mck_" + rand.Text() + rand.Text() }
+
 // CheckToken refuses a token that someone chose and that could be guessed. Place says where it is kept.
 func CheckToken(token, place string) error {
 	if len(strings.TrimSpace(token)) < minTokenLength {

@@ -16,8 +16,9 @@ type gateFunc func(context.Context, miniclaw.Request) miniclaw.Result
 func (s *Session) withApproval(
 	ctx context.Context, req miniclaw.Request, call gateFunc, interrupt func(),
 ) miniclaw.Result {
+	req.Attended = s.editor != nil
 	result := call(ctx, req)
-	if result.Outcome != miniclaw.Waiting || s.editor == nil {
+	if result.Outcome != miniclaw.Waiting || !req.Attended || len(result.Approval.Approvers) > 0 {
 		return result
 	}
 
@@ -39,7 +40,7 @@ func (s *Session) ask(ctx context.Context, approval miniclaw.Approval) (bool, er
 	if err := ctx.Err(); err != nil {
 		return false, err
 	}
-	// A yes to a tool for good is no answer to the guard's doubt about one call of it.
+	// A yes to a tool for good is no answer to a rule's doubt about one call of it.
 	if s.always[approval.Tool] && approval.Reason == "" {
 		return true, nil
 	}

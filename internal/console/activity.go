@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -20,8 +19,7 @@ type activityPage struct {
 	Outcome  miniclaw.Outcome
 	Outcomes []miniclaw.Outcome
 	Chart    chart
-	Waiting  []miniclaw.Approval
-	Runs     []shownRun // those that wait for a person
+	Waiting  []shownQuestion
 	Calls    []loggedCall
 }
 
@@ -34,14 +32,12 @@ type loggedCall struct {
 func (c *console) activity(v *visit) error {
 	ctx, owner := v.r.Context(), v.caller.Owner
 	page := activityPage{
-		Tool:    strings.TrimSpace(v.r.FormValue("tool")),
-		Outcome: miniclaw.Outcome(v.r.FormValue("outcome")),
-		Outcomes: []miniclaw.Outcome{
-			miniclaw.OK, miniclaw.Failed, miniclaw.Refused, miniclaw.Invalid,
-			miniclaw.Waiting, miniclaw.Interrupted, store.Started,
-		},
+		Tool:     strings.TrimSpace(v.r.FormValue("tool")),
+		Outcome:  miniclaw.Outcome(v.r.FormValue("outcome")),
+		Outcomes: store.Outcomes(),
 	}
-	entries, err := c.Activity(ctx, store.LogQuery{Owner: owner, Tool: page.Tool, Outcome: page.Outcome, Limit: shownCalls})
+	query := store.LogQuery{Owner: owner, Tool: page.Tool, Outcome: page.Outcome, Limit: shownCalls}
+	entries, _, err := c.Activity(ctx, query, "")
 	if err != nil {
 		return err
 	}
@@ -52,13 +48,10 @@ func (c *console) activity(v *visit) error {
 		if at.YearDay() == now.YearDay() {
 			layout = time.TimeOnly
 		}
-		canUndo := e.Change != 0 && !e.Undone && e.Owner == owner && c.may(v, strings.TrimPrefix(e.Tool, "undo "))
+		canUndo := e.Change != 0 && !e.Undone && (e.Owner == owner || e.Shared) && c.may(v, strings.TrimPrefix(e.Tool, "undo "))
 		page.Calls = append(page.Calls, loggedCall{e, at.Format(layout), milliseconds(e.Took), canUndo})
 	}
-	if page.Waiting, err = c.Store.Waiting(ctx, owner); err != nil {
-		return err
-	}
-	if page.Runs, err = c.askingRuns(v); err != nil {
+	if page.Waiting, err = c.listQuestions(v); err != nil {
 		return err
 	}
 	tallies, err := c.Store.Tallies(ctx, owner, 30*time.Minute, 48)
@@ -90,21 +83,6 @@ func (c *console) undo(v *visit) error {
 		return nil
 	case result.Outcome != miniclaw.OK:
 		return problem{http.StatusConflict, result.Text}
-	}
-	return v.redirect("/activity")
-}
-
-func (c *console) answer(v *visit) error {
-	answer := miniclaw.Answer{ID: v.r.PostFormValue("id"), Yes: v.r.PostFormValue("answer") == "yes"}
-	waiting, err := c.Store.Waiting(v.r.Context(), v.caller.Owner)
-	if err != nil {
-		return err
-	}
-	if !slices.ContainsFunc(waiting, func(a miniclaw.Approval) bool { return a.ID == answer.ID }) {
-		return problem{http.StatusNotFound, miniclaw.ErrNoApproval.Error()}
-	}
-	if _, err := c.Store.Approvals().Answer(v.r.Context(), answer); err != nil {
-		return err
 	}
 	return v.redirect("/activity")
 }

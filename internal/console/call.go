@@ -42,12 +42,12 @@ type gateFunc = func(context.Context, miniclaw.Request) miniclaw.Result
 // agree first, it shows them the question and reports asked.
 func (c *console) act(v *visit, req miniclaw.Request, gate gateFunc) (result miniclaw.Result, asked bool) {
 	tool, _ := c.Registry.Get(v.r.Context(), v.caller, req.Tool)
-	req.Caller = v.caller
+	req.Caller, req.Attended = v.caller, true
 	req.Ask = tool.Effect == miniclaw.Irreversible
 	req.Answer = miniclaw.Answer{ID: v.r.PostForm.Get("approval"), Yes: v.r.PostForm.Get("answer") == "yes"}
 	// Leaving the page must not cut a change short.
 	result = gate(context.WithoutCancel(v.r.Context()), req)
-	if result.Outcome != miniclaw.Waiting {
+	if result.Outcome != miniclaw.Waiting || len(result.Approval.Approvers) > 0 {
 		return result, false
 	}
 	v.r.PostForm.Del("approval")

@@ -5,8 +5,11 @@
 package console
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
+	"net/url"
+	"strings"
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/access"
@@ -14,7 +17,10 @@ import (
 	"github.com/miniclaw/miniclaw/internal/web"
 )
 
-const maxFormBytes = 16 << 20 // the longest note, percent-encoded
+const (
+	maxFormBytes   = 16 << 20 // the longest note, percent-encoded
+	maxSignInBytes = 4 << 10
+)
 
 type console struct {
 	*host.Runtime
@@ -43,30 +49,33 @@ func New(runtime *host.Runtime, door *access.Door, secure bool) http.Handler {
 
 func (c *console) routes() map[string]func(*visit) error {
 	return map[string]func(*visit) error{
-		"GET /{$}":           c.tools,
-		"GET /tools/{name}":  c.tool,
-		"POST /tools/{name}": c.tool,
-		"GET /activity":      c.activity,
-		"POST /undo":         c.undo,
-		"POST /answer":       c.answer,
-		"GET /todos":         c.todos,
-		"POST /todos":        c.todos,
-		"GET /notes":         c.notes,
-		"POST /notes":        c.notes,
-		"GET /runs":          c.runs,
-		"GET /runs/{id}":     c.run,
-		"POST /runs/{id}":    c.decide,
-		"POST /signout":      c.signOut,
-		"/":                  func(*visit) error { return problem{http.StatusNotFound, "There is no such page."} },
+		"GET /{$}":            c.tools,
+		"GET /tools/{name}":   c.tool,
+		"POST /tools/{name}":  c.tool,
+		"GET /activity":       c.activity,
+		"POST /undo":          c.undo,
+		"GET /questions":      c.questions,
+		"GET /questions/{id}": c.questions,
+		"POST /answer":        c.answer,
+		"GET /todos":          c.todos,
+		"POST /todos":         c.todos,
+		"GET /notes":          c.notes,
+		"POST /notes":         c.notes,
+		"GET /runs":           c.runs,
+		"GET /runs/{id}":      c.run,
+		"POST /runs/{id}":     c.decide,
+		"POST /signout":       c.signOut,
+		"/":                   func(*visit) error { return problem{http.StatusNotFound, "There is no such page."} },
 	}
 }
 
 // A visit is one request of someone who is signed in.
 type visit struct {
-	w      http.ResponseWriter
-	r      *http.Request
-	name   string
-	caller miniclaw.Caller
+	w        http.ResponseWriter
+	r        *http.Request
+	name     string
+	caller   miniclaw.Caller
+	inPerson bool // as in access.Visitor
 }
 
 // A problem is an error with its own status.
@@ -84,7 +93,7 @@ func (c *console) signedIn(page func(*visit) error) http.Handler {
 			c.askForToken(w, r, "")
 			return
 		}
-		v := &visit{w: w, r: r, name: visitor.Name, caller: visitor.Caller}
+		v := &visit{w: w, r: r, name: visitor.Name, caller: visitor.Caller, inPerson: visitor.InPerson}
 		v.caller.Via = "console"
 		r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
 		err := r.ParseForm()
@@ -102,12 +111,21 @@ func (c *console) signedIn(page func(*visit) error) http.Handler {
 }
 
 func (c *console) askForToken(w http.ResponseWriter, r *http.Request, complaint string) {
+	r.Body = http.MaxBytesReader(w, r.Body, maxSignInBytes)
 	w.Header().Set("WWW-Authenticate", "Bearer")
-	c.render(&visit{w: w, r: r}, http.StatusUnauthorized, "signin", "Sign in", complaint)
+	c.render(&visit{w: w, r: r}, http.StatusUnauthorized, "signin", "Sign in", struct{ Complaint, Next string }{complaint, nextPage(r)})
+}
+
+// nextPage returns where to go after signing in: the question that a notice's link led to, or else the first page.
+func nextPage(r *http.Request) string {
+	path := cmp.Or(r.PostFormValue("next"), r.URL.Path)
+	if id, ok := strings.CutPrefix(path, "/questions/"); ok {
+		return "/questions/" + url.PathEscape(id)
+	}
+	return "/"
 }
 
 func (c *console) signIn(w http.ResponseWriter, r *http.Request) {
-	const maxSignInBytes = 4 << 10
 	r.Body = http.MaxBytesReader(w, r.Body, maxSignInBytes)
 	code := r.URL.Query().Get("code")
 	token := r.PostFormValue("token")
@@ -115,7 +133,7 @@ func (c *console) signIn(w http.ResponseWriter, r *http.Request) {
 		c.askForToken(w, r, "")
 		return
 	}
-	signIn, credential := c.door.SignInByToken, token
+	signIn, credential := c.door.SignIn, token
 	if code != "" {
 		signIn, credential = c.door.SignInByLink, code
 	}
@@ -123,13 +141,13 @@ func (c *console) signIn(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case session != "":
 		web.SetSession(w, session, c.secure)
-		http.Redirect(w, r, "/", http.StatusSeeOther)
+		http.Redirect(w, r, nextPage(r), http.StatusSeeOther)
 	case err != nil:
 		c.askForToken(w, r, "The store cannot be reached. Try again shortly.")
 	case code != "":
 		c.askForToken(w, r, "That link has been used or has expired.")
 	default:
-		c.askForToken(w, r, "That token is not valid.")
+		c.askForToken(w, r, "That key or token is not valid.")
 	}
 }
 

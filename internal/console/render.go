@@ -85,6 +85,7 @@ func (c *console) tabs(v *visit) (tabs []link) {
 		shown      bool
 	}{
 		{"Tools", "/", true},
+		{"Questions", "/questions", true},
 		{"Activity", "/activity", true},
 		{"Runs", "/runs", true},
 		{"Todos", "/todos", c.may(v, "list_todos")},

@@ -19,10 +19,14 @@ type shownRun struct {
 }
 
 // Asks reports whether the run waits for a person, or has failed.
-func (r shownRun) Asks() bool { return len(r.Actions) > 1 }
+func (r shownRun) Asks() bool { return r.Run.Asks() || r.Status == workflow.Failed }
 
 func (v *visit) show(run workflow.Run) shownRun {
-	return shownRun{run, run.Created.In(v.caller.Location()).Format("Jan 2 15:04"), run.Actions()}
+	shown := shownRun{Run: run, When: run.Created.In(v.caller.Location()).Format("Jan 2 15:04")}
+	if v.inPerson {
+		shown.Actions = run.ActionsOf(v.caller)
+	}
+	return shown
 }
 
 func (c *console) listRuns(v *visit, status workflow.Status) (shown []shownRun, err error) {
@@ -82,15 +86,23 @@ func (c *console) run(v *visit) error {
 }
 
 func (c *console) decide(v *visit) error {
-	if v.caller.ReadOnly {
-		return problem{http.StatusForbidden, "This token may only read."}
+	if !v.inPerson {
+		return errNotInPerson
 	}
-	run, err := c.Engine.Decide(v.r.Context(), workflow.Decision{
-		Owner: v.caller.Owner, Run: v.r.PathValue("id"), Action: workflow.Action(v.r.PostForm.Get("action")),
-		Pause: v.r.PostForm.Get("pause"), Here: true,
-	})
+	form := v.r.PostForm
+	decision := workflow.Decision{
+		Person: v.caller, Run: v.r.PathValue("id"), Action: workflow.Action(form.Get("action")),
+		Reason: form.Get("reason"), Pause: form.Get("pause"), Here: true,
+	}
+	if c.Options.ReadOnly {
+		return problem{http.StatusForbidden, "This server only reads."}
+	}
+	run, err := c.Engine.Decide(v.r.Context(), decision)
 	if err != nil {
 		return runProblem(err)
+	}
+	if v.caller.Owner != "" && v.caller.Owner != run.Owner { // an approver sees no more of it
+		return v.redirect("/questions")
 	}
 	return v.redirect("/runs/" + run.ID)
 }
@@ -99,6 +111,8 @@ func runProblem(err error) error {
 	switch {
 	case errors.Is(err, workflow.ErrNoRun):
 		return problem{http.StatusNotFound, "There is no such run."}
+	case errors.Is(err, miniclaw.ErrNotApprover):
+		return problem{http.StatusForbidden, "That is not yours to decide."}
 	case errors.Is(err, workflow.ErrWrongState):
 		return problem{http.StatusConflict, "The run has moved on since that page was shown."}
 	}

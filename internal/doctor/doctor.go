@@ -98,6 +98,7 @@ func checkParts(ctx context.Context, r *host.Runtime) []Finding {
 	checks := []func() []Finding{
 		func() []Finding { return checkStore(ctx, r) },
 		func() []Finding { return checkRoots(ctx, r) },
+		func() []Finding { return checkRules(ctx, r) },
 	}
 	for _, set := range r.Toolsets {
 		for _, check := range set.Checks {

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/cockroachdb/apd/v3"
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/file"
@@ -133,6 +134,42 @@ func (s Scope) Eval(source string) (any, error) {
 	}
 	value, err := expr.Run(program, s.Values)
 	return value, inWords(source, err)
+}
+
+// Holds evaluates a condition.
+func (s Scope) Holds(source string) (bool, error) {
+	value, err := s.Eval(source)
+	if err != nil {
+		return false, err
+	}
+	holds, isBool := value.(bool)
+	if !isBool {
+		return false, fmt.Errorf("{{%s}} is neither true nor false; compare it with something", source)
+	}
+	return holds, nil
+}
+
+// Number evaluates an expression that has to come to a number.
+func (s Scope) Number(source string) (*apd.Decimal, error) {
+	value, err := s.Eval(source)
+	if err != nil {
+		return nil, err
+	}
+	number := arithmetic{s.TextIsNumber}.decimal(value)
+	if number == nil {
+		return nil, inWords(source, notANumber(value))
+	}
+	return number, nil
+}
+
+// Unwrap returns what is in the braces, where a setting may be written with or without them.
+func Unwrap(text string) string {
+	if t, err := template.Parse(text); err == nil {
+		if source, whole := t.Only(); whole {
+			return source
+		}
+	}
+	return text
 }
 
 type programKey struct {

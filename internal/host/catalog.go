@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/lib/pattern"
 	"github.com/miniclaw/miniclaw/internal/lib/suggest"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/toolset"
 	"github.com/miniclaw/miniclaw/toolset/remote"
 )
@@ -16,16 +18,16 @@ import (
 // there are, set up or not. It starts no server, so it takes a name of another
 // server's tool on trust.
 type catalog struct {
-	registry   *miniclaw.Registry
-	tools      []miniclaw.Tool
-	hasServers bool
+	registry *miniclaw.Registry
+	tools    []miniclaw.Tool
+	sources  []*miniclaw.Source
 }
 
 func newCatalog(registry *miniclaw.Registry, sets []toolset.Set) catalog {
 	c := catalog{registry: registry}
 	for _, set := range sets {
 		c.tools = append(c.tools, set.All...)
-		c.hasServers = c.hasServers || len(set.Sources) > 0
+		c.sources = append(c.sources, set.Sources...)
 	}
 	for i := range c.tools {
 		c.tools[i].Category = cmp.Or(c.tools[i].Category, miniclaw.DefaultCategory)
@@ -55,25 +57,53 @@ func (c catalog) Tool(name string) (miniclaw.Tool, error) {
 		name, suggest.Hint(name, names))
 }
 
-// Effect implements workflow.Catalog.
-func (c catalog) Effect(p string) (miniclaw.Effect, error) {
-	if c.isOfAnotherServer(p) || p == remote.Category && c.hasServers {
-		return miniclaw.Irreversible, remote.CheckPattern(p)
+// check catches a slip in a pattern, which would otherwise protect, or offer, nothing.
+func (c catalog) check(p string) error {
+	p, _ = pattern.Exclusion(p)
+	if effect, ok := pattern.Effect(p); ok {
+		if !slices.Contains([]miniclaw.Effect{miniclaw.Read, miniclaw.Write, miniclaw.Irreversible}, miniclaw.Effect(effect)) {
+			return fmt.Errorf("%q matches no tool; an effect is read, write or irreversible", p)
+		}
+		return nil
 	}
-	var strongest miniclaw.Effect
+	if server, ok := pattern.Server(p); ok && server != c.registry.Name() {
+		if err := remote.CheckPattern(p); err != nil {
+			return err
+		}
+	}
+	if tools, more := c.Select([]string{p}); len(tools) > 0 || more {
+		return nil
+	}
+
 	var names []string
 	for _, tool := range c.tools {
-		if c.registry.Match([]string{p}, tool) && (strongest == "" || tool.Effect.Exceeds(strongest)) {
-			strongest = tool.Effect
-		}
 		names = append(names, tool.Name, tool.Category)
 	}
-	switch {
-	case strongest == "":
-		slices.Sort(names)
-		return "", fmt.Errorf("%q matches no tool%s", p, suggest.Hint(p, slices.Compact(names)))
-	case pattern.MayMatchServer(p):
-		return miniclaw.Irreversible, nil
+	slices.Sort(names)
+	return fmt.Errorf("%q matches no tool%s", p, suggest.Hint(p, slices.Compact(names)))
+}
+
+// CheckList implements workflow.Catalog and rules.Catalog.
+func (c catalog) CheckList(patterns []string) error {
+	for i, p := range patterns {
+		if err := c.check(p); err != nil {
+			return yamlfile.At(err, strconv.Itoa(i))
+		}
 	}
-	return strongest, nil
+	return nil
+}
+
+// Match implements rules.Catalog.
+func (c catalog) Match(patterns []string, tool miniclaw.Tool) bool {
+	return c.registry.Match(patterns, tool)
+}
+
+// Select implements workflow.Catalog and rules.Catalog.
+func (c catalog) Select(patterns []string) (tools []miniclaw.Tool, more bool) {
+	for _, tool := range c.tools {
+		if c.Match(patterns, tool) {
+			tools = append(tools, tool)
+		}
+	}
+	return tools, slices.ContainsFunc(c.sources, func(source *miniclaw.Source) bool { return source.MayMatch(patterns) })
 }

@@ -15,8 +15,10 @@ import (
 	"github.com/miniclaw/miniclaw/internal/db"
 	"github.com/miniclaw/miniclaw/internal/lib/home"
 	"github.com/miniclaw/miniclaw/internal/lib/secretname"
+	"github.com/miniclaw/miniclaw/internal/lib/when"
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/internal/lib/zone"
+	"github.com/miniclaw/miniclaw/internal/rules"
 	"github.com/miniclaw/miniclaw/internal/workflow"
 	"github.com/miniclaw/miniclaw/store"
 	"github.com/miniclaw/miniclaw/toolset/declared"
@@ -27,9 +29,12 @@ import (
 
 // Settings is miniclaw.yaml. Each package owns the struct of its own section.
 type Settings struct {
-	Store    string   `yaml:"store" description:"Where miniclaw keeps its data: a postgres:// URL or a SQLite file"`
-	Timezone string   `yaml:"timezone" description:"IANA time zone, such as Asia/Shanghai; the machine's if left out"`
-	Ask      []string `yaml:"ask" description:"Patterns of the tools that need a person's yes"`
+	Store    string            `yaml:"store" description:"Where miniclaw keeps its data: a postgres:// URL or a SQLite file"`
+	Timezone string            `yaml:"timezone" description:"IANA time zone, such as Asia/Shanghai; the machine's if left out"`
+	Ask      []string          `yaml:"ask" description:"Patterns of the tools that need a person's yes"`
+	Rules    []rules.Rule      `yaml:"rules" description:"What to ask about, deny or limit; all that match a call apply"`
+	Notify   *workflow.Channel `yaml:"notify" description:"The tool that tells people that a call or a run waits for an answer"`
+	Log      LogSettings       `yaml:"log" description:"How long the log is kept"`
 
 	Model        string `yaml:"model" description:"The model, as PROVIDER/NAME"`
 	BaseURL      string `yaml:"base_url" description:"Another address for that model's provider, such as a relay"`
@@ -41,6 +46,27 @@ type Settings struct {
 	Servers  map[string]remote.Server `yaml:"servers" description:"Other MCP servers by name; their tools appear as mcp__<server>__<tool>"`
 	Flows    workflow.Config          `yaml:",inline"`
 	Weather  weather.Config           `yaml:"weather" description:"Another host, or a paid plan, for Open-Meteo"`
+}
+
+// LogSettings is the config's `log`.
+type LogSettings struct {
+	Retention string `yaml:"retention" description:"Such as 400d, or forever; what the store was told last, or else 90d, if left out"`
+}
+
+// retention returns 0 if the config leaves it out.
+func (s LogSettings) retention() (time.Duration, error) {
+	const day = 24 * time.Hour
+	switch s.Retention {
+	case "":
+		return 0, nil
+	case "forever":
+		return 100 * 365 * day, nil
+	}
+	retention, err := when.ParseDuration(s.Retention)
+	if err != nil || retention < day { // 6m would be six minutes
+		return 0, yamlfile.At(errors.New("give it in days, such as 400d, or write forever"), "log", "retention")
+	}
+	return retention, nil
 }
 
 // A Config is the config file as it was read, with the variables that it can use.

@@ -34,14 +34,15 @@ func guardHook(sets []toolset.Set) miniclaw.Hook {
 	return miniclaw.Hook{Check: func(ctx context.Context, call *miniclaw.Call) error {
 		err := judge(ctx, call)
 		denial, ok := errors.AsType[*guard.Denial](err)
-		switch {
-		case !ok || !denial.Ask:
+		if !ok {
 			return err
-		case call.Caller.Owner != "":
+		}
+		rule := "guard " + denial.Rule
+		if !denial.Ask || call.Caller.Owner != "" {
 			denial.Ask = false
-			return denial
+			return &miniclaw.Denial{Rule: rule, Err: denial}
 		}
 		reason := fmt.Sprintf("the guard's rule %s asks about `%s`. %s", denial.Rule, denial.Part, denial.Reason)
-		return &miniclaw.Question{Reason: reason}
+		return &miniclaw.Question{Reason: reason, Rule: rule}
 	}}
 }

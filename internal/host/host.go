@@ -10,12 +10,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/access"
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
+	"github.com/miniclaw/miniclaw/internal/notify"
 	"github.com/miniclaw/miniclaw/internal/reminder"
+	"github.com/miniclaw/miniclaw/internal/rules"
 	"github.com/miniclaw/miniclaw/internal/workflow"
 	"github.com/miniclaw/miniclaw/roots"
 	"github.com/miniclaw/miniclaw/store"
@@ -27,6 +28,7 @@ import (
 type Options struct {
 	Name, Version string
 	Tools         []miniclaw.Tool // the program's own
+	Hooks         []miniclaw.Hook // the program's own
 	Secrets       *miniclaw.Secrets
 
 	Config   string      // a config file in place of the usual one
@@ -45,6 +47,7 @@ type Runtime struct {
 	Roots       *roots.Set
 	Toolsets    []toolset.Set
 	Registry    *miniclaw.Registry
+	Rules       *rules.Set
 	Access      *access.Access
 	Engine      *workflow.Engine
 	Reminders   *reminder.Service
@@ -53,6 +56,7 @@ type Runtime struct {
 	servers toolset.Set
 	catalog catalog
 	runHost *runHost
+	notify  *notify.Service // nil unless the config has `notify`
 }
 
 // Open wires everything, and waits for nothing: the store, other servers and the
@@ -63,7 +67,8 @@ func Open(options Options) (*Runtime, error) {
 		return nil, err
 	}
 	r := &Runtime{Options: options, Config: c}
-	for _, step := range []func() error{r.openStore, r.openTools, r.openWorkflows, r.checkPatterns} {
+	steps := []func() error{r.openStore, r.openTools, r.openWorkflows, r.openRules, r.openNotify, r.checkPatterns}
+	for _, step := range steps {
 		if err := step(); err != nil {
 			return nil, c.File.Locate(err) // nothing has started that would need closing
 		}
@@ -84,7 +89,13 @@ func (r *Runtime) openStore() (err error) {
 	if r.Store, r.StoreSource, err = r.Config.openStore(); err != nil {
 		return err
 	}
-	r.owner = miniclaw.Caller{ReadOnly: r.Options.ReadOnly}.Narrow(r.Options.Only...)
+	retention, err := r.Config.Log.retention()
+	if err != nil {
+		return err
+	}
+	r.Store.KeepLogFor(retention)
+
+	r.owner = miniclaw.Caller{Name: miniclaw.OwnerName, ReadOnly: r.Options.ReadOnly}.Narrow(r.Options.Only...)
 	r.owner.Zone, err = r.Config.zone(r.StoreSource)
 	return err
 }
@@ -110,6 +121,7 @@ func (r *Runtime) openWorkflows() error {
 		DB:      r.Store.DB(),
 		Scope:   r.Scope(),
 		Secrets: r.Options.Secrets,
+		OnAsk:   r.announceRun,
 	})
 	tools, err := r.Engine.Load(r.Config.Flows, r.catalog, r.owner.Location())
 	if err != nil {
@@ -123,10 +135,8 @@ func (r *Runtime) openWorkflows() error {
 var ErrFlag = errors.New("--tools")
 
 func (r *Runtime) checkPatterns() error {
-	for i, pattern := range r.Config.Ask {
-		if err := r.CheckPatterns(pattern); err != nil {
-			return yamlfile.At(err, "ask", strconv.Itoa(i))
-		}
+	if err := r.catalog.CheckList(r.Config.Ask); err != nil {
+		return yamlfile.At(err, "ask")
 	}
 	if err := r.CheckPatterns(r.Options.Only...); err != nil {
 		return fmt.Errorf("%w: %w", ErrFlag, err)
@@ -137,7 +147,7 @@ func (r *Runtime) checkPatterns() error {
 // CheckPatterns catches a slip in a pattern, which would otherwise protect, or offer, nothing.
 func (r *Runtime) CheckPatterns(patterns ...string) error {
 	for _, pattern := range patterns {
-		if _, err := r.catalog.Effect(pattern); err != nil {
+		if err := r.catalog.check(pattern); err != nil {
 			return err
 		}
 	}
@@ -177,6 +187,9 @@ func (r *Runtime) impliedTools(caller miniclaw.Caller) []string {
 // Close lets running steps finish, ends what the tools have started, and writes the rest of the log.
 func (r *Runtime) Close() error {
 	engineErr := r.Engine.Close()
+	if r.notify != nil {
+		r.notify.Close()
+	}
 	toolsErr := closeToolsets(slices.Concat(r.Toolsets, r.runHost.toolsets()))
 	return errors.Join(engineErr, toolsErr, r.Store.Close())
 }

@@ -14,7 +14,17 @@ import (
 )
 
 // Work runs schedules and reminders, and takes over the runs of dead processes, until ctx is done.
-func (r *Runtime) Work(ctx context.Context) { r.Engine.Work(ctx, r.Reminders) }
+func (r *Runtime) Work(ctx context.Context) {
+	var indexer sync.WaitGroup
+	defer indexer.Wait()
+	indexer.Go(func() { r.Store.KeepLogIndexed(ctx) })
+
+	if r.notify == nil {
+		r.Engine.Work(ctx, r.Reminders)
+	} else {
+		r.Engine.Work(ctx, notifiers{r.Reminders, r.notify})
+	}
+}
 
 // A runHost is the workflow.Host of a runtime. It gives each run the roots that
 // the run started with, whichever process goes on with it.

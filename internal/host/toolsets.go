@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"strings"
 
 	"github.com/miniclaw/miniclaw"
@@ -92,9 +93,14 @@ func closeToolsets(sets []toolset.Set) error {
 
 // newRegistry returns the gate to the toolsets.
 func (r *Runtime) newRegistry(sets []toolset.Set) (*miniclaw.Registry, error) {
+	hooks := slices.Concat(
+		[]miniclaw.Hook{{Wrap: r.refreshSecrets}, guardHook(sets)},
+		r.Options.Hooks,
+		[]miniclaw.Hook{r.rulesHook(), r.Store.Audit(), {Done: r.announceCall}},
+	)
 	registry := miniclaw.NewRegistry(miniclaw.Options{
 		Name:      r.Options.Name,
-		Hooks:     []miniclaw.Hook{{Wrap: r.refreshSecrets}, guardHook(sets), r.Store.Audit()},
+		Hooks:     hooks,
 		Ask:       r.Config.Ask,
 		Approvals: r.Store.Approvals(),
 		Secrets:   r.Options.Secrets,

@@ -89,10 +89,14 @@ func (s *Service) pruneDaily(ctx context.Context) error {
 }
 
 // Announce implements [workflow.Notifier]. It tries once, since `approve` lists the run anyway.
-func (s *Service) Announce(ctx context.Context, owner, key, text string) error {
-	err := s.deliver(ctx, owner, key, text)
+// It acts as the machine's owner, who may answer every run, whatever its member's rights.
+func (s *Service) Announce(ctx context.Context, run workflow.Run) error {
+	// What is asked is left out: it may be the very message that is not to be sent until someone says yes.
+	text := fmt.Sprintf("The workflow %s is waiting for an answer. To see it: miniclaw runs %s", run.Workflow, run.ID)
+	key := "announcement " + run.ID + " " + run.Pause.Key
+	err := s.deliver(ctx, "", key, text)
 	if failure, undelivered := errors.AsType[deliveryError](err); undelivered {
-		s.report(owner, key, text, failure)
+		s.report("", key, text, failure)
 		return nil
 	}
 	if errors.Is(err, errClaimed) {

@@ -26,7 +26,7 @@ type site struct {
 
 func serve(t *testing.T, rate int, handler http.HandlerFunc) site {
 	members := access.New(storetest.Open(t, filepath.Join(t.TempDir(), "miniclaw.db")).Store.DB(), access.Policy{})
-	mei, _, err := members.IssueToken(t.Context(), "mei", false, func(*access.Member) {})
+	mei, _, err := members.Issue(t.Context(), access.Application{Name: "mei"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,7 +43,7 @@ func serve(t *testing.T, rate int, handler http.HandlerFunc) site {
 		stop()
 		server.Wait()
 	})
-	return site{t, listener.URL.String(), mei, door}
+	return site{t, listener.URL.String(), mei.Token, door}
 }
 
 // post returns the status and the body of the reply. Headers are names and values in turn.
@@ -77,7 +77,7 @@ func sayWho(w http.ResponseWriter, r *http.Request) {
 
 func TestWhoComesIn(t *testing.T) {
 	s := serve(t, 100, sayWho)
-	session, _ := s.door.SignInByToken(t.Context(), s.mei)
+	session, _ := s.door.SignIn(t.Context(), s.mei)
 	for _, c := range []struct{ path, header, value, want string }{
 		{"/mcp", "Authorization", "Bearer owner", `200 visitor ""`},
 		{"/mcp", "Authorization", "bearer " + s.mei, `200 visitor "mei"`},

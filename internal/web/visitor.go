@@ -55,6 +55,7 @@ func SetSession(w http.ResponseWriter, secret string, secure bool) {
 	}
 	http.SetCookie(w, &http.Cookie{
 		Name: sessionCookie, Value: secret, Path: "/", MaxAge: maxAge,
-		HttpOnly: true, Secure: secure, SameSite: http.SameSiteStrictMode,
+		HttpOnly: true, Secure: secure,
+		SameSite: http.SameSiteLaxMode, // or a notice's link, followed from a chat, would arrive without it
 	})
 }

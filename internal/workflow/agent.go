@@ -107,7 +107,7 @@ func (c *conversation) awaitTools() error {
 	ctx, cancel := context.WithTimeout(c.engine.stopping, time.Minute)
 	defer cancel()
 	for _, pattern := range c.step.Tools {
-		if len(c.run.gate.All(ctx, miniclaw.Caller{}.Narrow(pattern))) == 0 {
+		if !strings.HasPrefix(pattern, "!") && len(c.run.gate.All(ctx, miniclaw.Caller{}.Narrow(pattern))) == 0 {
 			return fmt.Errorf("no tool matches %s now; `miniclaw doctor` says why", pattern)
 		}
 	}
@@ -119,12 +119,14 @@ func (c *conversation) awaitTools() error {
 func (c *conversation) narrow(caller miniclaw.Caller) miniclaw.Caller {
 	caller.ReadOnly = caller.ReadOnly || c.step.Tools == nil
 	names := []string{}
-	for _, tool := range c.run.gate.All(context.Background(), caller.Narrow(c.step.Tools...)) {
-		if tool.Category != Category {
-			names = append(names, tool.Name)
+	for _, rights := range []miniclaw.Caller{caller, c.withGrants(caller)} {
+		for _, tool := range c.run.gate.All(context.Background(), rights.Narrow(c.step.Tools...)) {
+			if tool.Category != Category {
+				names = append(names, tool.Name)
+			}
 		}
 	}
-	caller.Tools = names
+	caller.Tools, caller.Limits = names, nil
 	return caller
 }
 

@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -26,8 +27,8 @@ type call struct {
 	label, key string
 	tool       string
 	args       json.RawMessage
-	byModel    *conversation // nil for a step's own call
-	approved   bool
+	byModel    *conversation      // nil for a step's own call
+	approval   *miniclaw.Approval // the ID and answers of its latest question; nil if it has none
 }
 
 func (x *execution) toolStep(step Step, t task) (json.RawMessage, error) {
@@ -56,12 +57,15 @@ func (x *execution) call(c call) (Checkpoint, error) {
 		}
 
 		what := c.tool + " " + done.Input
+		if c.approval != nil && len(c.approval.Approvers) > 0 {
+			c.approval = nil // an approver's yes is good for one try
+		}
 		var answer Action
 		switch {
 		case done.Outcome == miniclaw.Waiting:
 			question := strings.TrimSpace(done.Output + "\nAllow " + what + "?")
-			_, err = x.await(Pause{Kind: Approval, Step: c.label, Key: key, Text: question})
-			c.approved = true
+			_, err = x.await(Pause{Kind: Approval, Step: c.label, Key: key, Text: question, Question: done.Question})
+			c.approval = x.approvalOf(key, done.Question)
 		case done.Outcome == uncertain:
 			answer, err = x.await(Pause{
 				Kind: Uncertain,
@@ -86,6 +90,18 @@ func (x *execution) call(c call) (Checkpoint, error) {
 			return Checkpoint{Outcome: skipped, Output: notice}, nil
 		}
 	}
+}
+
+// approvalOf returns the question of the pause with that key, with the yeses that it got.
+func (x *execution) approvalOf(key string, asked *miniclaw.Approval) *miniclaw.Approval {
+	approval := &miniclaw.Approval{ID: questionID(x.run.ID, key), Answers: x.run.replies[key]}
+	if asked != nil {
+		approval.Approvers = asked.Approvers
+	}
+	if approval.Answers == nil { // stored format 1 does not say who answered
+		approval.Answers = []miniclaw.Answer{{Yes: true, InClient: true}}
+	}
+	return approval
 }
 
 func backoff(retry int) time.Duration {
@@ -117,6 +133,8 @@ func (x *execution) attempt(c call, key string, kept *Checkpoint) {
 	}
 	if c.byModel != nil {
 		caller = c.byModel.narrow(caller)
+	} else if x.isGranted(caller, c.tool) {
+		caller = x.withGrants(caller)
 	}
 	req := miniclaw.Request{
 		Caller: caller,
@@ -125,16 +143,16 @@ func (x *execution) attempt(c call, key string, kept *Checkpoint) {
 		Key:    x.run.ID + "/" + c.key,
 		Whole:  c.byModel == nil,
 	}
-	// The gate's own approvals expire, so the run asks in its own way, and answers the gate later.
-	if !c.approved {
-		if preview := x.run.gate.Preview(context.Background(), req); preview.Outcome == miniclaw.Waiting {
-			kept.Outcome = miniclaw.Waiting
-			kept.Output = preview.Text // the reason
-			return
-		}
-	}
-
+	// The gate's own approvals expire, so the run keeps its questions itself.
+	unasked := &miniclaw.Approval{ID: questionID(x.run.ID, key)}
+	req.Kept = cmp.Or(c.approval, unasked)
 	result := x.callDespiteOutages(c, req, kept.SafeToRepeat)
+	if result.Outcome == miniclaw.Waiting {
+		question := *result.Approval
+		question.ID, question.Answers, question.Expires = unasked.ID, nil, time.Time{}
+		kept.Outcome, kept.Output, kept.Question = miniclaw.Waiting, question.Reason, &question
+		return
+	}
 	if req.Whole && !c.step.AllowPartial && !isUsableWhole(result, c.args) {
 		result = miniclaw.Failure(miniclaw.Failed, fmt.Errorf("%s gave only a part of its result, "+
 			"or one that is not valid text; ask it for less, "+
@@ -174,13 +192,7 @@ func (x *execution) callDespiteOutages(c call, req miniclaw.Request, repeatable 
 func (x *execution) callGate(c call, req miniclaw.Request) miniclaw.Result {
 	ctx, cancel := c.step.deadline()
 	defer cancel()
-	result := x.run.gate.Call(ctx, req)
-	// More than one round is needed only if an identical call takes the answer.
-	for c.approved && result.Outcome == miniclaw.Waiting && ctx.Err() == nil {
-		req.Answer = miniclaw.Answer{ID: result.Approval.ID, Yes: true}
-		result = x.run.gate.Call(ctx, req)
-	}
-	return result
+	return x.run.gate.Call(ctx, req)
 }
 
 // readable spells JSON without needless escapes, which would hide a secret from

@@ -11,6 +11,7 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/config"
 	"github.com/miniclaw/miniclaw/internal/formula"
+	"github.com/miniclaw/miniclaw/internal/lib/pattern"
 	"github.com/miniclaw/miniclaw/internal/lib/suggest"
 	"github.com/miniclaw/miniclaw/internal/lib/template"
 	"github.com/miniclaw/miniclaw/internal/lib/when"
@@ -26,8 +27,10 @@ const (
 type Catalog interface {
 	// Tool returns the named tool. Of another server's it knows no schema.
 	Tool(name string) (miniclaw.Tool, error)
-	// Effect returns the strongest effect among the tools that a pattern may select.
-	Effect(pattern string) (miniclaw.Effect, error)
+	// CheckList returns an error, marked with its index, for the first pattern that can match no tool.
+	CheckList(patterns []string) error
+	// Select returns the known tools that the patterns choose, and whether they may choose others too.
+	Select(patterns []string) (tools []miniclaw.Tool, more bool)
 }
 
 // A checker finds what is wrong with one workflow's steps, and their strongest effect.
@@ -66,7 +69,7 @@ func (c *checker) checkStep(s Step) error {
 		c.hasItem = true
 	}
 	if s.If != "" {
-		if err := c.checkExpression(expression(s.If)); err != nil {
+		if err := c.checkExpression(formula.Unwrap(s.If)); err != nil {
 			return yamlfile.At(err, "if")
 		}
 	}
@@ -105,6 +108,8 @@ func (c *checker) checkKeys(s Step) error {
 		return yamlfile.At(errors.New("only a tool step has allow_partial"), "allow_partial")
 	case s.Agent == "" && (s.Tools != nil || s.Output != nil || s.Model != ""):
 		return errors.New("only an agent step has tools, output and model")
+	case s.Approve == "" && s.Approvers != nil:
+		return yamlfile.At(errors.New("only an approve step has approvers"), "approvers")
 	case s.Parallel < 0 || s.Parallel > maxParallel || s.Parallel > 0 && s.ForEach == nil:
 		return yamlfile.At(fmt.Errorf("it goes with for_each, and is 1 to %d", maxParallel), "parallel")
 	case s.Retry < 0 || s.Retry > maxRetries:
@@ -132,7 +137,7 @@ func (c *checker) checkArgs(args any, tool miniclaw.Tool) error {
 	if err := c.checkTemplates(args); err != nil {
 		return err
 	}
-	if text, isText := args.(string); isText && expression(text) != text {
+	if text, isText := args.(string); isText && formula.Unwrap(text) != text {
 		return nil // one value for all of them, which only the gate can judge
 	}
 	given, isObject := args.(yamlfile.Object)
@@ -162,12 +167,15 @@ func (c *checker) checkAgentStep(s Step) error {
 	if err := c.checkTemplates(s.Agent); err != nil {
 		return yamlfile.At(err, "agent")
 	}
-	for i, pattern := range s.Tools {
-		effect, err := c.catalog.Effect(pattern)
-		if err != nil {
-			return yamlfile.At(err, "tools", strconv.Itoa(i))
-		}
-		c.noteEffect(effect)
+	if err := c.catalog.CheckList(s.Tools); err != nil {
+		return yamlfile.At(err, "tools")
+	}
+	tools, more := c.catalog.Select(s.Tools)
+	for _, tool := range tools {
+		c.noteEffect(tool.Effect)
+	}
+	if more || slices.ContainsFunc(s.Tools, pattern.MayMatchServer) {
+		c.noteEffect(miniclaw.Irreversible)
 	}
 	if s.Output == nil {
 		return nil
@@ -179,7 +187,7 @@ func (c *checker) checkAgentStep(s Step) error {
 func (c *checker) checkList(data any) error {
 	switch list := data.(type) {
 	case string:
-		return c.checkExpression(expression(list))
+		return c.checkExpression(formula.Unwrap(list))
 	case []any:
 		return c.checkTemplates(list)
 	}

@@ -1,7 +1,11 @@
 package workflow
 
 import (
+	"encoding/json"
+	"errors"
+
 	"github.com/miniclaw/miniclaw/internal/config"
+	"github.com/miniclaw/miniclaw/internal/formula"
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 )
 
@@ -19,13 +23,14 @@ type Workflow struct {
 	Params      config.Params `yaml:"params" description:"JSON Schema keywords by name; required unless it has a default or optional: true"`
 	Schedule    string        `yaml:"schedule" description:"Five-field cron, such as 0 9 * * 1-5"`
 	Timezone    string        `yaml:"timezone" description:"The schedule's IANA time zone; the user's if left out"`
+	Grants      []string      `yaml:"grants" description:"Patterns of the tools that its steps may use, even if its caller may not"`
 	Steps       []Step        `yaml:"steps" description:"What to do, in order"`
 }
 
 // A Channel is the tool call that tells a person something.
 type Channel struct {
 	Tool string         `yaml:"tool" description:"Such as send_message"`
-	Args yamlfile.Value `yaml:"args" description:"Its arguments, with {{params.text}} for the reminder; content: that text if left out"`
+	Args yamlfile.Value `yaml:"args" description:"Its arguments, with {{params.text}} for the text; content: that text if left out"`
 }
 
 func (c Channel) step() Step {
@@ -33,4 +38,21 @@ func (c Channel) step() Step {
 		c.Args.Data = yamlfile.Object{{Key: "content", Value: "{{params.text}}"}}
 	}
 	return Step{Tool: c.Tool, Args: c.Args}
+}
+
+// Check finds the mistakes in a channel whose arguments can use those params.
+func (c Channel) Check(catalog Catalog, params ...string) error {
+	if c.Tool == "" {
+		return errors.New("name the `tool` that delivers them")
+	}
+	return (&checker{catalog: catalog, params: params}).checkStep(c.step())
+}
+
+// Fill returns the tool's arguments for params, a JSON object.
+func (c Channel) Fill(params json.RawMessage) (json.RawMessage, error) {
+	values, err := formula.Decode(params)
+	if err != nil {
+		return nil, err
+	}
+	return c.step().fillArgs(formula.Scope{Values: map[string]any{"params": values}})
 }

@@ -6,8 +6,13 @@ import (
 	"encoding/base32"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/db"
+	"github.com/miniclaw/miniclaw/store"
 )
 
 // Runs returns owner's newest runs with that status, or any for "". The machine's
@@ -19,6 +24,12 @@ func (e *Engine) Runs(ctx context.Context, owner string, status Status, limit in
 // Run returns one of owner's runs. The machine's owner, "", sees everyone's.
 func (e *Engine) Run(ctx context.Context, owner, id string) (Run, error) {
 	return e.runs.get(ctx, owner, id)
+}
+
+// Asking returns the runs that wait for an answer, and that a person has started or may answer.
+func (e *Engine) Asking(ctx context.Context, person miniclaw.Caller) ([]Run, error) {
+	runs, err := e.runs.asking(ctx)
+	return slices.DeleteFunc(runs, func(run Run) bool { return !run.isVisibleTo(person) }), err
 }
 
 // Wait returns a run once this process is no longer running it, or when ctx is done.
@@ -48,6 +59,7 @@ func (e *Engine) Checkpoints(ctx context.Context, run Run) ([]Checkpoint, error)
 	checkpoints, err := history.checkpoints(run.ID)
 	for i := range checkpoints {
 		checkpoints[i].Reply = nil
+		checkpoints[i].Question = nil
 	}
 	slices.SortStableFunc(checkpoints, func(a, b Checkpoint) int { return a.Started.Compare(b.Started) })
 	return checkpoints, err
@@ -76,9 +88,10 @@ func (e *Engine) create(ctx context.Context, key string, run Run, s spec) (id st
 
 // A Decision is a person's action on a run.
 type Decision struct {
-	Owner  string // who decides; the machine's owner, "", may decide on any run
+	Person miniclaw.Caller // who decides, in person and not through an agent; the zero value is the machine's owner
 	Run    string
 	Action Action
+	Reason string // of a Reject
 	// Pause, if not empty, is the key of the pause that the person was shown.
 	Pause string
 	// Here continues the run in this process even if a worker is alive.
@@ -91,10 +104,14 @@ var ErrWrongState = errors.New("the run is not waiting for that")
 // Decide records a decision. If the run can then go on, a live worker continues
 // it or else, if it belongs to this config, this process.
 func (e *Engine) Decide(ctx context.Context, d Decision) (Run, error) {
-	seen, err := e.runs.get(ctx, d.Owner, d.Run)
+	seen, err := e.runs.get(ctx, "", d.Run)
 	if err != nil {
 		return seen, err
 	}
+	if !seen.isVisibleTo(d.Person) {
+		return Run{}, fmt.Errorf("%w %s", ErrNoRun, d.Run)
+	}
+	d.Reason = e.secrets.Mask(d.Reason)
 	present, err := e.Presence(ctx)
 	if err != nil {
 		return seen, err
@@ -107,41 +124,79 @@ func (e *Engine) Decide(ctx context.Context, d Decision) (Run, error) {
 		}
 	}
 
-	run, err := e.runs.update(ctx, d.Owner, d.Run, func(run *Run) error {
+	run, err := e.runs.update(ctx, d.Run, func(tx *db.Tx, run *Run) error {
 		stillAbandoned := present.Abandoned(seen) && run.Status == seen.Status && run.process == seen.process
 		if d.Action == Retry && stillAbandoned {
 			run.process = process
 			return nil
 		}
-		return d.apply(run, process)
+		return d.apply(tx, run, process)
 	})
 	switch {
 	case err != nil:
 		return seen, err
 	case d.Action == Cancel:
 		return run, e.cancelJobs(ctx, run)
-	case process != "":
+	case process != "" && run.Status == Running:
 		e.drive(run)
 	}
 	return run, nil
 }
 
 // apply changes run as decided. If it goes on, it does so in process.
-func (d Decision) apply(run *Run, process string) error {
+func (d Decision) apply(tx *db.Tx, run *Run, process string) error {
 	isShownPause := d.Pause == "" || run.Pause != nil && run.Pause.Key == d.Pause
 	switch {
 	case !isShownPause || !slices.Contains(run.Actions(), d.Action):
 		return ErrWrongState
+	case !slices.Contains(run.ActionsOf(d.Person), d.Action):
+		return miniclaw.ErrNotApprover
 	case d.Action == Cancel:
+		if err := dropQuestion(tx, *run); err != nil {
+			return err
+		}
 		run.Status, run.Pause = Cancelled, nil
+	case d.Action != Reject && run.isDue(): // the question has expired, though no worker has noticed
+		return wakeUp(tx, run, process)
+	case run.isAnswer(d.Action):
+		return d.answer(tx, run, process)
 	case d.Action == Reject:
 		run.Status = Rejected
-	case run.isDue(): // the question has expired, though no worker has noticed
-		run.resume(wake, process)
 	default:
 		run.resume(d.Action, process)
 	}
+	return d.log(tx, *run)
+}
+
+// answer records a yes or no. The run goes on once everyone who has to has said yes.
+func (d Decision) answer(tx *db.Tx, run *Run, process string) error {
+	answer := miniclaw.Answer{Yes: d.Action == Approve, By: nameOf(d.Person), Reason: d.Reason}
+	if err := run.addReply(answer); err != nil {
+		return err
+	}
+	if err := logQuestion(tx, *run); err != nil {
+		return err
+	}
+	if d.Action == Reject {
+		run.Status = Rejected
+	} else if run.Question().Granted() {
+		run.resume(Approve, process)
+	}
 	return nil
+}
+
+// log records a decision that answers no question of the log's, such as to repeat a step.
+func (d Decision) log(tx *db.Tx, run Run) error {
+	args, _ := json.Marshal(map[string]string{"run": run.ID, "workflow": run.Workflow}) // strings always encode
+	event := store.Entry{Owner: d.Person.Owner, Via: d.Person.Via, Tool: "run " + string(d.Action), Args: string(args)}
+	return store.LogEvent(tx, event)
+}
+
+// wakeUp ends a pause whose time has come.
+func wakeUp(tx *db.Tx, run *Run, process string) error {
+	err := dropQuestion(tx, *run)
+	run.resume(wake, process)
+	return err
 }
 
 func (e *Engine) cancelJobs(ctx context.Context, run Run) error {

@@ -167,12 +167,12 @@ func (e *Engine) checkHeld(id string) error {
 func (e *Engine) settle(active *activeRun, ended outcome) {
 	var run Run
 	err := e.untilStoreWorks(func(ctx context.Context) (err error) {
-		run, err = e.runs.update(ctx, "", active.ID, func(run *Run) error {
+		run, err = e.runs.update(ctx, active.ID, func(tx *db.Tx, run *Run) error {
 			if run.Status != Running || run.process != e.process {
 				return errRunLost
 			}
 			e.applyOutcome(run, ended, active.spec.IsNotice)
-			return nil
+			return logQuestion(tx, *run)
 		})
 		return err
 	})
@@ -191,6 +191,8 @@ func (e *Engine) settle(active *activeRun, ended outcome) {
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		e.interrupted = append(e.interrupted, notice)
+	case run.announce && e.onAsk != nil:
+		e.onAsk(run)
 	case run.Status == Failed && e.isWorker.Load(): // perhaps with nobody to see it
 		slog.Warn("a run failed", "run", run.ID, "workflow", run.Workflow, "step", run.Pause.Step, "error", run.Pause.Text)
 	}
@@ -207,8 +209,10 @@ func (e *Engine) applyOutcome(run *Run, ended outcome, quiet bool) {
 		run.Status, run.Pause = Failed, &p.Pause
 	case paused:
 		run.Status, run.Pause = Waiting, &p.Pause
+		run.Pause.Asked = time.Now()
 		follower := e.follower.Load()
-		run.announce = run.Asks() && !quiet && (follower == nil || !follower.Attended)
+		isAskedHere := follower != nil && follower.Attended && !run.NeedsApprover()
+		run.announce = run.Asks() && !quiet && !isAskedHere
 	case e.stopping.Err() == nil:
 		run.Status = Failed
 		run.Pause = &Pause{Kind: failure, Text: e.secrets.Mask(ended.err.Error())}

@@ -52,6 +52,9 @@ type Options struct {
 	Scope string
 	// Secrets are masked in what is kept of a step.
 	Secrets *miniclaw.Secrets
+	// OnAsk, if not nil, is told at once of a run that begins to wait for a person in
+	// this process. A worker's [Notifier] hears of it too.
+	OnAsk func(Run)
 }
 
 // An Engine starts and continues runs. It opens nothing until it has to.
@@ -60,6 +63,7 @@ type Engine struct {
 	db      *db.DB
 	runs    runTable
 	secrets *miniclaw.Secrets
+	onAsk   func(Run)
 	scope   string // a hash, short enough for a process's name
 
 	// Set by Load.
@@ -88,7 +92,7 @@ type Engine struct {
 func New(options Options) *Engine {
 	scope := sha256.Sum256([]byte(options.Scope))
 	e := &Engine{
-		host: options.Host, db: options.DB, runs: runTable{options.DB}, secrets: options.Secrets,
+		host: options.Host, db: options.DB, runs: runTable{options.DB}, secrets: options.Secrets, onAsk: options.OnAsk,
 		scope: hex.EncodeToString(scope[:8]), active: map[string]*activeRun{}, waiters: map[string]chan outcome{},
 	}
 	e.stopping, e.stop = context.WithCancel(context.Background())

@@ -98,7 +98,8 @@ type host struct{ f *fixture }
 func (h host) Setting() json.RawMessage                         { return nil }
 func (h host) Gate(json.RawMessage) (*miniclaw.Registry, error) { return h.f.Registry, nil }
 func (h host) Model(string) (agent.Model, error)                { return h.f.model, nil }
-func (h host) Effect(string) (miniclaw.Effect, error)           { return miniclaw.Irreversible, nil }
+func (h host) CheckList([]string) error                         { return nil }
+func (h host) Select([]string) ([]miniclaw.Tool, bool)          { return nil, true }
 
 func (h host) Rights(context.Context, string) (miniclaw.Caller, error) { return h.f.owner, nil }
 
@@ -270,8 +271,8 @@ func TestAWaitingRunOfFormatOneKeepsItsArithmetic(t *testing.T) {
 
 type noNotices struct{}
 
-func (noNotices) Announce(context.Context, string, string, string) error { return nil }
-func (noNotices) EachMinute(context.Context) error                       { return nil }
+func (noNotices) Announce(context.Context, workflow.Run) error { return nil }
+func (noNotices) EachMinute(context.Context) error             { return nil }
 
 func TestAWorkerPrunesAllOldRunsWithTheirKeys(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, source string) {

@@ -42,10 +42,11 @@ type Checkpoint struct {
 	Took    time.Duration    `json:"took_ns"`
 
 	// What a replay needs besides.
-	Value        json.RawMessage `json:"value,omitempty"`     // a structured result that differs from Output
-	IsObject     bool            `json:"is_object,omitempty"` // Output is the structured result
-	SafeToRepeat bool            `json:"harmless,omitempty"`  // trying again cannot double a change
-	Reply        *agent.Reply    `json:"reply,omitempty"`
+	Value        json.RawMessage    `json:"value,omitempty"`     // a structured result that differs from Output
+	IsObject     bool               `json:"is_object,omitempty"` // Output is the structured result
+	SafeToRepeat bool               `json:"harmless,omitempty"`  // trying again cannot double a change
+	Reply        *agent.Reply       `json:"reply,omitempty"`
+	Question     *miniclaw.Approval `json:"question,omitempty"` // what the gate asked, if Outcome is Waiting
 }
 
 // checkpoint lets do fill in a copy of about, and saves that under key. A replay
@@ -209,6 +210,9 @@ func (x *execution) approveStep(step Step, t task) error {
 			return err
 		}
 		question := Pause{Kind: Approval, Step: t.Label, Key: key, Text: t.Text}
+		if len(step.Approvers) > 0 {
+			question.Approvers = [][]string{step.Approvers}
+		}
 		if step.timeout() > 0 {
 			question.Until = asked.Started.Add(step.timeout())
 		}
@@ -218,7 +222,12 @@ func (x *execution) approveStep(step Step, t task) error {
 		}
 		if answer == Approve {
 			about.Input = ""
-			_, err := x.checkpoint(key+" answered", about, func(c *Checkpoint) { c.Output = "approved" })
+			_, err := x.checkpoint(key+" answered", about, func(c *Checkpoint) {
+				c.Output = "approved"
+				if replies := x.run.replies[key]; len(replies) > 0 {
+					c.Output += " by " + replies[0].By
+				}
+			})
 			return err
 		}
 		if attempt > step.Retry {
@@ -265,11 +274,27 @@ func (x *execution) rights() (caller miniclaw.Caller, err error) {
 		caller, err = x.engine.host.Rights(ctx, x.run.Owner)
 		return err
 	})
-	caller.Via = "workflow"
+	caller.Via = Via
 	if x.run.spec.IsNotice { // --tools chooses what is offered, and must not silence reminders
 		caller.Limits = nil
 	}
 	caller.Limits = slices.Concat(caller.Limits, x.run.spec.Limits)
 	caller.ReadOnly = caller.ReadOnly || x.run.spec.ReadOnly
 	return caller, err
+}
+
+// withGrants returns a caller who may use the workflow's grants, in place of their own tools.
+func (x *execution) withGrants(caller miniclaw.Caller) miniclaw.Caller {
+	caller.Tools = append([]string{}, x.run.spec.Grants...) // never nil, which would allow all
+	caller.Limits = nil
+	return caller
+}
+
+// isGranted reports whether the workflow's grants let caller use the named tool.
+func (x *execution) isGranted(caller miniclaw.Caller, tool string) bool {
+	if len(x.run.spec.Grants) == 0 {
+		return false
+	}
+	_, err := x.run.gate.Get(context.Background(), x.withGrants(caller), tool)
+	return err == nil
 }

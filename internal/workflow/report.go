@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/miniclaw/miniclaw"
@@ -75,8 +76,15 @@ func describe(run Run) string {
 	case run.Status == Failed:
 		return fmt.Sprintf("%s failed at %s: %s\nTo try again from there: miniclaw runs retry %[1]s",
 			run.ID, p.Step, p.Text)
+	case run.Status == Rejected && p.Kind == Approval && run.Question().Rejection() != nil:
+		no := run.Question().Rejection()
+		return strings.TrimSpace(fmt.Sprintf("%s is rejected. %s said no. %s", run.ID, no.By, no.Reason))
 	case run.Status != Waiting:
 		return fmt.Sprintf("%s is %s.", run.ID, run.Status)
+	case run.NeedsApprover():
+		return fmt.Sprintf("%s is waiting for %s at %s: %s\nThey answer in the console, "+
+			"or the owner with: miniclaw approve %[1]s, or miniclaw reject %[1]s",
+			run.ID, run.Question().WaitsFor(), p.Step, p.Text)
 	case p.Kind == Approval:
 		return fmt.Sprintf("%s is waiting at %s: %s\n"+
 			"To answer: miniclaw approve %[1]s, or miniclaw reject %[1]s", run.ID, p.Step, p.Text)

@@ -3,6 +3,8 @@ package workflow
 import (
 	"encoding/json"
 	"time"
+
+	"github.com/miniclaw/miniclaw"
 )
 
 // RunPrefix begins the id of every run.
@@ -29,14 +31,16 @@ type Run struct {
 	Pause    *Pause          `json:"pause,omitempty"`  // why it waits or has failed
 	Result   json.RawMessage `json:"result,omitempty"` // left out of a listing if it is large
 	Owner    string          `json:"owner,omitempty"`
+	Member   string          `json:"member,omitempty"` // the owner's name
 	Created  time.Time       `json:"created"`
 	Updated  time.Time       `json:"updated"`
 
-	answers  map[string]Action // by the keys of its earlier pauses
-	scope    string            // the config that it belongs to
-	process  string            // who is running it; empty if that is up to a worker
-	announce bool              // nobody has been told that it waits
-	spec     []byte            // what it was started with; not in listings
+	answers  map[string]Action            // by the keys of its earlier pauses
+	replies  map[string][]miniclaw.Answer // who has said yes or no to each pause, by its key
+	scope    string                       // the config that it belongs to
+	process  string                       // who is running it; empty if that is up to a worker
+	announce bool                         // nobody has been told that it waits
+	spec     []byte                       // what it was started with; not in listings
 }
 
 // A PauseKind says what a run is waiting for.
@@ -56,8 +60,12 @@ type Pause struct {
 	Step  string    `json:"step"`
 	Key   string    `json:"key"`
 	Text  string    `json:"text"`
+	Asked time.Time `json:"asked,omitzero"` // when the run began to wait
 	Until time.Time `json:"until,omitzero"`
 	Begun bool      `json:"begun,omitempty"` // the step failed after its change had begun
+
+	Approvers [][]string         `json:"approvers,omitempty"` // of an approve step, as in a miniclaw.Approval
+	Question  *miniclaw.Approval `json:"question,omitempty"`  // if it is the gate that asks
 }
 
 // An Action is what a person, or the clock, does to a run.
@@ -120,6 +128,7 @@ type spec struct {
 	Steps    []Step          `json:"steps"`
 	Params   json.RawMessage `json:"params"`
 	Setting  json.RawMessage `json:"setting,omitempty"`
+	Grants   []string        `json:"grants,omitempty"`
 	Limits   [][]string      `json:"limits,omitempty"` // of the way in that started it
 	ReadOnly bool            `json:"read_only,omitempty"`
 	IsNotice bool            `json:"quiet,omitempty"` // it delivers a reminder, so its own waits are not announced

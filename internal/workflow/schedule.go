@@ -20,6 +20,7 @@ const maxLateness = 12 * time.Hour
 type schedule struct {
 	name     string
 	steps    []Step
+	grants   []string
 	params   json.RawMessage
 	rule     string
 	cron     *cron.SpecSchedule
@@ -33,7 +34,7 @@ func newSchedule(name string, w Workflow, params *jsonschema.Schema, location *t
 			return nil, yamlfile.At(err, "timezone")
 		}
 	}
-	s := &schedule{name: name, steps: w.Steps, rule: w.Schedule + " " + zone.Name(location), location: location}
+	s := &schedule{name: name, steps: w.Steps, grants: w.Grants, rule: w.Schedule + " " + zone.Name(location), location: location}
 	if s.cron, err = parseCron(w.Schedule); err != nil {
 		return nil, yamlfile.At(err, "schedule")
 	}

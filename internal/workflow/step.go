@@ -8,7 +8,6 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/miniclaw/miniclaw/internal/config"
-	"github.com/miniclaw/miniclaw/internal/lib/template"
 	"github.com/miniclaw/miniclaw/internal/lib/when"
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 )
@@ -26,8 +25,9 @@ type Step struct {
 	Output *yamlfile.Value `yaml:"output" json:"output,omitempty" description:"A JSON Schema, or names as in params, for the model's result to fit"`
 	Model  string          `yaml:"model" json:"model,omitempty" description:"PROVIDER/NAME; the config's model if left out"`
 
-	Approve string `yaml:"approve" json:"approve,omitempty" description:"Ask a person this, and go on if they say yes"`
-	Sleep   string `yaml:"sleep" json:"sleep,omitempty" description:"Wait this long, such as 30s, 2h or 1d"`
+	Approve   string   `yaml:"approve" json:"approve,omitempty" description:"Ask a person this, and go on if they say yes"`
+	Approvers []string `yaml:"approvers" json:"approvers,omitempty" description:"Members of whom one must answer that; whoever started the run if left out"`
+	Sleep     string   `yaml:"sleep" json:"sleep,omitempty" description:"Wait this long, such as 30s, 2h or 1d"`
 
 	If       string          `yaml:"if" json:"if,omitempty" description:"Skip the step, or the item, unless this is true"`
 	ForEach  *yamlfile.Value `yaml:"for_each" json:"for_each,omitempty" description:"Do the step for each {{item}} of this list; the result is a list"`
@@ -42,16 +42,6 @@ func (s Step) label(index int) string {
 		return s.ID
 	}
 	return "step-" + strconv.Itoa(index+1)
-}
-
-// expression returns what is in the braces, where a setting may be written without them.
-func expression(text string) string {
-	if t, err := template.Parse(text); err == nil {
-		if source, whole := t.Only(); whole {
-			return source
-		}
-	}
-	return text
 }
 
 func (s Step) timeout() time.Duration {

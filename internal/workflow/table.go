@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/db"
 )
 
@@ -24,15 +25,17 @@ type runTable struct{ db *db.DB }
 
 // runState is the "state" column.
 type runState struct {
-	Pause   *Pause            `json:"pause,omitempty"`
-	Answers map[string]Action `json:"answers,omitempty"`
-	Result  json.RawMessage   `json:"result,omitempty"`
+	Pause   *Pause                       `json:"pause,omitempty"`
+	Answers map[string]Action            `json:"answers,omitempty"`
+	Replies map[string][]miniclaw.Answer `json:"replies,omitempty"`
+	Result  json.RawMessage              `json:"result,omitempty"`
 }
 
 const (
 	runColumns = `id, owner, scope, workflow, status, process, announce, created, updated`
-	wholeRuns  = `SELECT ` + runColumns + `, state, spec FROM runs `
-	listedRuns = `SELECT ` + runColumns + `,
+	memberName = `COALESCE((SELECT name FROM members WHERE members.owner = runs.owner), owner)`
+	wholeRuns  = `SELECT ` + runColumns + `, ` + memberName + `, state, spec FROM runs `
+	listedRuns = `SELECT ` + runColumns + `, ` + memberName + `,
 		CASE WHEN status = 'done' AND octet_length(state) > 65536 THEN '{}' ELSE state END, '' FROM runs `
 )
 
@@ -41,7 +44,7 @@ func scanRun(row db.Row) (Run, error) {
 	var created, updated int64
 	var encoded []byte
 	err := row.Scan(&r.ID, &r.Owner, &r.scope, &r.Workflow, &r.Status, &r.process, &r.announce, &created, &updated,
-		&encoded, &r.spec)
+		&r.Member, &encoded, &r.spec)
 	if err != nil {
 		return Run{}, err
 	}
@@ -50,7 +53,8 @@ func scanRun(row db.Row) (Run, error) {
 		return Run{}, err
 	}
 	r.Created, r.Updated = time.UnixMicro(created), time.UnixMicro(updated)
-	r.Pause, r.answers, r.Result = state.Pause, state.Answers, state.Result
+	r.Pause, r.Result = state.Pause, state.Result
+	r.answers, r.replies = state.Answers, state.Replies
 	return r, nil
 }
 
@@ -59,7 +63,7 @@ func encodeState(r Run) (string, error) {
 	if r.Result != nil { // an ended run needs neither a pause nor answers
 		return `{"result":` + string(r.Result) + `}`, nil
 	}
-	state, err := json.Marshal(runState{Pause: r.Pause, Answers: r.answers})
+	state, err := json.Marshal(runState{Pause: r.Pause, Answers: r.answers, Replies: r.replies})
 	return string(state), err
 }
 
@@ -68,6 +72,12 @@ func (t runTable) list(ctx context.Context, owner string, status Status, limit i
 	return db.Select(ctx, t.db, scanRun,
 		listedRuns+`WHERE $1 IN ('', owner) AND $2 IN ('', status) ORDER BY created DESC LIMIT $3`,
 		owner, string(status), limit)
+}
+
+// asking returns the runs that wait for a person, oldest first. The kind of a pause is the first thing in its state.
+func (t runTable) asking(ctx context.Context) ([]Run, error) {
+	return db.Select(ctx, t.db, scanRun,
+		listedRuns+`WHERE status = 'waiting' AND state NOT LIKE '{"pause":{"kind":"sleep"%' ORDER BY created`)
 }
 
 // forWorker returns the runs of a scope that may need a worker: some of those
@@ -113,15 +123,15 @@ func (t runTable) create(ctx context.Context, run Run) (created bool, err error)
 }
 
 // update lets change alter a run, while nobody else can.
-func (t runTable) update(ctx context.Context, owner, id string, change func(*Run) error) (run Run, err error) {
+func (t runTable) update(ctx context.Context, id string, change func(*db.Tx, *Run) error) (run Run, err error) {
 	err = t.db.Update(ctx, func(tx *db.Tx) error {
 		if err := tx.Lock("run " + id); err != nil {
 			return err
 		}
-		if run, err = findRun(tx, owner, id); err != nil {
+		if run, err = findRun(tx, "", id); err != nil {
 			return err
 		}
-		if err := change(&run); err != nil {
+		if err := change(tx, &run); err != nil {
 			return err
 		}
 		run.Updated = time.Now()

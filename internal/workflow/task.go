@@ -67,19 +67,15 @@ func (s Step) holds(scope formula.Scope) (bool, error) {
 	if s.If == "" {
 		return true, nil
 	}
-	value, err := scope.Eval(expression(s.If))
+	holds, err := scope.Holds(formula.Unwrap(s.If))
 	if err != nil {
 		return false, fmt.Errorf("if: %w", err)
-	}
-	holds, isBool := value.(bool)
-	if !isBool {
-		return false, fmt.Errorf("if: {{%s}} is neither true nor false; compare it with something", expression(s.If))
 	}
 	return holds, nil
 }
 
 func (s Step) conditionUsesItem() bool {
-	used, _ := formula.References(expression(s.If)) // none if there is no condition
+	used, _ := formula.References(formula.Unwrap(s.If)) // none if there is no condition
 	return slices.ContainsFunc(used, func(r formula.Reference) bool { return r.Name == "item" })
 }
 
@@ -98,7 +94,7 @@ func (s Step) items(scope formula.Scope) ([]any, error) {
 // list returns the value of for_each, which is an expression or a list of templates.
 func (s Step) list(scope formula.Scope) (any, error) {
 	if text, ok := s.ForEach.Data.(string); ok {
-		list, _, err := scope.Fill("{{" + expression(text) + " }}")
+		list, _, err := scope.Fill("{{" + formula.Unwrap(text) + " }}")
 		return list, err
 	}
 	filled, err := fill(s.ForEach.Data, scope, false)

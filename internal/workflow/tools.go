@@ -14,12 +14,15 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/db"
 	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
+	"github.com/miniclaw/miniclaw/internal/lib/pattern"
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 )
 
 const (
 	// Category is that of every workflow, and of StatusTool.
 	Category = "workflow"
+	// Via is the way in of a run's calls.
+	Via = "workflow"
 	// StatusTool reports on a run.
 	StatusTool = "get_run"
 
@@ -39,9 +42,10 @@ func (e *Engine) Load(c Config, catalog Catalog, zone *time.Location) (tools []m
 		tools = append(tools, tool)
 	}
 	if c.Reminders != nil {
-		if err := e.loadChannel(*c.Reminders, catalog); err != nil {
+		if err := c.Reminders.Check(catalog, "text"); err != nil {
 			return nil, yamlfile.At(err, "reminders")
 		}
+		e.channel = new(c.Reminders.step())
 	}
 	if len(tools) == 0 {
 		return nil, nil
@@ -52,14 +56,6 @@ func (e *Engine) Load(c Config, catalog Catalog, zone *time.Location) (tools []m
 	return append(tools, status), nil
 }
 
-func (e *Engine) loadChannel(channel Channel, catalog Catalog) error {
-	if channel.Tool == "" {
-		return errors.New("name the `tool` that delivers them")
-	}
-	e.channel = new(channel.step())
-	return (&checker{catalog: catalog, params: []string{"text"}}).checkStep(*e.channel)
-}
-
 func (e *Engine) loadWorkflow(name string, w Workflow, catalog Catalog, zone *time.Location) (miniclaw.Tool, error) {
 	params, err := w.Params.Schema()
 	if err != nil {
@@ -68,6 +64,12 @@ func (e *Engine) loadWorkflow(name string, w Workflow, catalog Catalog, zone *ti
 	c := &checker{catalog: catalog, params: params.PropertyOrder, effect: miniclaw.Read}
 	if err := c.checkSteps(w.Steps); err != nil {
 		return miniclaw.Tool{}, err
+	}
+	if pattern.OnlyExcludes(w.Grants) {
+		return miniclaw.Tool{}, yamlfile.At(errors.New("name what is granted, and not only what is left out"), "grants")
+	}
+	if err := catalog.CheckList(w.Grants); err != nil {
+		return miniclaw.Tool{}, yamlfile.At(err, "grants")
 	}
 	if w.Schedule != "" {
 		s, err := newSchedule(name, w, params, zone)
@@ -99,7 +101,7 @@ func (e *Engine) start(ctx context.Context, name string, w Workflow, params json
 	}
 	caller := miniclaw.CallerFrom(ctx)
 	id, err := e.create(ctx, db.NewUID(), Run{Owner: caller.Owner, Workflow: name, process: process},
-		spec{Steps: w.Steps, Params: params, Limits: caller.Limits, ReadOnly: caller.ReadOnly})
+		spec{Steps: w.Steps, Params: params, Grants: w.Grants, Limits: caller.Limits, ReadOnly: caller.ReadOnly})
 	if err != nil {
 		return miniclaw.Result{}, err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/miniclaw/miniclaw"
@@ -26,8 +27,8 @@ const (
 
 // A Notifier is how a worker reaches people.
 type Notifier interface {
-	// Announce tells owner that a run waits for them, once for each key.
-	Announce(ctx context.Context, owner, key, text string) error
+	// Announce tells people that a run waits for an answer, once for each of its pauses.
+	Announce(context.Context, Run) error
 	// EachMinute is called at the start, and whenever the wall clock's minute changes.
 	EachMinute(context.Context) error
 }
@@ -135,12 +136,31 @@ func (w *worker) startTick(ctx context.Context, s *schedule, tick string) error 
 		return err
 	}
 	steps := s.steps
-	if gate.Preview(ctx, miniclaw.Request{Tool: s.name, Args: s.params}).Outcome == miniclaw.Waiting {
-		steps = append([]Step{{ID: "schedule-approval", Approve: "Run " + s.name + " now?"}}, steps...)
+	verdict := gate.Preview(ctx, miniclaw.Request{Caller: miniclaw.Caller{Via: Via}, Tool: s.name, Args: s.params})
+	switch {
+	case errors.Is(verdict.Err(), db.ErrUnreachable):
+		return verdict.Err()
+	case verdict.Outcome == miniclaw.Waiting:
+		steps = slices.Concat(approvalSteps(*verdict.Approval), steps)
+	case verdict.Outcome != miniclaw.OK:
+		slog.Warn("a scheduled run was not started", "workflow", s.name, "reason", verdict.Text)
+		return nil
 	}
 	_, err = w.create(ctx, "schedule "+w.scope+" "+s.name+" "+tick,
-		Run{Workflow: s.name}, spec{Steps: steps, Params: s.params})
+		Run{Workflow: s.name}, spec{Steps: steps, Params: s.params, Grants: s.grants})
 	return err
+}
+
+// approvalSteps put the gate's question about a scheduled run to the same people.
+func approvalSteps(question miniclaw.Approval) []Step {
+	steps := []Step{{ID: "schedule-approval", Approve: "Run " + question.Tool + " now?"}}
+	for i, approvers := range question.Approvers {
+		if i > 0 {
+			steps = append(steps, Step{ID: fmt.Sprint(steps[0].ID, "-", i+1), Approve: steps[0].Approve})
+		}
+		steps[i].Approvers = approvers
+	}
+	return steps
 }
 
 // sweep attends to each run that needs a worker.
@@ -192,10 +212,10 @@ func (w *worker) claim(ctx context.Context, seen Run) error {
 	if err != nil {
 		return err
 	}
-	run, err := w.runs.update(ctx, "", seen.ID, func(run *Run) error {
+	run, err := w.runs.update(ctx, seen.ID, func(tx *db.Tx, run *Run) error {
 		switch {
 		case run.isDue():
-			run.resume(wake, process)
+			return wakeUp(tx, run, process)
 		case run.Status == Running && run.process == seen.process:
 			run.process = process
 		default:
@@ -218,14 +238,11 @@ func (w *worker) claim(ctx context.Context, seen Run) error {
 	return nil
 }
 
-// announce leaves out what is asked: it may be the very message that is not to
-// be sent until someone says yes.
 func (w *worker) announce(ctx context.Context, run Run) error {
-	text := fmt.Sprintf("The workflow %s is waiting for an answer. To see it: miniclaw runs %s", run.Workflow, run.ID)
-	if err := w.notifier.Announce(ctx, run.Owner, "announcement "+run.ID+" "+run.Pause.Key, text); err != nil {
+	if err := w.notifier.Announce(ctx, run); err != nil {
 		return err
 	}
-	_, err := w.runs.update(ctx, "", run.ID, func(now *Run) error {
+	_, err := w.runs.update(ctx, run.ID, func(_ *db.Tx, now *Run) error {
 		now.announce = now.announce && now.Pause.Key != run.Pause.Key
 		return nil
 	})

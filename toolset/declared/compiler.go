@@ -44,6 +44,9 @@ func (c *compiler) compileWith(text string, expand expander) (template.Template,
 }
 
 func (c *compiler) unknownParam(name string) error {
+	if strings.HasPrefix(name, "caller.") {
+		return fmt.Errorf("{{%s}} is not known; did you mean {{%s}}?", name, callerName)
+	}
 	if strings.Contains(name, ".") { // such as docker's {{.Names}}
 		return fmt.Errorf(`{{%s}} is not in params; for the braces themselves, write {{ "{{" }}`, name)
 	}

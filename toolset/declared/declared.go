@@ -20,7 +20,6 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/config"
-	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
 	"github.com/miniclaw/miniclaw/internal/lib/pattern"
 	"github.com/miniclaw/miniclaw/internal/lib/template"
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
@@ -137,8 +136,8 @@ func (s *declarations) guard(ctx context.Context, call *miniclaw.Call) error {
 		return nil
 	}
 
-	var args arguments
-	if err := exactjson.Unmarshal(call.Args, &args); err != nil {
+	args, err := argumentsOf(call.Args, call.Caller)
+	if err != nil {
 		return err
 	}
 	argv, _, err := cmd.prepare(ctx, args)
@@ -199,7 +198,7 @@ func (s *declarations) newTool(name string, t Tool) (miniclaw.Tool, error) {
 		return miniclaw.Tool{}, err
 	}
 
-	c := &compiler{params: schema, vars: s.options.Vars}
+	c := &compiler{params: withCallerName(schema), vars: s.options.Vars}
 	act, err := s.newAction(&t, c)
 	if err != nil {
 		return miniclaw.Tool{}, err
@@ -240,8 +239,8 @@ func (s *declarations) handler(act action, notFound template.Template) miniclaw.
 		s.running.RLock()
 		defer s.running.RUnlock()
 
-		var args arguments
-		if err := exactjson.Unmarshal(raw, &args); err != nil {
+		args, err := argumentsOf(raw, miniclaw.CallerFrom(ctx))
+		if err != nil {
 			return miniclaw.Result{}, err
 		}
 

@@ -1,104 +1,30 @@
 package note
 
 import (
-	"hash/crc32"
 	"iter"
-	"math"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/miniclaw/miniclaw/internal/db"
 	"github.com/miniclaw/miniclaw/internal/lib/fold"
+	"github.com/miniclaw/miniclaw/internal/lib/grams"
 )
 
-// Word tokenizers cannot find a part of a word, or anything in Chinese. So each
-// note is indexed by its grams: every run of one, two and, in alphabets, three
-// characters. The index proposes the notes that have a query's grams, newest
-// first, and each is then checked, so both databases give the same answer.
-
-// A gram is a hash of the owner and the characters.
-type gram = int32
-
-// firstIdeograph divides alphabets, whose pairs are too common to narrow a
-// search, from scripts with thousands of characters.
-const firstIdeograph = 0x2e80
-
-type gramSet struct {
-	owner uint32
-	grams []gram
-}
-
-func newGramSet(owner string) *gramSet {
-	return &gramSet{owner: crc32.ChecksumIEEE([]byte(owner + "\x00"))}
-}
-
-func (s *gramSet) add(text []byte) {
-	s.grams = append(s.grams, gram(crc32.Update(s.owner, crc32.IEEETable, text)&math.MaxInt32))
-}
-
-// gramLengths appends to lengths the size in bytes of each gram that text begins with, the shortest first.
-func gramLengths(lengths []int, text []byte) []int {
-	end := 0
-	hasIdeograph := false
-	for characters := 1; characters <= 3 && end < len(text); characters++ {
-		r, size := utf8.DecodeRune(text[end:])
-		hasIdeograph = hasIdeograph || r >= firstIdeograph
-		if characters == 3 && hasIdeograph {
-			break
-		}
-		end += size
-		lengths = append(lengths, end)
-	}
-	return lengths
-}
-
-// addNoteWord adds every gram of word.
-func (s *gramSet) addNoteWord(word []byte) {
-	lengths := make([]int, 0, 3)
-	for len(word) > 0 {
-		lengths = gramLengths(lengths[:0], word)
-		for _, length := range lengths {
-			s.add(word[:length])
-		}
-		word = word[lengths[0]:]
-	}
-}
-
-// addQueryWord adds only the grams that no longer one holds, since those imply the rest.
-func (s *gramSet) addQueryWord(word []byte) {
-	covered := 0
-	for start := 0; start < len(word); {
-		lengths := gramLengths(nil, word[start:])
-		end := start + lengths[len(lengths)-1]
-		if end > covered {
-			s.add(word[start:end])
-			covered = end
-		}
-		start += lengths[0]
-	}
-}
-
 // addTag uses a space, which no word holds, to set tags apart.
-func (s *gramSet) addTag(folded string) { s.add([]byte(" " + folded)) }
-
-func (s *gramSet) sorted() []gram {
-	slices.Sort(s.grams)
-	return slices.Compact(s.grams)
-}
+func addTag(set *grams.Set, folded string) { set.AddWhole([]byte(" " + folded)) }
 
 // searchable returns the text that keywords are looked for in.
 func (n *note) searchable() string { return n.Content + " " + strings.Join(n.Tags, " ") }
 
-func (n *note) grams(owner string) []gram {
-	set := newGramSet(owner)
-	for word := range strings.FieldsSeq(fold.String(n.searchable())) {
-		set.addNoteWord([]byte(word))
-	}
+// grams returns what the note is indexed by. The index proposes the notes that have a
+// query's grams, newest first, and each is then checked, so both databases give the same answer.
+func (n *note) grams(owner string) []grams.Gram {
+	set := grams.NewSet(owner)
+	set.AddText(fold.String(n.searchable()))
 	for _, tag := range n.Tags {
-		set.addTag(foldTag(tag))
+		addTag(set, foldTag(tag))
 	}
-	return set.sorted()
+	return set.All()
 }
 
 // A query holds folded words and tags, all of which a note must have.
@@ -119,17 +45,13 @@ func (q query) firstWord() string {
 	return q.words[0]
 }
 
-func (q query) grams(owner string) []gram {
-	const enough = 24 // more would cost the index more than they rule out
-	set := newGramSet(owner)
-	for _, word := range q.words {
-		set.addQueryWord([]byte(word))
-	}
+func (q query) grams(owner string) []grams.Gram {
+	set := grams.NewSet(owner)
+	set.AddQuery(q.words)
 	for _, tag := range q.tags {
-		set.addTag(tag)
+		addTag(set, tag)
 	}
-	grams := set.sorted()
-	return grams[:min(len(grams), enough)]
+	return set.Enough()
 }
 
 func (q query) matches(n *note) bool {

@@ -3,11 +3,11 @@ package note
 import (
 	"iter"
 	"math"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/miniclaw/miniclaw/internal/db"
+	"github.com/miniclaw/miniclaw/internal/lib/grams"
 	"github.com/miniclaw/miniclaw/internal/records"
 )
 
@@ -38,10 +38,10 @@ func find(tx *db.Tx, id int64) (*note, error) {
 
 func insert(tx *db.Tx, n *note) error {
 	created := n.Created.UnixMicro()
-	grams := n.grams(tx.Owner)
+	indexed := n.grams(tx.Owner)
 	row := []any{n.ID, n.UID, n.Content, strings.Join(n.Tags, ","), created, n.Updated.UnixMicro(), tx.Owner}
 	if tx.Postgres() {
-		row = append(row, grams)
+		row = append(row, indexed)
 		_, err := tx.Exec(`INSERT INTO notes (`+columns+`, owner, grams) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`, row...)
 		return err
 	}
@@ -50,7 +50,7 @@ func insert(tx *db.Tx, n *note) error {
 	if err != nil {
 		return err
 	}
-	_, err = tx.Exec(`INSERT INTO note_grams (rowid, grams) VALUES ($1, $2)`, created, tokens(grams))
+	_, err = tx.Exec(`INSERT INTO note_grams (rowid, grams) VALUES ($1, $2)`, created, grams.Tokens(indexed))
 	return err
 }
 
@@ -70,15 +70,6 @@ func tidyIndex(tx *db.Tx) error {
 	}
 	_, err := tx.Exec(statement)
 	return err
-}
-
-// tokens spells grams as words for SQLite's index, where a list means "all of".
-func tokens(grams []gram) string {
-	text := make([]byte, 0, len(grams)*7)
-	for _, g := range grams {
-		text = append(strconv.AppendInt(text, int64(g), 36), ' ')
-	}
-	return string(text)
 }
 
 // freeInstant returns t or, if a note was created at that very microsecond, a
@@ -106,21 +97,21 @@ func freeInstant(tx *db.Tx, t time.Time) (time.Time, error) {
 }
 
 // candidates yields the owner's notes that have all the grams, newest first.
-func candidates(tx *db.Tx, grams []gram) iter.Seq2[note, error] {
+func candidates(tx *db.Tx, wanted []grams.Gram) iter.Seq2[note, error] {
 	switch {
 	case tx.Postgres():
-		return postgresCandidates(tx, grams)
-	case len(grams) == 0:
+		return postgresCandidates(tx, wanted)
+	case len(wanted) == 0:
 		return db.Query(tx, scan, `SELECT `+columns+` FROM notes WHERE owner = $1 ORDER BY created DESC`, tx.Owner)
 	}
 	return db.Query(tx, scan, `
 		SELECT `+columns+` FROM note_grams CROSS JOIN notes ON created = note_grams.rowid
-		WHERE note_grams MATCH $2 AND owner = $1 ORDER BY note_grams.rowid DESC`, tx.Owner, tokens(grams))
+		WHERE note_grams MATCH $2 AND owner = $1 ORDER BY note_grams.rowid DESC`, tx.Owner, grams.Tokens(wanted))
 }
 
 // postgresCandidates asks in growing batches, since the server would send all
 // of a result that we stop reading.
-func postgresCandidates(tx *db.Tx, grams []gram) iter.Seq2[note, error] {
+func postgresCandidates(tx *db.Tx, wanted []grams.Gram) iter.Seq2[note, error] {
 	return func(yield func(note, error) bool) {
 		// The best plan depends on how common the grams are, so none may be reused.
 		if _, err := tx.Exec(`SET LOCAL plan_cache_mode = force_custom_plan`); err != nil {
@@ -133,7 +124,7 @@ func postgresCandidates(tx *db.Tx, grams []gram) iter.Seq2[note, error] {
 		before := int64(math.MaxInt64)
 		for size := 32; ; size *= 4 {
 			found := 0
-			for n, err := range db.Query(tx, scan, query, tx.Owner, grams, before, size) {
+			for n, err := range db.Query(tx, scan, query, tx.Owner, wanted, before, size) {
 				if !yield(n, err) || err != nil {
 					return
 				}

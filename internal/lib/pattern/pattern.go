@@ -6,16 +6,20 @@
 //	get_*                 a glob over names
 //	mcp__crm__find        a tool of the server crm, or a glob over its tools
 //	mcp__crm              all tools of that server
+//	effect:irreversible   the tools with that effect
+//	!delete_*             not what the rest matches
 package pattern
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
 const (
 	serverMark = "mcp__"
 	separator  = "__"
+	effectMark = "effect:"
 	globChars  = `*?[\`
 )
 
@@ -32,25 +36,70 @@ func Server(name string) (server string, ok bool) {
 	return server, true
 }
 
-// Match reports whether pattern chooses the tool with that name and category.
-// Self is this server's own name, under which a pattern can reach its tools too.
-func Match(pattern, self, name, category string) bool {
-	if pattern == name || pattern == category {
+// Exclusion returns a pattern without its !, and whether it had one.
+func Exclusion(pattern string) (rest string, excludes bool) { return strings.CutPrefix(pattern, "!") }
+
+// OnlyExcludes reports whether there are patterns, and each of them is an exclusion.
+func OnlyExcludes(patterns []string) bool {
+	includes := func(pattern string) bool { return !strings.HasPrefix(pattern, "!") }
+	return len(patterns) > 0 && !slices.ContainsFunc(patterns, includes)
+}
+
+// Select reports whether a list of patterns chooses something: whether one of them
+// matches and no exclusion does. Exclusions alone choose all that they leave.
+// Matches is given each pattern without its !.
+func Select(patterns []string, matches func(pattern string) bool) bool {
+	selected := OnlyExcludes(patterns)
+	for _, pattern := range patterns {
+		pattern, excludes := Exclusion(pattern)
+		if excludes && matches(pattern) {
+			return false
+		}
+		selected = selected || !excludes && matches(pattern)
+	}
+	return selected
+}
+
+// Effect returns the effect that a pattern chooses by, if it does.
+func Effect(pattern string) (effect string, ok bool) { return strings.CutPrefix(pattern, effectMark) }
+
+// A Tool is what a pattern can tell a tool by.
+type Tool struct{ Name, Category, Effect string }
+
+// Match reports whether pattern, which has no !, chooses the tool. Self is this
+// server's own name, under which a pattern can reach its tools too.
+func Match(pattern, self string, tool Tool) bool {
+	if pattern == tool.Name || pattern == tool.Category {
 		return true
+	}
+	if effect, ok := Effect(pattern); ok {
+		return effect == tool.Effect
 	}
 	if server, ok := Server(pattern); ok {
 		pattern = spellOut(pattern)
-		if server == self && matchGlob(pattern, ServerPrefix(self)+name) {
+		if server == self && MatchGlob(pattern, ServerPrefix(self)+tool.Name) {
 			return true
 		}
 	}
-	return matchGlob(pattern, name)
+	return MatchGlob(pattern, tool.Name)
 }
 
-// MayMatch reports whether pattern could choose a tool of which only the
+// MaySelect reports whether patterns could choose a tool of which only the
 // category and the start of the name are known.
-func MayMatch(pattern, prefix, category string) bool {
-	if pattern == category {
+func MaySelect(patterns []string, prefix, category string) bool {
+	possible := OnlyExcludes(patterns)
+	for _, pattern := range patterns {
+		pattern, excludes := Exclusion(pattern)
+		if excludes && (pattern == category || spellOut(pattern) == prefix+"*") {
+			return false
+		}
+		possible = possible || !excludes && mayMatch(pattern, prefix, category)
+	}
+	return possible
+}
+
+func mayMatch(pattern, prefix, category string) bool {
+	if _, isEffect := Effect(pattern); isEffect || pattern == category {
 		return true
 	}
 	pattern = spellOut(pattern)
@@ -72,7 +121,8 @@ func spellOut(pattern string) string {
 	return pattern
 }
 
-func matchGlob(glob, name string) bool {
+// MatchGlob reports whether name fits a glob.
+func MatchGlob(glob, name string) bool {
 	matched, _ := path.Match(glob, name) // a broken glob matches nothing
 	return matched
 }

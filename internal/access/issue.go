@@ -1,0 +1,135 @@
+package access
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/db"
+	"github.com/miniclaw/miniclaw/internal/lib/fold"
+	"github.com/miniclaw/miniclaw/store"
+)
+
+// An Application asks for a member's credentials.
+type Application struct {
+	Name string
+	Via  string // the way in, for the log
+
+	// Rotate is for the latest member of that name, in place of a new one. Their old
+	// credentials stop working, and their lifetime starts again.
+	Rotate bool
+	// ReuseName lets a new member have the name of one who was revoked.
+	ReuseName bool
+	// Set, if not nil, changes the member's rights.
+	Set func(*Member)
+}
+
+// Credentials are shown once; only their hashes are kept.
+type Credentials struct {
+	Token string // for the member's agents, which call tools with it
+	Key   string // for the member in person, who signs in with it and answers questions
+}
+
+// Issue returns a member with new credentials.
+func (a *Access) Issue(ctx context.Context, application Application) (Credentials, Member, error) {
+	credentials := Credentials{Token: NewToken(), Key: newKey()}
+	var member Member
+	err := a.db.UpdateAs(ctx, "", func(tx *db.Tx) (err error) {
+		if member, err = application.member(tx); err != nil {
+			return err
+		}
+		member.Token, member.Key = HashToken(credentials.Token), HashToken(credentials.Key)
+		if application.Set != nil {
+			application.Set(&member)
+		}
+		if err := deleteMember(tx, &member); err != nil {
+			return err
+		}
+		if err := insertMember(tx, &member); err != nil {
+			return err
+		}
+		if application.Rotate {
+			return logEvent(tx, "", application.Via, "token rotate", member)
+		}
+		return logEvent(tx, "", application.Via, "token create", member)
+	})
+	return credentials, member, err
+}
+
+// member returns who is to get the credentials, with a lifetime that starts now.
+func (a Application) member(tx *db.Tx) (Member, error) {
+	now := time.Now()
+	if !a.Rotate {
+		return Member{Owner: "m_" + db.NewUID(), Name: a.Name, Issued: now}, a.checkNameIsFree(tx)
+	}
+	latest, err := db.First(db.Query(tx, scanMember,
+		`SELECT `+memberColumns+` FROM members WHERE name = $1 ORDER BY token = '', issued DESC LIMIT 1`, a.Name))
+	if err != nil {
+		return Member{}, err
+	}
+	if latest == nil {
+		return Member{}, fmt.Errorf("there is no member %q to rotate a token for", a.Name)
+	}
+	if !latest.Expires.IsZero() {
+		latest.Expires = now.Add(latest.Expires.Sub(latest.Issued))
+	}
+	latest.Issued = now
+	return *latest, nil
+}
+
+// checkNameIsFree ignores case and accents, as a database may when it matches rows to {{caller.name}}.
+func (a Application) checkNameIsFree(tx *db.Tx) error {
+	folded := fold.String(a.Name)
+	if folded == miniclaw.OwnerName {
+		return fmt.Errorf("%q is the name of this machine's owner; choose another", a.Name)
+	}
+	members, err := db.All(db.Query(tx, scanMember, allMembers))
+	if err != nil {
+		return err
+	}
+	var revoked error
+	for _, member := range members {
+		switch {
+		case fold.String(member.Name) != folded:
+		case member.Token != "":
+			return fmt.Errorf("%s has a token already; --rotate replaces it and keeps their data", member.Name)
+		case !a.ReuseName:
+			revoked = fmt.Errorf("there was a member named %s, and rules and rows follow the name; --rotate lets "+
+				"them back in, and --reuse-name gives the name to someone else", member.Name)
+		}
+	}
+	return revoked
+}
+
+// IssueKey returns a new sign-in key for a member, whose token goes on working.
+func (a *Access) IssueKey(ctx context.Context, name, via string) (string, error) {
+	key := newKey()
+	return key, a.changeMember(ctx, name, via, "token key", `sign_in_key = $2`, string(HashToken(key)))
+}
+
+// Revoke ends a member's access. Their rows stay.
+func (a *Access) Revoke(ctx context.Context, name, via string) error {
+	return a.changeMember(ctx, name, via, "token revoke", `token = $2, sign_in_key = $2`, "")
+}
+
+// changeMember applies an assignment of value, which is $2, to the member who has that name now, and logs the event.
+func (a *Access) changeMember(ctx context.Context, name, via, event, assignment, value string) error {
+	return a.db.UpdateAs(ctx, "", func(tx *db.Tx) error {
+		changed, err := tx.Exec(`UPDATE members SET `+assignment+` WHERE name = $1 AND token <> ''`, name, value)
+		if err != nil {
+			return err
+		}
+		if changed == 0 {
+			return fmt.Errorf("no token is named %q", name)
+		}
+		return logEvent(tx, "", via, event, map[string]string{"name": name})
+	})
+}
+
+// logEvent records what owner has done.
+func logEvent(tx *db.Tx, owner, via, event string, details any) error {
+	args, _ := json.Marshal(details) // plain values always encode
+	return store.LogEvent(tx, store.Entry{Owner: owner, Via: via, Tool: event, Args: string(args)})
+}

@@ -1,0 +1,238 @@
+// Package rules applies the config's `rules` to every call, as a hook of the gate.
+//
+// Begin with [New]. This file has the verdicts, config.go finds the mistakes in a
+// config, and limit.go keeps count in the store.
+package rules
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/cockroachdb/apd/v3"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/db"
+	"github.com/miniclaw/miniclaw/internal/formula"
+	"github.com/miniclaw/miniclaw/internal/lib/pattern"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
+)
+
+// A Set is the rules of one config.
+type Set struct {
+	rules []*rule
+	db    *db.DB
+	match func(patterns []string, tool miniclaw.Tool) bool
+
+	byTool   sync.Map // from a toolKey to the rules that are about that tool
+	reserved sync.Map // from the id of a call that is starting to its uses of limits
+}
+
+type toolKey struct {
+	name, category string
+	effect         miniclaw.Effect
+}
+
+// A rule is a Rule that has been checked.
+type rule struct {
+	Rule
+	title     string
+	readsArgs bool
+	limit     *limit // nil if it has none
+}
+
+// New checks rules against the tools that there are. An error is marked with the
+// keys that lead to it from the list. Limits are counted in database.
+func New(rules []Rule, catalog Catalog, database *db.DB) (*Set, error) {
+	s := &Set{db: database, match: catalog.Match}
+	for i, given := range rules {
+		compiled, err := given.compile(i, catalog)
+		if err == nil && slices.ContainsFunc(s.rules, func(r *rule) bool { return r.title == compiled.title }) {
+			err = yamlfile.At(errors.New("an earlier rule has this name"), "name")
+		}
+		if err != nil {
+			return nil, yamlfile.At(err, strconv.Itoa(i))
+		}
+		s.rules = append(s.rules, compiled)
+	}
+	return s, nil
+}
+
+// Titles returns what messages and the log call each rule, in the config's order.
+func (s *Set) Titles() (titles []string) {
+	for _, r := range s.rules {
+		titles = append(titles, r.title)
+	}
+	return titles
+}
+
+// Check returns the first denial of a call or else, joined, the questions of all rules that ask.
+func (s *Set) Check(ctx context.Context, call *miniclaw.Call) error {
+	var questions []error
+	var uses []use
+	j := judgement{call: call}
+	for _, r := range s.about(call.Tool) {
+		applies, err := j.applies(r)
+		switch {
+		case err != nil:
+			return r.failed(call, err)
+		case !applies:
+		case r.limit != nil:
+			u, err := j.useOf(r)
+			if err != nil {
+				return r.failed(call, err)
+			}
+			uses = append(uses, u)
+		case r.Then == ask:
+			questions = append(questions, r.question(""))
+		default:
+			return r.denial(call, "")
+		}
+	}
+
+	if len(uses) > 0 {
+		questions = append(questions, s.db.View(ctx, func(tx *db.Tx) error { return checkRoom(tx, call, uses) }))
+	}
+	return errors.Join(questions...)
+}
+
+// Start takes what the call uses of each limit. The room that Check saw may be gone by now.
+func (s *Set) Start(ctx context.Context, call *miniclaw.Call) error {
+	var uses []use
+	j := judgement{call: call}
+	for _, r := range s.about(call.Tool) {
+		if r.limit == nil {
+			continue
+		}
+		if applies, _ := j.applies(r); applies { // neither can fail, since Check has passed
+			u, _ := j.useOf(r)
+			uses = append(uses, u)
+		}
+	}
+	if len(uses) == 0 {
+		return nil
+	}
+	return s.db.Update(ctx, func(tx *db.Tx) error {
+		taken, err := take(tx, call, uses)
+		if len(taken) > 0 {
+			s.reserved.Store(call.ID, taken)
+		}
+		return err
+	})
+}
+
+// Done gives back what a call has taken, if it did not start after all.
+func (s *Set) Done(ctx context.Context, call *miniclaw.Call, result miniclaw.Result) {
+	taken, ok := s.reserved.LoadAndDelete(call.ID)
+	if !ok || result.Outcome != miniclaw.Refused && result.Outcome != miniclaw.Waiting {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, giveBackTimeout)
+	defer cancel()
+	if err := s.db.Update(ctx, func(tx *db.Tx) error { return giveBack(tx, call, taken.([]use)) }); err != nil {
+		slog.Warn("a call that did not start still counts against a limit", "tool", call.Tool.Name, "error", err)
+	}
+}
+
+// about returns the rules whose patterns choose tool, so that the others cost a call nothing.
+func (s *Set) about(tool *miniclaw.Tool) []*rule {
+	key := toolKey{tool.Name, tool.Category, tool.Effect}
+	if known, ok := s.byTool.Load(key); ok {
+		return known.([]*rule)
+	}
+	var found []*rule
+	for _, r := range s.rules {
+		if s.match(r.patterns(), *tool) {
+			found = append(found, r)
+		}
+	}
+	s.byTool.Store(key, found)
+	return found
+}
+
+// A judgement is one call before the rules. It decodes the arguments once, if a rule needs them.
+type judgement struct {
+	call  *miniclaw.Call
+	scope formula.Scope
+}
+
+func (j *judgement) applies(r *rule) (bool, error) {
+	// An undo has no arguments of the tool's, and only takes back what has been counted.
+	if j.call.Undo && (r.readsArgs || r.limit != nil) {
+		return false, nil
+	}
+	isCaller := func(member string) bool { return isMember(member, j.call.Caller.Name) }
+	if r.Members != nil && !pattern.Select(r.Members, isCaller) {
+		return false, nil
+	}
+	if r.If == "" {
+		return true, nil
+	}
+	if err := j.prepare(); err != nil {
+		return false, err
+	}
+	return j.scope.Holds(r.If)
+}
+
+func isMember(member, name string) bool { return member == name || pattern.MatchGlob(member, name) }
+
+func (j *judgement) prepare() error {
+	if j.scope.Values != nil {
+		return nil
+	}
+	args, err := formula.Decode(j.call.Args)
+	caller := map[string]any{"name": j.call.Caller.Name, "via": j.call.Caller.Via}
+	j.scope.Values = map[string]any{"args": args, "caller": caller}
+	return err
+}
+
+// useOf returns what the call would use of a rule's limit.
+func (j *judgement) useOf(r *rule) (use, error) {
+	u := use{rule: r, counter: r.limit.key + " " + j.call.Caller.Owner, amount: apd.New(1, 0)}
+	if r.Sum == "" {
+		return u, nil
+	}
+	if err := j.prepare(); err != nil {
+		return u, err
+	}
+	amount, err := j.scope.Number(r.Sum)
+	if err != nil {
+		return u, err
+	}
+	if amount.Negative { // it gives nothing back
+		amount = apd.New(0, 0)
+	}
+	u.amount = amount
+	return u, nil
+}
+
+// question and denial take a detail, such as how much of a limit is used, which may be "".
+func (r *rule) question(detail string) error {
+	return &miniclaw.Question{Reason: r.explain(r.title, detail), Rule: r.title, Approvers: r.Approvers}
+}
+
+func (r *rule) denial(call *miniclaw.Call, detail string) error {
+	verdict := fmt.Sprintf("%s did not run: it is denied by %s", call.Tool.Name, r.title)
+	return &miniclaw.Denial{Rule: r.title, Err: errors.New(r.explain(verdict, detail))}
+}
+
+func (r *rule) explain(verdict, detail string) string {
+	parts := slices.DeleteFunc([]string{r.Reason, detail}, func(text string) bool { return text == "" })
+	if len(parts) == 0 {
+		return verdict
+	}
+	if len(parts) > 1 {
+		parts[0] = strings.TrimSuffix(parts[0], ".")
+	}
+	return verdict + ": " + strings.Join(parts, "; ")
+}
+
+func (r *rule) failed(call *miniclaw.Call, cause error) error {
+	err := fmt.Errorf("%s did not run: %s could not be checked, so it denies the call: %w", call.Tool.Name, r.title, cause)
+	return &miniclaw.Denial{Rule: r.title, Err: err}
+}
