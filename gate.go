@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
@@ -151,8 +152,8 @@ func (p *passage) checkCanWait() *Result {
 	if len(p.questions) == 0 || p.outer == nil {
 		return nil
 	}
-	return failure(Refused, "%s needs a person's approval, which a tool cannot wait for; call it directly",
-		p.call.Tool.Name)
+	err := fmt.Errorf("%s needs a person's approval, which a tool cannot wait for; call it directly", p.call.Tool.Name)
+	return failure(Refused, "%w", &Denial{Rule: strings.Join(p.newApproval().Rules, "; "), Err: err})
 }
 
 // start runs a hook's Start, and runs it again if it asks something that has been granted.

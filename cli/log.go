@@ -165,7 +165,7 @@ func (l *logPrinter) print(entries []store.Entry) error {
 	}
 
 	hasVerdicts := l.flags.all || l.flags.follow || slices.ContainsFunc(entries, func(e store.Entry) bool {
-		return e.Rule != "" || len(e.Answers) > 0
+		return e.Rule != "" && e.Via != host.GuardVia || len(e.Answers) > 0
 	})
 	rows := [][]string{{"TIME", "CALLER", "TOOL", "OUTCOME", "UNDO", "RULE", "ANSWER", "ARGUMENTS"}}
 	for _, e := range entries {

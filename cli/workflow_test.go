@@ -252,8 +252,8 @@ workflows:
     params: {text: {type: string}}
     steps: [{approve: "Keep <b>{{params.text}}?"}, {tool: add_note, args: {content: "{{params.text}}"}}]`)
 	server := m.serve()
-	alice, bob := m.run("token", "create", "alice", "--tools", "workflow,note"), m.run("token", "create", "bob",
-		"--tools", "workflow,todo")
+	aliceHerself, bobHimself := m.member("alice", "--tools", "workflow,note"), m.member("bob", "--tools", "workflow,todo")
+	alice, bob := aliceHerself.token, bobHimself.token
 	server.call(m.run("token", "create", "carol"), "jot", `{"text":"x"}`).want(t, 200, "not among the tools")
 	server.call(bob, "add_todo", `{"content":"x","remind_at":"tomorrow 9:00"}`).want(t, 200,
 		"until your token is granted send_message")
@@ -274,12 +274,12 @@ workflows:
 		server.call(bob, "get_run", `{"run_id":"`+id+`"}`).want(t, 200, "there is no run"),
 		server.send(bob, "/runs", "").want(t, 200, ""),
 		server.send(bob, "/runs/"+id, "").want(t, 404, ""),
-		server.send(bob, "/runs/"+id, "action=approve").want(t, 404, ""),
+		server.send("", "/runs/"+id, "action=approve", server.signIn(bobHimself.key)...).want(t, 404, ""),
 	}
 	if slices.ContainsFunc(seen, func(r reply) bool { return strings.Contains(r.body, "private") }) {
 		t.Errorf("bob was shown %v", seen)
 	}
-	server.send(alice, "/runs/"+id, "action=approve").want(t, 303, "")
+	server.send("", "/runs/"+id, "action=approve", server.signIn(aliceHerself.key)...).want(t, 303, "")
 	awaitStatus(alice, id, "done")
 	server.call(alice, "get_note", `{"note_id":1}`).want(t, 200, "private")
 	server.call(server.owner, "get_note", `{"note_id":1}`).want(t, 200, "no note 1")

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -95,8 +97,9 @@ func (s *Store) flushAudit(timeout time.Duration) error {
 }
 
 func insertBatch(tx *db.Tx, batch map[auditKey][]auditedCall) error {
-	for key, calls := range batch {
-		for row := range slices.Chunk(calls, callsPerRow) {
+	byFirstCall := func(a, b auditKey) int { return cmp.Compare(batch[a][0].At, batch[b][0].At) }
+	for _, key := range slices.SortedFunc(maps.Keys(batch), byFirstCall) {
+		for row := range slices.Chunk(batch[key], callsPerRow) {
 			if _, err := insertAudit(tx, key, row, true, 0); err != nil {
 				return err
 			}

@@ -206,7 +206,7 @@ func TestRetention(t *testing.T) {
 				SELECT '', '', '%s', 'ok', TRUE, 0, MAX(at) + 1, 100000, '[{"t":%d}]' FROM audit`, tool, i))
 		}
 		gate.OK(t, "list_recent_notes", "")
-		if got := logOf(t, gate.Store, store.LogQuery{}); got != "list_recent_notes ok, delete_note ok, newer_flood ok" {
+		if got := logOf(t, gate.Store, store.LogQuery{}); got != "list_recent_notes ok, newer_flood ok, delete_note ok" {
 			t.Errorf("kept %s", got)
 		}
 		if got := gate.Undo(t, 1).Text; !strings.Contains(got, "kept for 90 days") {

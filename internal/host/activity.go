@@ -15,7 +15,8 @@ import (
 // The activity is the store's log together with the denials of the guard's hook,
 // which are in a file of their own and which only the machine's owner may see.
 
-const guardVia = "guard"
+// GuardVia is the way in of those denials.
+const GuardVia = "guard"
 
 // ErrBadCursor is the error for a cursor that no page has given.
 var ErrBadCursor = errors.New("that is not the place of any page of the log")
@@ -107,7 +108,7 @@ func (r *Runtime) WatchActivity(ctx context.Context, query store.LogQuery) (*Wat
 func (w *Watch) Skip(shown []store.Entry) {
 	w.follower.Skip(shown)
 	for _, e := range shown {
-		if e.Via == guardVia && e.Time.After(w.lastDenial) {
+		if e.Via == GuardVia && e.Time.After(w.lastDenial) {
 			w.lastDenial = e.Time
 		}
 	}
@@ -141,7 +142,7 @@ func guardDenials(query store.LogQuery, isWanted func(time.Time) bool) (entries 
 	for _, d := range denials {
 		text := d.Rule + " in " + d.Folder
 		entry := store.Entry{
-			Time: d.Time, Via: guardVia, Tool: d.Program, Outcome: miniclaw.Refused, Rule: d.Rule, Args: text, Summary: text,
+			Time: d.Time, Via: GuardVia, Tool: d.Program, Outcome: miniclaw.Refused, Rule: d.Rule, Args: text, Summary: text,
 		}
 		if isWanted(d.Time) && query.Matches(entry) {
 			entries = append(entries, entry)
