@@ -18,6 +18,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/agent"
 	"github.com/miniclaw/miniclaw/internal/modeltest"
 	"github.com/miniclaw/miniclaw/internal/storetest"
 	"github.com/miniclaw/miniclaw/store"
@@ -114,7 +115,7 @@ workflows:
 func TestEachKindOfRuleHoldsOnEveryWayIn(t *testing.T) {
 	const args = `{"amount":"60"}` // as text, and with no currency: a rule sees what the tool will
 	withModel := func(t *testing.T) {
-		model := modeltest.New(t, modeltest.Turn{Calls: []modeltest.Call{{Name: "pay", Args: args}}}, modeltest.Turn{Text: "."})
+		model := modeltest.New(t, modeltest.Turn{Calls: []agent.Call{{ID: "1", Name: "pay", Args: args}}}, modeltest.Turn{Text: "."})
 		t.Setenv("OPENAI_API_KEY", "dummy-key")
 		t.Setenv("OPENAI_BASE_URL", model.URL)
 	}
@@ -407,4 +408,30 @@ func TestTheOwnerUndoesAMembersChangeToAFile(t *testing.T) {
 		}
 		server.send(ana, "/undo", fmt.Sprint("change=", written.Change)).want(t, 409, "already undone")
 	})
+}
+
+func TestAMembersRunIsAnnouncedWhateverTheirRights(t *testing.T) {
+	for _, key := range []string{"notify", "reminders"} {
+		t.Run(key, func(t *testing.T) {
+			told := make(chan string, 9)
+			tell := miniclaw.NewTool("tell", "", func(_ context.Context, args struct {
+				Content string `json:"content"`
+			}) (string, error) {
+				told <- args.Content
+				return "", nil
+			})
+			m := newTeam(t, key+`: {tool: tell}
+workflows: {leave: {steps: [{approve: "A day off?", approvers: [mei]}]}}`, tell)
+			server := m.serve()
+			run := idIn(t, server.call(m.member("ana", "--tools", "leave").token, "leave", "{}").body)
+			if text := <-told; !strings.Contains(text, run) {
+				t.Error(text)
+			}
+			server.send("", "/runs/"+run, "action=approve", server.signIn(m.member("mei").key)...).want(t, 303, "")
+			server.stop()
+			if len(told) > 0 || len(m.log("--outcome", "approved")) != 1 {
+				t.Errorf("it was announced %d more times, and the log has %+v", len(told), m.log())
+			}
+		})
+	}
 }

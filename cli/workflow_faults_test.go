@@ -43,7 +43,8 @@ workflows:
 			IF nextval(NEW.tool) = 1 THEN PERFORM pg_terminate_backend(pg_backend_pid()), pg_sleep(5); END IF;
 			RETURN NEW;
 		END $$;
-		CREATE TRIGGER hang_up BEFORE INSERT ON audit FOR EACH ROW WHEN (NEW.via = 'workflow') EXECUTE FUNCTION hang_up();
+		CREATE TRIGGER hang_up BEFORE INSERT ON audit FOR EACH ROW WHEN (NEW.via = 'workflow' AND NEW.question IS NULL)
+			EXECUTE FUNCTION hang_up();
 		CREATE SEQUENCE saved;
 		CREATE FUNCTION vanish() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
 			IF nextval('saved') = 1 THEN RAISE SQLSTATE '57P04'; END IF;

@@ -36,4 +36,4 @@ tools:
   tell_leads:
     description: Post a message in the leads' chat.
     params: {text: {type: string}}
-    http: {method: POST, url: "${LEADS_WEBHOOK}", json: {text: "{{text}}"}}
+    http: {method: POST, url: "${LEADS_WEBHOOK}", body: {text: "{{text}}"}}

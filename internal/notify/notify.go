@@ -121,7 +121,7 @@ func (s *Service) Retry(ctx context.Context) error {
 	var due []notice
 	err := s.options.DB.Update(ctx, func(tx *db.Tx) (err error) {
 		due, err = db.All(db.Query(tx, scan, `
-			UPDATE notices SET due = CASE WHEN created > $4 THEN $3 ELSE 0 END
+			UPDATE notices SET due = CASE WHEN created > $4 THEN CAST($3 AS BIGINT) ELSE 0 END
 			WHERE scope = $1 AND due > 0 AND due <= $2 RETURNING key, params`,
 			s.options.Scope, now.UnixMicro(), now.Add(retryAfter).UnixMicro(), now.Add(-giveUpAfter).UnixMicro()))
 		return err

@@ -1,0 +1,4 @@
+package store
+
+// IndexLog lets tests index without a worker's wait.
+var IndexLog = (*Store).indexLog
