@@ -102,6 +102,7 @@ func (p *program) rootCommand() *cobra.Command {
 		p.installCommand(),
 		p.uninstallCommand(),
 		p.initCommand(),
+		p.grantsCommand(),
 		p.secretCommand(),
 		p.doctorCommand(),
 		p.runCommand(),

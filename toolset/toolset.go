@@ -6,8 +6,12 @@ package toolset
 
 import (
 	"context"
+	"errors"
+	"strings"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/lib/pattern"
+	"github.com/miniclaw/miniclaw/internal/lib/schema"
 	"github.com/miniclaw/miniclaw/mcpserver"
 )
 
@@ -87,4 +91,14 @@ type Check struct {
 type Records interface {
 	// Type is the "type" of their lines in an export.
 	Type() string
+}
+
+// CheckSourceName refuses a name that cannot begin the names of a database's or an API's tools.
+func CheckSourceName(name string) error {
+	const maxLength = 32
+	_, isOfAServer := pattern.Server(name + "__")
+	if !schema.ValidName(name) || len(name) > maxLength || strings.Contains(name, ".") || isOfAServer {
+		return errors.New("its tools are named after it, so its name is up to 32 letters, digits, _ and -, and not mcp")
+	}
+	return nil
 }

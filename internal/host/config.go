@@ -22,6 +22,7 @@ import (
 	"github.com/miniclaw/miniclaw/internal/workflow"
 	"github.com/miniclaw/miniclaw/store"
 	"github.com/miniclaw/miniclaw/toolset/declared"
+	"github.com/miniclaw/miniclaw/toolset/explore"
 	"github.com/miniclaw/miniclaw/toolset/file"
 	"github.com/miniclaw/miniclaw/toolset/remote"
 	"github.com/miniclaw/miniclaw/toolset/weather"
@@ -41,11 +42,12 @@ type Settings struct {
 	APIKey       string `yaml:"api_key" description:"The key of that model's provider, best given as ${NAME}"`
 	Instructions string `yaml:"instructions" description:"Text added to the assistant's system prompt"`
 
-	Files    file.Config              `yaml:"files" description:"The folders that the tools may use"`
-	Declared declared.Config          `yaml:",inline"`
-	Servers  map[string]remote.Server `yaml:"servers" description:"Other MCP servers by name; their tools appear as mcp__<server>__<tool>"`
-	Flows    workflow.Config          `yaml:",inline"`
-	Weather  weather.Config           `yaml:"weather" description:"Another host, or a paid plan, for Open-Meteo"`
+	Files   file.Config               `yaml:"files" description:"The folders that the tools may use"`
+	Sources map[string]explore.Source `yaml:"sources" description:"Databases by name: an address, or keys beside url"`
+	Tools   map[string]declared.Tool  `yaml:"tools" description:"Your own tools by name, each with one of sql, http and command"`
+	Servers map[string]remote.Server  `yaml:"servers" description:"Other MCP servers by name; their tools appear as mcp__<server>__<tool>"`
+	Flows   workflow.Config           `yaml:",inline"`
+	Weather weather.Config            `yaml:"weather" description:"Another host, or a paid plan, for Open-Meteo"`
 }
 
 // LogSettings is the config's `log`.

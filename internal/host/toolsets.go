@@ -16,6 +16,7 @@ import (
 	"github.com/miniclaw/miniclaw/toolset/calc"
 	"github.com/miniclaw/miniclaw/toolset/clock"
 	"github.com/miniclaw/miniclaw/toolset/declared"
+	"github.com/miniclaw/miniclaw/toolset/explore"
 	"github.com/miniclaw/miniclaw/toolset/file"
 	"github.com/miniclaw/miniclaw/toolset/note"
 	"github.com/miniclaw/miniclaw/toolset/remote"
@@ -28,9 +29,13 @@ import (
 // tools are listed. A new toolset is one more line here.
 func (r *Runtime) newToolsets(folders *roots.Set) ([]toolset.Set, error) {
 	c := r.Config
-	declaredTools, err := declared.New(c.Declared, declared.Options{
+	declaredTools, err := declared.New(c.declarations(), declared.Options{
 		File: c.File, Vars: c.Vars, Roots: folders, GateAsks: true,
 	})
+	if err != nil {
+		return nil, err
+	}
+	databases, err := explore.New(c.Sources, r.exploreOptions())
 	if err != nil {
 		return nil, err
 	}
@@ -43,6 +48,7 @@ func (r *Runtime) newToolsets(folders *roots.Set) ([]toolset.Set, error) {
 		file.New(folders, r.Store),
 		wecom.New(wecom.Config{Environ: c.environ("WECOM_"), Roots: folders, Secrets: c.secrets, StateDir: c.Home}),
 		{All: r.Options.Tools},
+		databases,
 		declaredTools,
 		r.servers,
 	}, nil
@@ -123,7 +129,7 @@ func (r *Runtime) newRegistry(sets []toolset.Set) (*miniclaw.Registry, error) {
 func (r *Runtime) locateFault(registry *miniclaw.Registry, set toolset.Set, setErr error) error {
 	for _, tool := range set.All {
 		err := registry.Add(tool)
-		if _, isDeclared := r.Config.Declared.Tools[tool.Name]; err != nil && isDeclared {
+		if _, isDeclared := r.Config.Tools[tool.Name]; err != nil && isDeclared {
 			return yamlfile.At(err, "tools", tool.Name)
 		}
 	}

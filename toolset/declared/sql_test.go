@@ -1,7 +1,6 @@
 package declared_test
 
 import (
-	"crypto/rand"
 	"database/sql"
 	"fmt"
 	"io"
@@ -47,28 +46,7 @@ func connect(t *testing.T, driver, address string) *sql.DB {
 
 func newDatabase(t *testing.T, kind string) database {
 	d := database{kind: kind}
-	switch kind {
-	case "sqlite":
-		path := filepath.Join(t.TempDir(), "shop.db")
-		d.source = "sqlite:" + filepath.ToSlash(path)
-		d.db = connect(t, "sqlite", path)
-	case "postgres":
-		d.source = storetest.Postgres(t)
-		d.db = connect(t, "pgx", d.source)
-	default:
-		u, err := url.Parse(os.Getenv("MINICLAW_TEST_MYSQL"))
-		if err != nil || u.Host == "" {
-			t.Skip("MINICLAW_TEST_MYSQL names no server")
-		}
-		name := "test_" + strings.ToLower(rand.Text())
-		server := fmt.Sprintf("%s@tcp(%s)/", u.User, u.Host)
-		admin := database{db: connect(t, "mysql", server)}
-		admin.exec(t, "CREATE DATABASE "+name)
-		t.Cleanup(func() { admin.exec(t, "DROP DATABASE "+name) })
-		u.Path = "/" + name
-		d.source = u.String()
-		d.db = connect(t, "mysql", server+name)
-	}
+	d.source, d.db = storetest.Source(t, kind)
 
 	uuid := "UUID"
 	if kind == "mysql" && !d.isMariaDB() {
@@ -86,7 +64,7 @@ func newDatabase(t *testing.T, kind string) database {
 }
 
 func eachDatabase(t *testing.T, test func(*testing.T, database)) {
-	for _, kind := range []string{"sqlite", "postgres", "mysql"} {
+	for _, kind := range storetest.Kinds {
 		t.Run(kind, func(t *testing.T) { test(t, newDatabase(t, kind)) })
 	}
 }

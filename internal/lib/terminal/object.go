@@ -12,6 +12,10 @@ import (
 func Object(data json.RawMessage, width int) string {
 	var text strings.Builder
 	fields := fieldsOf(data)
+	if rows := compactRows(fields); rows != nil {
+		text.WriteString(Table(rows, width))
+		fields = fields[2:]
+	}
 	for _, f := range fields {
 		if rows := rowsOf(f.value); rows != nil {
 			if len(fields) > 1 && text.Len() > 0 {
@@ -58,6 +62,31 @@ func fieldsOf(data json.RawMessage) []field {
 		fields = append(fields, field{key, value})
 	}
 	return fields
+}
+
+// compactRows returns a header and rows, or nil unless fields begin with "columns" and a list for each of "rows".
+func compactRows(fields []field) [][]string {
+	if len(fields) < 2 || fields[0].key != "columns" || fields[1].key != "rows" {
+		return nil
+	}
+	var header []string
+	var lists [][]json.RawMessage
+	if json.Unmarshal(fields[0].value, &header) != nil || json.Unmarshal(fields[1].value, &lists) != nil {
+		return nil
+	}
+
+	rows := [][]string{header}
+	for _, list := range lists {
+		if len(list) != len(header) {
+			return nil
+		}
+		row := make([]string, len(list))
+		for i, value := range list {
+			row[i] = scalar(value)
+		}
+		rows = append(rows, row)
+	}
+	return rows
 }
 
 // rowsOf returns a header and rows, or nil unless data is a list of objects.

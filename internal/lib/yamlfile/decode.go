@@ -66,6 +66,9 @@ func (d *decoder) decode(node ast.Node, into reflect.Value, name string) (err er
 		return err
 	}
 
+	if _, isScalar := node.(ast.ScalarNode); isScalar && hasShorthand(into.Type()) {
+		into = into.Field(0)
+	}
 	switch into.Kind() {
 	case reflect.Pointer:
 		into.Set(reflect.New(into.Type().Elem()))
@@ -226,6 +229,12 @@ func setScalar(into reflect.Value, text string) error {
 		into.SetString(text)
 	}
 	return nil
+}
+
+// hasShorthand reports whether t is a struct that may be written as its first field
+// alone, which that field's tag says, as in `yaml:"url,shorthand"`.
+func hasShorthand(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && t.NumField() > 0 && strings.HasSuffix(t.Field(0).Tag.Get("yaml"), ",shorthand")
 }
 
 // fieldsOf returns a struct's fields by their keys, the inlined ones too.

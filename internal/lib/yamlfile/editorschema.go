@@ -41,7 +41,11 @@ func describe(t reflect.Type) keywords {
 			}
 			properties[name] = property
 		}
-		return keywords{"type": "object", "properties": properties, "additionalProperties": false}
+		object := keywords{"type": "object", "properties": properties, "additionalProperties": false}
+		if hasShorthand(t) {
+			object["type"] = []string{"string", "object"}
+		}
+		return object
 	case reflect.Map:
 		return keywords{"type": "object", "additionalProperties": describeItem(t.Elem())}
 	case reflect.Slice:

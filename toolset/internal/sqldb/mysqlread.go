@@ -70,7 +70,9 @@ func verifyRead(ctx context.Context, conn *sql.Conn, s MySQLStatement) error {
 		return err
 	}
 
-	if err := tryPrepare(ctx, conn, text); err != nil {
+	const cannotBePrepared = 1295
+	err = tryPrepare(ctx, conn, text)
+	if e, refused := errors.AsType[*mysql.MySQLError](err); refused && e.Number != cannotBePrepared {
 		return err // which is about the statement as it was written
 	}
 	return ErrNotQuery

@@ -105,6 +105,9 @@ func (t *Table) ReadSQLite(ctx context.Context, conn *sqliteconn.Conn, text stri
 	return err
 }
 
+// SQLiteReader returns a reader that puts a query's rows in t, until it is full.
+func (t *Table) SQLiteReader() sqliteconn.Reader { return &sqliteReader{table: t} }
+
 // A sqliteReader puts a statement's rows in a table.
 type sqliteReader struct {
 	table    *Table

@@ -176,6 +176,9 @@ func (t *Table) cut() {
 // MaxRows returns how many rows the table takes, or 0 if only their size limits them.
 func (t *Table) MaxRows() int { return t.maxRows }
 
+// IsUntouched reports whether no statement has begun to fill the table.
+func (t *Table) IsUntouched() bool { return t.sets == 0 }
+
 // Overflows reports whether the table is wanted whole, and does not fit.
 func (t *Table) Overflows() bool { return t.overflow }
 

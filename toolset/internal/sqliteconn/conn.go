@@ -80,7 +80,7 @@ func (c *Conn) Close() {
 func (c *Conn) Check(ctx context.Context, text string) error {
 	defer c.watch(ctx)()
 
-	statement, err := c.prepare(text)
+	statement, _, err := c.prepareFirst(text)
 	sqlite3.Xsqlite3_finalize(c.tls, statement)
 	return err
 }
@@ -104,7 +104,7 @@ func (c *Conn) Query(ctx context.Context, text string, args []any, reader Reader
 
 	statement, ok := c.statements[text]
 	if !ok {
-		statement, err = c.prepare(text)
+		statement, _, err = c.prepareFirst(text)
 		if err != nil {
 			return 0, err
 		}
@@ -182,16 +182,23 @@ func (c *Conn) interruptUntil(finished <-chan struct{}) {
 	}
 }
 
-func (c *Conn) prepare(text string) (statement uintptr, err error) {
+// prepareFirst prepares the first statement in text. It returns 0 if there are only comments.
+func (c *Conn) prepareFirst(text string) (statement uintptr, rest string, err error) {
 	sql, err := libc.CString(text)
 	if err != nil {
-		return 0, err
+		return 0, "", err
 	}
 	defer libc.Xfree(c.tls, sql)
+	tail := c.tls.Alloc(pointerSize)
+	defer c.tls.Free(pointerSize)
 
-	return c.receive(func(statement uintptr) int32 {
-		return sqlite3.Xsqlite3_prepare_v2(c.tls, c.db, sql, -1, statement, 0)
+	statement, err = c.receive(func(statement uintptr) int32 {
+		return sqlite3.Xsqlite3_prepare_v2(c.tls, c.db, sql, -1, statement, tail)
 	})
+	if err != nil {
+		return 0, "", err
+	}
+	return statement, text[libc.AtomicLoadPUintptr(tail)-sql:], nil
 }
 
 func (c *Conn) bind(statement uintptr, index int32, value any) error {

@@ -1,0 +1,352 @@
+package explore
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/miniclaw/miniclaw/toolset/internal/sqldb"
+)
+
+// maxCheckAge is how long a check of the login holds. Its rights may be widened at any time.
+const maxCheckAge = time.Minute
+
+// PasswordPlaceholder stands for the password in the statements of [Database.Grants].
+const PasswordPlaceholder = "CHOOSE-A-PASSWORD"
+
+// ErrNeedsLogin matches a refusal to explore that [Database.ApplyGrants] may cure.
+var ErrNeedsLogin = errors.New("exploring is refused")
+
+// A session is the connections of one login to a server.
+type session interface {
+	// readCatalog returns what the login can see, and marks what it can read.
+	readCatalog(ctx context.Context) (*catalog, error)
+	// powers returns what the login can do beside reading this database, each as "is a superuser".
+	powers(ctx context.Context) ([]string, error)
+	// hazards returns what no login of our making would be kept from, each with its cure.
+	hazards(ctx context.Context, source Source, c *catalog) ([]string, error)
+	query(ctx context.Context, text string, result *sqldb.Table) error
+
+	// grants returns the statements that make login able to read what is not hidden in c, and no more.
+	grants(ctx context.Context, c *catalog, login sqldb.Login) ([]string, error)
+	run(ctx context.Context, statements []string) error
+	close()
+}
+
+// A server explores PostgreSQL or MySQL. It uses the login from `grants` if its password
+// is set, and otherwise that of the source's URL. Either has to pass the same check.
+type server struct {
+	*Database
+	address sqldb.Address
+
+	turn      chan struct{} // a lock on the fields below, for which a call waits only until its deadline
+	session   session
+	password  string // that session was opened with
+	checked   *catalog
+	checkedAt time.Time
+}
+
+func newServer(d *Database, address sqldb.Address) *server {
+	return &server{Database: d, address: address, turn: make(chan struct{}, 1)}
+}
+
+// open returns a session of login or, for nil, of the source's own.
+func (s *server) open(login *sqldb.Login) (session, error) {
+	if s.kind == sqldb.Postgres {
+		return newPostgres(s.address.Location, login), nil
+	}
+	pool, err := sqldb.NewMySQLPool(s.address.Location, s.options.File, login)
+	return mysqlSession{pool}, err
+}
+
+func (s *server) close() {
+	if s.session != nil {
+		s.session.close()
+	}
+}
+
+func (s *server) catalog(ctx context.Context, fresh bool) (*catalog, error) {
+	_, c, err := s.checkedSession(ctx, fresh)
+	return c, err
+}
+
+func (s *server) query(ctx context.Context, text string, result *sqldb.Table) error {
+	session, c, err := s.checkedSession(ctx, false)
+	if err != nil {
+		return err
+	}
+	if s.kind == sqldb.MySQL && implicitJoin().MatchString(text) && c.mayUseHidden(text) {
+		return errImplicitJoin
+	}
+	return session.query(ctx, text, result)
+}
+
+func (s *server) checkedSession(ctx context.Context, fresh bool) (session, *catalog, error) {
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	case <-ctx.Done():
+		return nil, nil, ctx.Err()
+	}
+	if s.checked != nil && !fresh && time.Since(s.checkedAt) < maxCheckAge {
+		return s.session, s.checked, nil
+	}
+
+	s.checked = nil
+	if err := s.connect(); err != nil {
+		return nil, nil, err
+	}
+	c, err := s.check(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	s.checked = c
+	s.checkedAt = time.Now()
+	return s.session, c, nil
+}
+
+// connect opens the session, or replaces it if `grants` has stored a password since.
+func (s *server) connect() error {
+	password, err := s.options.Vars.Latest(s.PasswordVariable())
+	if err != nil || s.session != nil && password == s.password {
+		return err
+	}
+
+	var login *sqldb.Login
+	if password != "" {
+		login = &sqldb.Login{User: s.loginName(), Password: password}
+	}
+	session, err := s.open(login)
+	if err != nil {
+		return err
+	}
+	s.close()
+	s.session = session
+	s.password = password
+	return nil
+}
+
+// check returns the catalog, or why the session may not explore.
+func (s *server) check(ctx context.Context) (*catalog, error) {
+	c, err := s.session.readCatalog(ctx)
+	if s.password != "" && (isPostgresLoginError(err) || isMySQLLoginError(err)) {
+		return nil, s.needsLogin(fmt.Sprintf("the login %s does not work (%v)", s.loginName(), err))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("source %s: %w", s.name, err)
+	}
+
+	powers, err := s.session.powers(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("source %s: %w", s.name, err)
+	}
+	if len(powers) > 0 {
+		return nil, s.needsLogin(fmt.Sprintf("the login %s %s", c.login, listSome(powers, 3)))
+	}
+
+	if c.isPartial && s.password != "" {
+		c, err = s.completed(ctx, c)
+		if err != nil {
+			return nil, fmt.Errorf("source %s: %w", s.name, err)
+		}
+	}
+	c.isPartial = c.isPartial && len(s.source.Hide) > 0
+	if err := c.hide(s.source); err != nil {
+		return nil, fmt.Errorf("exploring is refused: %w", err)
+	}
+	if err := s.checkHidden(c); err != nil {
+		return nil, err
+	}
+
+	hazards, err := s.session.hazards(ctx, s.source, c)
+	if err != nil {
+		return nil, fmt.Errorf("source %s: %w", s.name, err)
+	}
+	if len(hazards) > 0 {
+		return nil, fmt.Errorf("exploring is refused: %s", strings.Join(hazards, "; and "))
+	}
+	return c, nil
+}
+
+// completed returns the catalog as the source's own login sees it, which shows the
+// hidden names and how views are defined, with what the exploring login can read.
+func (s *server) completed(ctx context.Context, partial *catalog) (*catalog, error) {
+	owner, err := s.open(nil)
+	if err != nil {
+		return nil, err
+	}
+	defer owner.close()
+	c, err := owner.readCatalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	unmatched := map[string]*relation{}
+	for _, r := range partial.relations {
+		unmatched[r.name] = r
+	}
+	for _, r := range c.relations {
+		r.takeGrants(unmatched[r.name])
+		delete(unmatched, r.name)
+	}
+	for _, r := range partial.relations {
+		if unmatched[r.name] != nil {
+			c.relations = append(c.relations, r)
+		}
+	}
+	c.login = partial.login
+	c.isPartial = false
+	return c, nil
+}
+
+// takeGrants marks as granted just the columns that are so in seen, which may be nil.
+func (r *relation) takeGrants(seen *relation) {
+	for _, col := range r.columns {
+		col.granted = false
+	}
+	if seen == nil {
+		return
+	}
+	for _, theirs := range seen.columns {
+		if own := r.column(theirs.name); own != nil {
+			own.granted = theirs.granted
+		} else {
+			r.columns = append(r.columns, theirs)
+		}
+	}
+}
+
+// checkHidden refuses a login that can read something hidden.
+func (s *server) checkHidden(c *catalog) error {
+	var exposed []string
+	for _, r := range c.relations {
+		isGranted := slices.ContainsFunc(r.columns, func(col *column) bool { return col.granted })
+		switch {
+		case r.derived && isGranted:
+			exposed = append(exposed, r.name+" (which may show what is hidden; if it does not, add it to `trust`)")
+		case r.hidden && isGranted:
+			exposed = append(exposed, r.name)
+		default:
+			for _, col := range r.columns {
+				if col.hidden && col.granted {
+					exposed = append(exposed, r.name+"."+col.name)
+				}
+			}
+		}
+	}
+
+	if exposed == nil {
+		return nil
+	}
+	return s.needsLogin(fmt.Sprintf("the login %s can read %s", c.login, listSome(exposed, 5)))
+}
+
+func (s *server) needsLogin(reason string) error {
+	cure := fmt.Sprintf("run `%s grants %s --apply`, which makes a login for exploring only", s.options.Program, s.name)
+	if s.password != "" {
+		cure += ", and revoke any such right that PUBLIC or a role gives it"
+	}
+	return fmt.Errorf("%w: %s; %s", ErrNeedsLogin, reason, cure)
+}
+
+// PasswordVariable returns the name of the variable that holds the exploring login's password.
+func (d *Database) PasswordVariable() string {
+	return strings.ToUpper(strings.ReplaceAll(d.name, "-", "_")) + "_EXPLORE_PASSWORD"
+}
+
+// loginName differs by database, since a server's logins are common to all of them. MySQL allows 32 characters.
+func (s *server) loginName() string {
+	database := ""
+	if u, err := url.Parse(s.address.Location); err == nil {
+		database = u.Path + u.Query().Get("dbname")
+	}
+	name := strings.ToLower(strings.ReplaceAll(s.name, "-", "_"))
+	return fmt.Sprintf("miniclaw_%.14s_%08x", name, crc32.ChecksumIEEE([]byte(s.name+database)))
+}
+
+// Grants returns the statements that make the exploring login, with [PasswordPlaceholder] for its password.
+func (d *Database) Grants(ctx context.Context) (statements []string, err error) {
+	err = d.withGrants(ctx, PasswordPlaceholder, func(_ session, planned []string) error {
+		statements = planned
+		return nil
+	})
+	return statements, err
+}
+
+// ApplyGrants makes the exploring login, or brings its rights up to date, as the login
+// of the source's URL. If it has no password yet, store is given a new one to keep.
+func (d *Database) ApplyGrants(ctx context.Context, store func(variable, password string) error) error {
+	password, err := d.options.Vars.Latest(d.PasswordVariable())
+	if err != nil {
+		return err
+	}
+	isNew := password == ""
+	if isNew {
+		password = rand.Text() + "-a1" // for servers that demand every class of character
+		d.options.Vars.Protect(password)
+	}
+
+	return d.withGrants(ctx, password, func(owner session, statements []string) error {
+		if err := owner.run(ctx, statements); err != nil {
+			return fmt.Errorf("the login was not made: %w; without --apply, `%s grants %s` prints "+
+				"the statements, for an administrator to run", err, d.options.Program, d.name)
+		}
+		if isNew {
+			return store(d.PasswordVariable(), password)
+		}
+		return nil
+	})
+}
+
+// withGrants gives use the statements for a login with that password, and a session of the source's own login.
+func (d *Database) withGrants(ctx context.Context, password string, use func(session, []string) error) error {
+	if d.unusable != nil {
+		return d.unusable
+	}
+	s, isServer := d.engine.(*server)
+	if !isServer {
+		return errors.New("SQLite has no logins, and needs none to be explored")
+	}
+	owner, err := s.open(nil)
+	if err != nil {
+		return err
+	}
+	defer owner.close()
+
+	c, err := owner.readCatalog(ctx)
+	if err != nil {
+		return fmt.Errorf("source %s: %w", d.name, err)
+	}
+	c.isPartial = false // this login can grant only what it sees
+	if err := c.hide(d.source); err != nil {
+		return err
+	}
+	statements, err := owner.grants(ctx, c, sqldb.Login{User: s.loginName(), Password: password})
+	if err != nil {
+		return err
+	}
+	return use(owner, statements)
+}
+
+// selectRight returns the right to read what is not hidden of r, or "" if nothing is left.
+func selectRight(r *relation, mark string) string {
+	columns := r.readable()
+	if len(columns) == 0 {
+		return ""
+	}
+	if len(columns) == len(r.columns) {
+		return "SELECT"
+	}
+
+	names := make([]string, len(columns))
+	for i, col := range columns {
+		names[i] = quote(col.name, mark)
+	}
+	return "SELECT (" + strings.Join(names, ", ") + ")"
+}
