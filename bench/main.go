@@ -23,6 +23,7 @@ func suites() []suite {
 	return []suite{
 		{"stdio", installServers, measureStdio},
 		{"store", func() {}, measureStore},
+		{"rules", func() {}, measureRules},
 		{"guard", installGuards, measureGuard},
 		{"files", installFilesystem, measureFiles},
 		{"declared", installDatabases, measureDeclared},

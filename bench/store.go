@@ -60,10 +60,7 @@ func (c *corpus) searches() [][2]string {
 
 // filled returns a server whose store holds that many notes and todos.
 func filled(rows int, config string) (p *program, imported time.Duration) {
-	p = ours()
-	p.home = scratch()
-	check(os.Mkdir(filepath.Join(p.home, ".miniclaw"), 0o700))
-	check(os.WriteFile(filepath.Join(p.home, ".miniclaw", "miniclaw.yaml"), []byte(config), 0o600))
+	p = configured(config)
 	file := must(os.Create(filepath.Join(p.home, "rows.jsonl")))
 	buffered := bufio.NewWriter(file)
 	c := newCorpus()
