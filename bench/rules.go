@@ -64,7 +64,8 @@ func fillLog(db *sql.DB) {
 	c := newCorpus()
 	tx := must(db.Begin())
 	for i := range 20 {
-		must(tx.Exec(fmt.Sprintf(`INSERT INTO members VALUES ('m%d', 'member%[1]d', '', FALSE, 'null', '', 0, 0)`, i)))
+		must(tx.Exec(fmt.Sprintf(`INSERT INTO members (owner, name, token, read_only, tools, zone, issued, expires)
+			VALUES ('m%d', 'member%[1]d', '', FALSE, 'null', '', 0, 0)`, i)))
 	}
 	var values []string
 	for i := range logRows {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
+	"github.com/miniclaw/miniclaw/internal/lib/tracing"
 )
 
 // approvalKey names our one question in inputRequests and inputResponses.
@@ -19,7 +20,8 @@ const approvalKey = "approval"
 
 // A client is whoever made a call, and the ways to reach them while it runs.
 type client struct {
-	caller miniclaw.Caller
+	// caller is nil for the client on stdio.
+	caller *miniclaw.Caller
 	// notify sends a notification.
 	notify func(data []byte)
 	// ask, if not nil, puts a question to the client's user and returns their action.
@@ -58,7 +60,6 @@ type (
 // callTool answers tools/call. It returns a result or an error.
 func (s *Server) callTool(ctx context.Context, c client, p *params) (*callResult, *jsonrpc.Error) {
 	req := miniclaw.Request{
-		Caller:     c.caller,
 		Tool:       p.Name,
 		Args:       p.Arguments,
 		OnProgress: progressTo(c, p.Meta.ProgressToken),
@@ -71,7 +72,7 @@ func (s *Server) callTool(ctx context.Context, c client, p *params) (*callResult
 	if p.isStateless() {
 		req.Attended = !asked && p.Meta.Capabilities.canAsk()
 	}
-	result := s.registry.Call(ctx, req)
+	result := s.callGate(ctx, c, req)
 
 	if approval := result.Approval; result.Outcome == miniclaw.Waiting {
 		switch {
@@ -79,7 +80,7 @@ func (s *Server) callTool(ctx context.Context, c client, p *params) (*callResult
 			return nil, invalidParams("the answer is not for this call, or came too late; make the call again")
 		case len(approval.Approvers) > 0: // the client's own user cannot answer
 			if s.awaitApprovers(ctx, c, &req, *approval) {
-				result = s.registry.Call(ctx, req)
+				result = s.callGate(ctx, c, req)
 			}
 		case req.Attended && p.isStateless():
 			question := map[string]inputRequest{approvalKey: {"elicitation/create", questionOf(approval)}}
@@ -88,7 +89,7 @@ func (s *Server) callTool(ctx context.Context, c client, p *params) (*callResult
 			req.Answer = answerOf(approval.ID, c.ask(ctx, questionOf(approval)))
 			req.Attended = false // with no answer, the result says how to give one in another way
 			if ctx.Err() == nil {
-				result = s.registry.Call(ctx, req)
+				result = s.callGate(ctx, c, req)
 			}
 		}
 	}
@@ -96,6 +97,18 @@ func (s *Server) callTool(ctx context.Context, c client, p *params) (*callResult
 		return nil, invalidParams(result.Text)
 	}
 	return s.inRevision(p, resultOf(result)), nil
+}
+
+// callGate takes the registry anew for each try, so that a call that has waited for
+// an answer is judged by the rules that are then in force.
+func (s *Server) callGate(ctx context.Context, c client, req miniclaw.Request) miniclaw.Result {
+	o, lease := s.current.Acquire()
+	defer lease.Done()
+	req.Caller = o.options.Caller
+	if c.caller != nil {
+		req.Caller = *c.caller
+	}
+	return o.registry.Call(ctx, req)
 }
 
 func invalidParams(text string) *jsonrpc.Error {
@@ -158,14 +171,16 @@ func answerOf(id, action string) miniclaw.Answer {
 }
 
 // callToolForSDK answers the rare call that is valid but has gone to the SDK, such as one in a batch over HTTP.
-func (s *Server) callToolForSDK(
-	ctx context.Context, caller miniclaw.Caller, call *mcp.CallToolRequest,
-) (mcp.Result, error) {
+func (s *Server) callToolForSDK(ctx context.Context, call *mcp.CallToolRequest) (mcp.Result, error) {
 	var p params
 	if err := reencode(call.Params, &p); err != nil {
 		return nil, invalidParams(err.Error())
 	}
-	result, failure := s.callTool(ctx, client{caller: caller}, &p)
+	var c client
+	if caller, ok := ctx.Value(callerKey{}).(miniclaw.Caller); ok {
+		c.caller = &caller
+	}
+	result, failure := s.callTool(tracing.Continue(ctx, p.Meta.Parent), c, &p)
 	if failure != nil {
 		return nil, failure
 	}

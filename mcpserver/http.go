@@ -142,8 +142,8 @@ func (h *httpHandler) callTool(w http.ResponseWriter, r *http.Request, caller mi
 		ctx = context.WithoutCancel(ctx)
 	}
 	reply := &httpReply{w: w}
-	c := client{caller: caller, notify: reply.notify, endings: []context.Context{r.Context(), h.shutdown}}
-	result, failure := h.server.callTool(ctx, c, &m.Params)
+	c := client{caller: &caller, notify: reply.notify, endings: []context.Context{r.Context(), h.shutdown}}
+	result, failure := h.server.callTool(withTrace(ctx, m, overTCP), c, &m.Params)
 	status := http.StatusOK
 	if failure != nil && m.Params.isStateless() {
 		status = http.StatusBadRequest

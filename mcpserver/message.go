@@ -11,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
+	"github.com/miniclaw/miniclaw/internal/lib/tracing"
 )
 
 // statelessRevision has no handshake: each request states its revision and what
@@ -39,6 +40,7 @@ type params struct {
 	RequestState   string                      `json:"requestState"`
 	InputResponses map[string]mcp.ElicitResult `json:"inputResponses"`
 	Meta           struct {
+		tracing.Parent
 		ProgressToken json.RawMessage `json:"progressToken"`
 		Revision      string          `json:"io.modelcontextprotocol/protocolVersion"`
 		Capabilities  *capabilities   `json:"io.modelcontextprotocol/clientCapabilities"`

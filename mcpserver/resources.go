@@ -37,10 +37,10 @@ type Prompt struct {
 	Attach []string
 }
 
-func (s *Server) addResources() {
-	for _, r := range s.options.Resources {
+func (s *Server) addResources(resources []Resource) {
+	for _, r := range resources {
 		read := func(ctx context.Context, req *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
-			text, err := s.read(ctx, r, req.Params.URI)
+			text, err := offerOf(ctx).read(ctx, r, req.Params.URI)
 			if err != nil {
 				return nil, err
 			}
@@ -64,37 +64,38 @@ func (s *Server) addResources() {
 	}
 }
 
-func (s *Server) read(ctx context.Context, r Resource, uri string) (string, error) {
-	caller := s.caller(ctx)
+func (o *offer) read(ctx context.Context, r Resource, uri string) (string, error) {
+	caller := o.caller(ctx)
 	args := map[string]string{}
 	var err error
 	if before, rest, ok := strings.Cut(r.URI, "{"); ok {
 		name, after, _ := strings.Cut(rest, "}")
 		args[name], err = url.PathUnescape(strings.TrimSuffix(strings.TrimPrefix(uri, before), after))
 	}
-	if err != nil || !s.mayUse(ctx, caller, r.Tool) {
+	if err != nil || !o.mayUse(ctx, caller, r.Tool) {
 		return "", mcp.ResourceNotFoundError(uri)
 	}
 	if r.Read != nil {
 		return r.Read(ctx, caller, args)
 	}
 	encoded, _ := json.Marshal(args) // strings always encode
-	result := s.registry.Call(ctx, miniclaw.Request{Caller: caller, Tool: r.Tool, Args: encoded})
+	result := o.registry.Call(ctx, miniclaw.Request{Caller: caller, Tool: r.Tool, Args: encoded})
 	if result.Outcome != miniclaw.OK {
 		return "", &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: result.Text}
 	}
 	return result.Text, nil
 }
 
-func (s *Server) addPrompts() {
-	for _, p := range s.options.Prompts {
+func (s *Server) addPrompts(prompts []Prompt) {
+	for _, p := range prompts {
 		prompt := &mcp.Prompt{Name: p.Name, Description: p.Description}
 		for _, name := range p.Params {
 			prompt.Arguments = append(prompt.Arguments, &mcp.PromptArgument{Name: name, Required: true})
 		}
 		s.sdk.AddPrompt(prompt, func(ctx context.Context, req *mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
-			caller := s.caller(ctx)
-			if !s.mayUse(ctx, caller, p.Tool) {
+			o := offerOf(ctx)
+			caller := o.caller(ctx)
+			if !o.mayUse(ctx, caller, p.Tool) {
 				return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "unknown prompt " + p.Name}
 			}
 			for _, name := range p.Params {
@@ -107,10 +108,10 @@ func (s *Server) addPrompts() {
 				return nil, err
 			}
 			for _, tool := range p.Attach {
-				if !s.mayUse(ctx, caller, tool) {
+				if !o.mayUse(ctx, caller, tool) {
 					continue
 				}
-				result := s.registry.Call(ctx, miniclaw.Request{Caller: caller, Tool: tool})
+				result := o.registry.Call(ctx, miniclaw.Request{Caller: caller, Tool: tool})
 				if err := result.Err(); err != nil {
 					return nil, err
 				}
@@ -122,11 +123,26 @@ func (s *Server) addPrompts() {
 	}
 }
 
+// removeAllBut takes away the resources and prompts of old that next does not have.
+func (s *Server) removeAllBut(old, next Options) {
+	for _, r := range old.Resources {
+		if !slices.ContainsFunc(next.Resources, func(kept Resource) bool { return kept.URI == r.URI }) {
+			s.sdk.RemoveResources(r.URI)
+			s.sdk.RemoveResourceTemplates(r.URI)
+		}
+	}
+	for _, p := range old.Prompts {
+		if !slices.ContainsFunc(next.Prompts, func(kept Prompt) bool { return kept.Name == p.Name }) {
+			s.sdk.RemovePrompts(p.Name)
+		}
+	}
+}
+
 // hideForbidden takes out of a listing what caller may not use.
-func (s *Server) hideForbidden(ctx context.Context, caller miniclaw.Caller, result mcp.Result) {
+func (o *offer) hideForbidden(ctx context.Context, caller miniclaw.Caller, result mcp.Result) {
 	hidden := func(uri string) bool {
-		return slices.ContainsFunc(s.options.Resources, func(r Resource) bool {
-			return r.URI == uri && !s.mayUse(ctx, caller, r.Tool)
+		return slices.ContainsFunc(o.options.Resources, func(r Resource) bool {
+			return r.URI == uri && !o.mayUse(ctx, caller, r.Tool)
 		})
 	}
 	switch list := result.(type) {
@@ -138,17 +154,17 @@ func (s *Server) hideForbidden(ctx context.Context, caller miniclaw.Caller, resu
 		})
 	case *mcp.ListPromptsResult:
 		list.Prompts = slices.DeleteFunc(list.Prompts, func(listed *mcp.Prompt) bool {
-			return slices.ContainsFunc(s.options.Prompts, func(p Prompt) bool {
-				return p.Name == listed.Name && !s.mayUse(ctx, caller, p.Tool)
+			return slices.ContainsFunc(o.options.Prompts, func(p Prompt) bool {
+				return p.Name == listed.Name && !o.mayUse(ctx, caller, p.Tool)
 			})
 		})
 	}
 }
 
-func (s *Server) mayUse(ctx context.Context, caller miniclaw.Caller, tool string) bool {
+func (o *offer) mayUse(ctx context.Context, caller miniclaw.Caller, tool string) bool {
 	if tool == "" {
 		return true
 	}
-	_, err := s.registry.Get(ctx, caller, tool)
+	_, err := o.registry.Get(ctx, caller, tool)
 	return err == nil
 }

@@ -19,6 +19,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/lib/lease"
+	"github.com/miniclaw/miniclaw/internal/lib/tracing"
 )
 
 // Options configure a [Server]. The zero value works.
@@ -35,33 +37,51 @@ type Options struct {
 
 // A Server speaks MCP for a registry, under the registry's name.
 type Server struct {
+	info    *mcp.Implementation
+	sdk     *mcp.Server
+	current *lease.Holder[*offer]
+}
+
+// An offer is what a server serves, until [Server.Replace]. A request keeps the one that it began with.
+type offer struct {
 	registry *miniclaw.Registry
 	options  Options
-	info     *mcp.Implementation
-	sdk      *mcp.Server
+	unwatch  func()
 }
 
 // New returns a server of the tools in registry, now and as they change.
 // It panics if a resource's URI is malformed.
 func New(registry *miniclaw.Registry, options Options) *Server {
-	options.Caller.Via = cmp.Or(options.Caller.Via, "stdio")
-	info := &mcp.Implementation{Name: registry.Name(), Version: cmp.Or(options.Version, "dev")}
-	s := &Server{registry: registry, options: options, info: info}
-	s.sdk = mcp.NewServer(info, &mcp.ServerOptions{
-		Instructions: options.Instructions,
+	s := &Server{info: &mcp.Implementation{Name: registry.Name(), Version: cmp.Or(options.Version, "dev")}}
+	s.sdk = mcp.NewServer(s.info, &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{
 			Tools:     &mcp.ToolCapabilities{ListChanged: true},
-			Resources: &mcp.ResourceCapabilities{},
-			Prompts:   &mcp.PromptCapabilities{},
+			Resources: &mcp.ResourceCapabilities{ListChanged: true},
+			Prompts:   &mcp.PromptCapabilities{ListChanged: true},
 		},
 		// What a caller sees depends on their rights, so no cache may share it.
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 	})
-	s.addResources()
-	s.addPrompts()
 	s.sdk.AddReceivingMiddleware(s.route)
-	registry.OnChange(s.announceTools)
+	s.current = lease.New(s.newOffer(registry, options))
 	return s
+}
+
+func (s *Server) newOffer(registry *miniclaw.Registry, options Options) *offer {
+	options.Caller.Via = cmp.Or(options.Caller.Via, "stdio")
+	s.addResources(options.Resources)
+	s.addPrompts(options.Prompts)
+	return &offer{registry, options, registry.OnChange(s.announceTools)}
+}
+
+// Replace serves another registry and options from now on, and tells the clients.
+// The name and version stay. Wait returns when no request uses the old registry.
+func (s *Server) Replace(registry *miniclaw.Registry, options Options) (wait func()) {
+	old, wait := s.current.Replace(s.newOffer(registry, options))
+	old.unwatch()
+	s.removeAllBut(old.options, options)
+	s.announceTools()
+	return wait
 }
 
 // route lists tools straight from the registry, so that the SDK holds no second
@@ -75,20 +95,37 @@ func (s *Server) route(next mcp.MethodHandler) mcp.MethodHandler {
 				err = &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: fmt.Sprintf("%s crashed", method)}
 			}
 		}()
-		caller := s.caller(ctx)
 		if call, ok := req.(*mcp.CallToolRequest); ok {
-			return s.callToolForSDK(ctx, caller, call)
+			return s.callToolForSDK(ctx, call)
 		}
-		result, err = next(ctx, method, req)
-		if err != nil {
-			return nil, err
+		if method == "subscriptions/listen" { // it outlasts any offer
+			return next(ctx, method, req)
 		}
-		if list, ok := result.(*mcp.ListToolsResult); ok {
-			list.Tools = Describe(s.registry.List(ctx, caller))
+
+		o, lease := s.current.Acquire()
+		defer lease.Done()
+		ctx, end := startSpan(ctx, method, req)
+		result, err = next(context.WithValue(ctx, offerKey{}, o), method, req)
+		if err == nil {
+			o.complete(ctx, result)
 		}
-		s.hideForbidden(ctx, caller, result)
-		return result, nil
+		end(tracing.Failure(err))
+		return result, err
 	}
+}
+
+// complete puts into one of the SDK's results what only the offer knows.
+func (o *offer) complete(ctx context.Context, result mcp.Result) {
+	caller := o.caller(ctx)
+	switch result := result.(type) {
+	case *mcp.InitializeResult:
+		result.Instructions = o.options.Instructions
+	case *mcp.DiscoverResult:
+		result.Instructions = o.options.Instructions
+	case *mcp.ListToolsResult:
+		result.Tools = Describe(o.registry.List(ctx, caller))
+	}
+	o.hideForbidden(ctx, caller, result)
 }
 
 // announceTools tells clients that the tools changed. The SDK sends that notice
@@ -97,11 +134,18 @@ func (s *Server) announceTools() {
 	s.sdk.AddTool(&mcp.Tool{Name: "_", InputSchema: map[string]any{"type": "object"}}, nil)
 }
 
-type callerKey struct{}
+type (
+	callerKey struct{}
+	offerKey  struct{}
+)
 
-func (s *Server) caller(ctx context.Context) miniclaw.Caller {
+// offerOf returns the offer of a request that has passed route.
+func offerOf(ctx context.Context) *offer { return ctx.Value(offerKey{}).(*offer) }
+
+// caller returns who sent a request over HTTP, or else who the client on stdio is.
+func (o *offer) caller(ctx context.Context) miniclaw.Caller {
 	if caller, ok := ctx.Value(callerKey{}).(miniclaw.Caller); ok {
 		return caller
 	}
-	return s.options.Caller
+	return o.options.Caller
 }

@@ -161,13 +161,13 @@ func (c *lineSession) acceptCall(m *message, size int, group *batch) (call func(
 		c.refuse(group, m.ID, jsonrpc.CodeInvalidRequest, err.Error())
 		return nil
 	}
-	caller := client{caller: c.server.options.Caller, notify: c.lines.write, endings: []context.Context{c.ended}}
+	caller := client{notify: c.lines.write, endings: []context.Context{c.ended}}
 	if c.canAsk {
 		caller.ask = c.ask
 	}
 	return func() {
 		defer cancel()
-		result, failure := c.server.callTool(ctx, caller, &m.Params)
+		result, failure := c.server.callTool(withTrace(ctx, m, overPipe), caller, &m.Params)
 		c.reply(id, outgoing{ID: m.ID, Result: result, Error: failure}.encode())
 	}
 }

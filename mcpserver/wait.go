@@ -28,11 +28,13 @@ func (s *Server) awaitApprovers(ctx context.Context, c client, req *miniclaw.Req
 		defer context.AfterFunc(ending, cancel)()
 	}
 
+	o, lease := s.current.Acquire()
+	defer lease.Done()
 	message := fmt.Sprintf("Waiting for %s to approve %s", approval.WaitsFor(), approval.Tool)
 	for reports := 1.0; ctx.Err() == nil; reports++ {
 		report(miniclaw.Progress{Done: reports, Message: message})
 		round, cancelRound := context.WithTimeout(ctx, progressInterval)
-		answered := s.registry.AwaitAnswer(round, approval.ID)
+		answered := o.registry.AwaitAnswer(round, approval.ID)
 		cancelRound()
 		if answered {
 			req.OnProgress = continuing(report, reports)
