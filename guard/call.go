@@ -25,7 +25,8 @@ const (
 	// filelessTools change no file. Those that start another agent leave that to the hooks of its calls.
 	filelessTools = `view WebFetch WebSearch web_fetch web_search google_web_search TodoWrite todo_write write_todos
 		update_plan Task Agent task Skill skill ToolSearch AskUserQuestion ExitPlanMode TaskCreate TaskUpdate TaskList
-		TaskGet TaskOutput BashOutput report_intent`
+		TaskGet TaskOutput BashOutput report_intent ask_user ask_user_question EnterPlanMode enter_plan_mode
+		exit_plan_mode agent spawn_agent wait_agent runSubagent SendMessage`
 )
 
 // errBadCall marks a call whose arguments cannot be read.

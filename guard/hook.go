@@ -80,16 +80,19 @@ func (h hook) judgeEvent() findings {
 // beforeCall judges a call, has it saved, and gives the verdict.
 func (h hook) beforeCall() client.Reply {
 	found := h.judgeEvent()
+	reply := h.decide(found.denial)
 
 	var saved bool
 	var notice string
 	if h.saver != nil && found.writes {
 		step := h.step(found.effects)
-		step.Denied = found.denial != nil && !found.denial.Ask
+		step.Denied = reply.Decision == client.Deny
 		saved, notice = h.saver.Save(step)
 	}
 
-	reply := h.decide(found.verdict(saved))
+	if found.denial == nil {
+		reply = h.decide(found.verdict(saved))
+	}
 	reply.Notice = notice
 	return reply
 }

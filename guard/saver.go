@@ -46,7 +46,7 @@ type Step struct {
 	MustSave     []string // files and folders, which are also among Paths
 	MustSaveRefs []string // roots of repositories, of which it drops a branch or a stash
 
-	// Denied is set before a call whose verdict is deny. It runs only if the client ignores that.
+	// Denied is set before a call that the hook denies, saved or not. It runs only if the client ignores that.
 	Denied bool
 	Limits Snapshots
 }

@@ -153,6 +153,30 @@ func TestStepDescribesTheCall(t *testing.T) {
 	}
 }
 
+func TestStepIsDeniedWhereNobodyIsAsked(t *testing.T) {
+	dir := onDisk(t, map[string]string{})
+	for client, want := range map[string]bool{claudeCode: false, cursor: true} {
+		saver := &recorder{}
+		runHook(saver, shellEvent(client, dir, "rm -r src"))
+		if saver.method != "Save" || saver.step.Denied != want {
+			t.Errorf("%s: got %s of %+v", client, saver.method, saver.step)
+		}
+	}
+}
+
+func TestHookIsKeptInAClientsOtherHome(t *testing.T) {
+	const settings = `{"hooks": {"PreToolUse": [{"command": "miniclaw-guard"}]}}`
+	for _, variable := range []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "QWEN_HOME"} {
+		t.Run(variable, func(t *testing.T) {
+			dir := onDisk(t, map[string]string{"own/settings.json": settings})
+			t.Setenv(variable, filepath.Join(dir, "../own"))
+			if denial := Load(dir).Command("rm ../own/settings.json"); denial == nil || denial.Rule != "self-remove" {
+				t.Errorf("got %v", denial)
+			}
+		})
+	}
+}
+
 func TestProjectWithoutGit(t *testing.T) {
 	home := filepath.Dir(onDisk(t, map[string]string{".git/HEAD": "", "notes/2026/a.md": ""}))
 	dir := filepath.Join(home, "notes/2026")

@@ -17,9 +17,15 @@ import (
 func hookSettings(file string) bool {
 	dir, name := path.Split(secretfile.Normalize(file))
 	dir = strings.TrimSuffix(dir, "/")
-	if home := os.Getenv("COPILOT_HOME"); home != "" {
+	for variable, usual := range map[string]string{
+		"CLAUDE_CONFIG_DIR": ".claude", "CODEX_HOME": ".codex", "COPILOT_HOME": ".copilot", "QWEN_HOME": ".qwen",
+	} {
+		home := os.Getenv(variable)
+		if home == "" {
+			continue
+		}
 		if rest, ok := below(dir, secretfile.Normalize(home)); ok {
-			dir = path.Join(".copilot", rest)
+			dir = path.Join(usual, rest)
 		}
 	}
 

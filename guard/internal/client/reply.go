@@ -57,6 +57,8 @@ func (e Event) lines(reply Reply) []object {
 		lines = append(lines, object{"type": "progress", "message": reply.Notice})
 	case e.Client == Cursor:
 		answer["additional_context"] = "Tell the user: " + reply.Notice // it shows no message of a hook's
+	case e.Client == Qwen && reply.Decision == NoObjection: // nor does it
+		answer["hookSpecificOutput"] = object{"hookEventName": e.name, "additionalContext": "Tell the user: " + reply.Notice}
 	default:
 		answer["systemMessage"] = reply.Notice
 	}
