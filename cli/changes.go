@@ -212,20 +212,20 @@ func fileName(f snapshot.File) string {
 
 // summarize names the first few files, those that were lost first.
 func summarize(files []snapshot.File) string {
-	const maxNames = 3
+	const maxNames, maxWidth = 3, 40
 	signs := map[snapshot.Action]string{snapshot.Deleted: "-", snapshot.Modified: "~", snapshot.Created: "+"}
 	files = brief(files)
 
 	var names []string
 	for _, action := range [...]snapshot.Action{snapshot.Deleted, snapshot.Modified, snapshot.Created} {
 		for _, f := range files {
-			if f.Action == action && len(names) < maxNames {
+			if f.Action == action && len(names) < maxNames && len(strings.Join(names, " ")) < maxWidth {
 				names = append(names, signs[action]+fileName(f))
 			}
 		}
 	}
-	if len(files) > maxNames {
-		names = append(names, fmt.Sprintf("and %d more", len(files)-maxNames))
+	if len(files) > len(names) {
+		names = append(names, fmt.Sprintf("and %d more", len(files)-len(names)))
 	}
 	return strings.Join(names, " ")
 }

@@ -15,9 +15,9 @@ func (p *program) guardCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "guard",
 		Short: "Answer a coding agent's hook",
-		Long:  "Read one hook event on standard input, and pass the call, ask or deny it in the client's own way. " +
+		Long: "Read one hook event on standard input, and pass the call, ask or deny it in the client's own way. " +
 			"Save what the call could destroy, and record what it changed.",
-		Args:  cobra.NoArgs,
+		Args: cobra.NoArgs,
 		RunE: plain(func(context.Context, []string) error {
 			if status := guard.HookWithSaver(snapshot.Saver{}, p.stdin, p.stdout, p.stderr); status != 0 {
 				return exitError{status: status}

@@ -65,7 +65,8 @@ func Examine(ctx context.Context, options host.Options, project bool) []Finding 
 
 	r, err := host.Open(options)
 	if err != nil {
-		return slices.Concat([]Finding{judge("config", "", err, "")}, guardFindings, orNoClients(<-clientsChecked, options))
+		config := []Finding{judge("config", "", err, "")}
+		return slices.Concat(config, guardFindings, orNoClients(<-clientsChecked, options))
 	}
 	defer r.Close()
 	parts := checkParts(ctx, r)

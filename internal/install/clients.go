@@ -91,7 +91,7 @@ func (m Machine) cursor() Client {
 		HookFile:   filepath.Join(dir, "hooks.json"),
 		Next:       "Restart Cursor.",
 		serversKey: "mcpServers",
-		hooks:      hookFormat{
+		hooks: hookFormat{
 			events:     []string{"preToolUse", "postToolUse", "postToolUseFailure", "sessionStart"},
 			powerShell: m.OS == "windows",
 		},
@@ -140,7 +140,7 @@ func (m Machine) codex() Client {
 		Next:        "Restart Codex.",
 		NextForHook: "Approve the guard's three hooks in /hooks: until then Codex skips them.",
 		serversKey:  "mcp_servers",
-		hooks:       hookFormat{
+		hooks: hookFormat{
 			events:     []string{"PreToolUse", "PostToolUse", "SessionStart"},
 			grouped:    true,
 			powerShell: m.OS == "windows",
@@ -157,7 +157,7 @@ func (m Machine) gemini() Client {
 		HookFile:   settings,
 		Next:       "Restart Gemini CLI in a folder that you trust; /mcp lists its servers.",
 		serversKey: "mcpServers",
-		hooks:      hookFormat{
+		hooks: hookFormat{
 			events:     []string{"BeforeTool", "AfterTool", "SessionStart"},
 			grouped:    true,
 			powerShell: m.OS == "windows",

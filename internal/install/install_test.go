@@ -258,7 +258,8 @@ func TestGuardGoesWithTheLastServer(t *testing.T) {
 
 func TestInstallAddsTheHooksThatAreMissing(t *testing.T) {
 	c := newMachine(t, "linux").client("claude-code")
-	write(t, c.HookFile, `{"hooks": {"PreToolUse": [{"matcher": "*", "hooks": [{"command": "miniclaw-guard", "timeout": 9}]}]}}`)
+	write(t, c.HookFile, `{"hooks": {"PreToolUse": [
+		{"matcher": "*", "hooks": [{"command": "miniclaw-guard", "timeout": 9}]}]}}`)
 	if missing, err := c.MissingHooks(setup.Program); len(missing) != 3 || err != nil {
 		t.Errorf("missing %q, %v", missing, err)
 	}

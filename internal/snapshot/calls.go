@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"encoding/json"
+	"errors"
 	"path/filepath"
 	"slices"
 	"time"
@@ -197,8 +198,11 @@ func (p *project) claim(r *record) error {
 			break
 		}
 		older, err := p.record(ref)
+		if errors.Is(err, errDamaged) {
+			break // what lies before it stays where it is
+		}
 		if err != nil {
-			break // what lies before a damaged record stays where it is
+			return err
 		}
 
 		var kept, taken []difference

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/miniclaw/miniclaw/guard"
 )
@@ -224,6 +225,20 @@ func TestRacyFileIsReadAgain(t *testing.T) {
 	})
 	d.store.close(step)
 	d.wantChanges("1 ./script m:a")
+}
+
+// A folder's names are not read while its stamp holds, and folders made together can share a ctime.
+func TestSettledFoldersThatChangePlaces(t *testing.T) {
+	d := newDesk(t, "a/in/x", "1", "b/in/y", "1", "c/z", "1")
+	time.Sleep(50 * time.Millisecond)
+	d.script(func() {})
+	d.script(func() {
+		for _, move := range [][2]string{{"a", "t"}, {"b", "a"}, {"t", "b"}} {
+			d.check(os.Rename(d.path(move[0]), d.path(move[1])))
+		}
+		d.write("c/z", "2", "c/new", "2")
+	})
+	d.wantChanges("1 ./script d:a/in/x c:a/in/y c:b/in/x d:b/in/y c:c/new m:c/z")
 }
 
 func TestMask(t *testing.T) {

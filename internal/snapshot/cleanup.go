@@ -287,7 +287,7 @@ func (p *project) repair() error {
 		for i, e := range l.entries {
 			if e.hasContent() && e.isSaved() && !p.contents.has(e.content) {
 				l.entries[i].version = version{stamp: e.stamp, unsaved: failed}
-				l.settled = 0
+				l.settled = folderStamp{}
 			}
 		}
 		p.state.set(folderKey+dir, l.encode())

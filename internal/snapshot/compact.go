@@ -71,7 +71,8 @@ func (c *contents) keepOnly(live map[digest]bool) error {
 	}
 	maps.DeleteFunc(sizes, func(number, size int64) bool { return size == liveBytes[number] })
 	// The emptiest go first, since the disk may be nearly full.
-	numbers := slices.SortedFunc(maps.Keys(sizes), func(a, b int64) int { return cmp.Compare(liveBytes[a], liveBytes[b]) })
+	byLiveBytes := func(a, b int64) int { return cmp.Compare(liveBytes[a], liveBytes[b]) }
+	numbers := slices.SortedFunc(maps.Keys(sizes), byLiveBytes)
 	c.retiring = sizes
 	defer func() { c.retiring = nil }()
 	for _, number := range numbers {

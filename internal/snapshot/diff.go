@@ -81,7 +81,9 @@ func (p *project) diffs(r *record) (diffs []FileDiff) {
 	return diffs
 }
 
-func sizes(d difference) string { return fmt.Sprintf("from %d to %d bytes", d.before.size, d.after.size) }
+func sizes(d difference) string {
+	return fmt.Sprintf("from %d to %d bytes", d.before.size, d.after.size)
+}
 
 // shapeNote tells of a change of kind or of mode.
 func shapeNote(d difference) string {

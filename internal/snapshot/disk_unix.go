@@ -96,17 +96,33 @@ func readFolder(path string) ([]entry, error) {
 	}
 	slices.Sort(names)
 
-	entries := make([]entry, 0, len(names))
-	for _, name := range names {
-		s, err := lstatAt(int(dir), name)
+	entries := make([]entry, len(names))
+	for i, name := range names {
+		entries[i].name = name
+	}
+	return dir.stampAll(entries)
+}
+
+// restamp is readFolder for a folder that is known to have the names of old.
+func restamp(path string, old []entry) ([]entry, error) {
+	dir, err := open(path, unix.O_DIRECTORY)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	return dir.stampAll(slices.Clone(old))
+}
+
+// stampAll replaces the versions of a folder's entries by their stamps, and drops those that are gone.
+func (f file) stampAll(entries []entry) ([]entry, error) {
+	for i := range entries {
+		s, err := lstatAt(int(f), entries[i].name)
 		if err != nil {
 			return nil, err
 		}
-		if s.kind != absent {
-			entries = append(entries, entry{name: name, version: version{stamp: s}})
-		}
+		entries[i].version = version{stamp: s}
 	}
-	return entries, nil
+	return slices.DeleteFunc(entries, func(e entry) bool { return e.kind == absent }), nil
 }
 
 // A file is open for reading.
@@ -159,8 +175,8 @@ func isOpenDatabase(path string) bool {
 func diskSpace(dir string) (free, total int64, err error) {
 	var stat unix.Statfs_t
 	err = unix.Statfs(dir, &stat)
-	block := uint64(stat.Bsize)
-	return int64(stat.Bavail * block), int64(stat.Blocks * block), err
+	block := int64(stat.Bsize) //nolint:unconvert // its type differs between systems
+	return int64(stat.Bavail) * block, int64(stat.Blocks) * block, err
 }
 
 func isDiskFull(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) }

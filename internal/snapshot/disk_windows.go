@@ -62,6 +62,9 @@ func readFolder(path string) ([]entry, error) {
 	return entries, nil
 }
 
+// restamp is readFolder, since reading the names yields their stamps at no further cost.
+func restamp(path string, _ []entry) ([]entry, error) { return readFolder(path) }
+
 // A file is open for reading.
 type file struct{ *os.File }
 

@@ -31,8 +31,12 @@ func TestStashComesBackAfterPruning(t *testing.T) {
 	d.git("prune --expire=now")
 	d.script(func() {})
 
-	d.revert(RevertOptions{})
+	undone := d.revert(RevertOptions{})
 	wantText(t, d.git("show stash:a"), "stashed")
+
+	d.git("branch mine stash") // it needs the objects that came back
+	d.revert(RevertOptions{ID: undone.ID})
+	wantText(t, d.git("stash list"), "")
 	d.git("fsck --strict")
 }
 

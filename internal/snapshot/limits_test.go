@@ -81,7 +81,8 @@ func (d *desk) age(by time.Duration) {
 }
 
 func TestAgeLimitHolds(t *testing.T) {
-	d := newDesk(t, "a", "first text", "b", "second text", "c", "lasting", "../idle/x", "idle text", "../named", "named text")
+	d := newDesk(t, "a", "first text", "b", "second text", "c", "lasting",
+		"../idle/x", "idle text", "../named", "named text")
 	d.store.prepare(guard.Step{Project: d.path("../idle")})
 	d.run(d.shell("old", "../named"), func() { d.remove("a") })
 	d.age(4 * 24 * time.Hour)

@@ -17,8 +17,8 @@ import (
 func (s *scan) notice(records ...*record) string {
 	for _, r := range slices.Backward(records) {
 		if lost := s.lostWork(r); len(lost) > 0 {
-			return oneLine(fmt.Sprintf("miniclaw: the agent deleted or discarded %s. To get that back: miniclaw revert %d",
-				shortList(lost), r.id))
+			const format = "miniclaw: the agent deleted or discarded %s. To get that back: miniclaw revert %d"
+			return oneLine(fmt.Sprintf(format, shortList(lost), r.id))
 		}
 	}
 	return s.gapNotice()
@@ -57,7 +57,7 @@ func (s *scan) lostWork(r *record) (names []string) {
 	for _, d := range r.files {
 		gitDir, _ := splitGit(d.path)
 		switch {
-		case filepath.Base(d.path) == ".git" && d.before.kind == folder && d.after.kind != folder && within(d.path, s.root):
+		case filepath.Base(d.path) == ".git" && d.endsFolder() && within(d.path, s.root):
 			names = append(names, display(d.path, s.root))
 		case gitDir != "":
 			lostRef = lostRef || r.Call.DropsRefs && isGitRef(d.path)

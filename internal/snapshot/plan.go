@@ -157,6 +157,8 @@ func (pl *plan) add(path string, history []difference) {
 func (pl *plan) want(path string, now, wanted version) {
 	switch {
 	case pl.same(path, now, wanted):
+	case (difference{path, now, wanted}).changesOnlyMode(): // which needs no copy of either
+		pl.steps[path] = difference{path, now, wanted}
 	case now.kind == special || wanted.kind == special:
 		pl.left[path] = leftNotPlain
 	case !wanted.isSaved():
@@ -189,7 +191,7 @@ func (pl *plan) has(path string) bool {
 func (pl *plan) keepDatabasesWhole(byPath map[string][]difference) {
 	for main, history := range byPath {
 		files := databaseFiles(main)
-		if main != files[0] || !slices.ContainsFunc(files, pl.has) || !pl.isDatabase(main, history) {
+		if main != files[0] || !slices.ContainsFunc(files, pl.has) || !pl.isDatabase(history) {
 			continue
 		}
 
@@ -213,7 +215,7 @@ func (pl *plan) keepDatabasesWhole(byPath map[string][]difference) {
 	}
 }
 
-func (pl *plan) isDatabase(path string, history []difference) bool {
+func (pl *plan) isDatabase(history []difference) bool {
 	return slices.ContainsFunc(history, func(d difference) bool {
 		return pl.contents.hasPrefix(d.before.content, databaseHeader) ||
 			pl.contents.hasPrefix(d.after.content, databaseHeader)
@@ -243,7 +245,8 @@ func (pl *plan) addCompanion(path string, history []difference) bool {
 }
 
 // keepRepositoriesWhole leaves a .git folder alone if its HEAD, index or refs
-// cannot be taken back, or if it is to be removed and cannot be. Objects only ever help.
+// cannot be taken back, or if it is to be removed and cannot be. An object may
+// always come back, and goes only with the whole folder, since any commit may need it.
 func (pl *plan) keepRepositoriesWhole() {
 	movedOn := map[string]bool{}
 	for path := range pl.left {
@@ -255,8 +258,11 @@ func (pl *plan) keepRepositoriesWhole() {
 	}
 	for path, step := range pl.steps {
 		gitDir, _ := splitGit(path)
-		if movedOn[gitDir] && (!isGitObject(path) || step.before.kind != absent) {
+		switch {
+		case !isGitObject(path) && movedOn[gitDir]:
 			pl.cancel(path, leftGit)
+		case isGitObject(path) && step.after.kind == absent && !pl.steps[gitDir].endsFolder():
+			delete(pl.steps, path)
 		}
 	}
 }
@@ -264,8 +270,7 @@ func (pl *plan) keepRepositoriesWhole() {
 // keepFoldersWithFiles cancels the removal of each folder in which something stays.
 func (pl *plan) keepFoldersWithFiles() {
 	for _, path := range slices.Backward(pl.paths()) {
-		step := pl.steps[path]
-		if step.before.kind != folder || step.after.kind == folder {
+		if !pl.steps[path].endsFolder() {
 			continue
 		}
 		stays := func(name string) bool {

@@ -53,6 +53,11 @@ func (d difference) needsRemoval() bool {
 	return d.before.kind != absent && (d.after.kind == absent || (d.before.kind == folder) != (d.after.kind == folder))
 }
 
+func (d difference) changesOnlyMode() bool {
+	d.before.mode = d.after.mode
+	return d.before.kind == regular && d.before.same(d.after)
+}
+
 func (r restorer) do(step difference, action func(difference) error) {
 	dir := filepath.Dir(step.path)
 	if resolve(dir) != dir {
@@ -136,6 +141,13 @@ func (r restorer) put(step difference) error {
 		}
 		r.modes[step.path] = step.after.mode
 		return nil
+	}
+
+	if step.changesOnlyMode() {
+		if err := r.check(step); err != nil {
+			return err
+		}
+		return os.Chmod(step.path, step.after.mode)
 	}
 
 	temporary := join(filepath.Dir(step.path), temporaryName)

@@ -108,6 +108,17 @@ func TestFileThatCannotBeSavedIsNotRemoved(t *testing.T) {
 	}
 }
 
+func TestModeComesBackWithoutACopy(t *testing.T) {
+	d := newDesk(t, "big.bin", "")
+	d.check(os.Truncate(d.path("big.bin"), maxFileSize+1))
+	d.script(func() { d.check(os.Chmod(d.path("big.bin"), 0)) })
+
+	d.revert(RevertOptions{})
+	if info, err := os.Stat(d.path("big.bin")); err != nil || info.Mode()&0o200 == 0 {
+		t.Errorf("got %v, %v", info, err)
+	}
+}
+
 func TestDiffShowsNoSecret(t *testing.T) {
 	d := newDesk(t, ".env", "TOKEN=4242\n", "id_rsa", "4242\n", "a.txt", "one\ntwo\n", "a.bin", "\x00")
 	d.script(func() {

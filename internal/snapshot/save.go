@@ -212,7 +212,7 @@ func (s *scan) run(jobs []job, deadline func(job) time.Time) {
 			}
 		}
 	}
-	for range min(cap(s.slots), len(jobs)/8) {
+	for range min(cap(s.slots)-1, len(jobs)/8) {
 		s.workers.Go(work)
 	}
 	work()
@@ -229,7 +229,7 @@ func (s *scan) noteUnsaved(jobs []job) {
 			if e.unsaved == storeFull && s.diskIsFull {
 				e.unsaved = diskFull
 			}
-			s.folders[j.dir].after.settled = 0
+			s.folders[j.dir].after.settled = folderStamp{}
 			s.addGap(e.unsaved, join(j.dir, e.name))
 		}
 	}

@@ -29,7 +29,7 @@ type scan struct {
 	deadline time.Time // of the walk at hand
 
 	workers sync.WaitGroup
-	slots   chan struct{} // one for each goroutine that may walk beside the first
+	slots   chan struct{} // one for each goroutine that may work at a time
 
 	mu      sync.Mutex
 	listed  map[string]bool        // the folders whose every entry has been seen
@@ -46,13 +46,15 @@ type difference struct {
 	before, after version
 }
 
+func (d difference) endsFolder() bool { return d.before.kind == folder && d.after.kind != folder }
+
 // scan looks at what lies in the scope. It sets the new listings in the state, and commits nothing there.
 func (p *project) scan(what scope) (*scan, []difference, error) {
 	s := &scan{
 		project: p,
 		scope:   what,
 		ignore:  ignoreRules{root: p.root, folders: map[string]folderRules{}},
-		slots:   make(chan struct{}, min(runtime.GOMAXPROCS(0), maxWorkers)-1),
+		slots:   make(chan struct{}, min(runtime.GOMAXPROCS(0), maxWorkers)),
 		listed:  map[string]bool{},
 		folders: map[string]*folderScan{},
 	}
@@ -67,7 +69,10 @@ func (p *project) scan(what scope) (*scan, []difference, error) {
 		}
 		s.visit(root)
 	}
-	if err := s.saveUnread(ordinary, named); err != nil {
+
+	// However long the walk took, each scan saves something more.
+	extra := max(0, p.store.budget/4-time.Until(ordinary))
+	if err := s.saveUnread(ordinary.Add(extra), named.Add(extra)); err != nil {
 		return nil, nil, err
 	}
 	s.storeGaps()
@@ -119,7 +124,7 @@ func (s *scan) visit(path string) {
 	parent := s.folders[dir]
 	if parent == nil {
 		parent = &folderScan{s.listing(dir), s.listing(dir)}
-		parent.after.settled = 0
+		parent.after.settled = folderStamp{}
 		s.folders[dir] = parent
 	}
 	old, known := parent.before.lookup(filepath.Base(path))
@@ -128,7 +133,9 @@ func (s *scan) visit(path string) {
 	parent.after.put(e)
 
 	if seen.kind == folder {
+		s.slots <- struct{}{}
 		s.walk(path, seen, known && old.kind != folder)
+		<-s.slots
 		s.workers.Wait()
 	}
 }
@@ -152,36 +159,26 @@ func (e *entry) inherit(old version, isImmutable bool) {
 
 // walk lists a folder and those below it. A folder is new if it is known not to have existed.
 func (s *scan) walk(dir string, self stamp, isNew bool) {
-	stored := s.state.values[folderKey+dir]
-	header, _ := listingHeader(stored)
-	if !isNew && header.settled != 0 && header.settled == self.changed {
-		return
-	}
 	if time.Now().After(s.deadline) {
 		s.addGap(tooMany, dir)
 		return
 	}
-
-	after, ok := s.list(dir)
-	if !ok || after.coverage == skipped && header.coverage == skipped && !isNew {
-		return
-	}
 	before := listing{coverage: complete}
 	if !isNew {
-		before = decodeListing(stored)
+		before = s.listing(dir)
+	}
+	after, ok := s.list(dir, self, before)
+	if !ok || after.coverage == skipped && before.coverage == skipped {
+		return
 	}
 
 	holdsObjects := isGitObject(dir)
-	if holdsObjects && !self.isRacy(time.Now()) {
-		after.settled = self.changed
-	}
 	for i := range after.entries {
 		e := &after.entries[i]
 		old, known := before.lookupAt(i, e.name)
 		seen := e.stamp
 		e.inherit(old, holdsObjects)
 		if e.kind == folder {
-			after.settled = 0 // its ctime says nothing of what happens further down
 			s.walkLater(join(dir, e.name), seen, known && old.kind != folder)
 		}
 	}
@@ -209,8 +206,8 @@ func (s *scan) walkLater(dir string, self stamp, isNew bool) {
 	}
 }
 
-// list reads a folder, unless it is to be skipped.
-func (s *scan) list(dir string) (l listing, ok bool) {
+// list returns the stamps of a folder's entries, unless it is to be skipped.
+func (s *scan) list(dir string, self stamp, before listing) (l listing, ok bool) {
 	maySkip := func() bool {
 		gitDir, _ := splitGit(dir) // a branch may be called build/x
 		return dir != s.root && gitDir == "" && !s.Forced.holds(dir)
@@ -220,16 +217,34 @@ func (s *scan) list(dir string) (l listing, ok bool) {
 		return listing{coverage: skipped}, true
 	}
 
-	entries, err := readFolder(dir)
+	l, err := readListing(dir, self, before)
 	if err != nil {
 		s.addGap(unreadable, dir)
 		return listing{}, false
 	}
-	l = listing{coverage: complete, entries: entries}
 	if isMarkedAsCache(dir, l) && maySkip() {
 		return listing{coverage: skipped}, true
 	}
 	return l, true
+}
+
+// readListing reads no more than it must: not the names of a folder that has
+// settled, and nothing at all if those are git's objects, which never change.
+func readListing(dir string, self stamp, before listing) (l listing, err error) {
+	l = listing{coverage: complete, settled: folderStamp{self.changed, self.inode}}
+	isFolder := func(e entry) bool { return e.kind == folder }
+	switch {
+	case l.settled != before.settled || l.settled == folderStamp{}:
+		if self.isRacy(time.Now()) || !stampsFolders(dir) {
+			l.settled = folderStamp{}
+		}
+		l.entries, err = readFolder(dir)
+	case isGitObject(dir) && !slices.ContainsFunc(before.entries, isFolder):
+		l.entries = slices.Clone(before.entries)
+	default:
+		l.entries, err = restamp(dir, before.entries)
+	}
+	return l, err
 }
 
 func (s *scan) addGap(why reason, path string) {
@@ -247,7 +262,7 @@ func (s *scan) finish() []difference {
 
 	var gone []string
 	for _, d := range found {
-		if d.before.kind == folder && d.after.kind != folder {
+		if d.endsFolder() {
 			gone = append(gone, d.path)
 		}
 	}
@@ -295,7 +310,7 @@ func (s *scan) addDifference(d difference, found map[string]difference) {
 	if d.before.kind == absent && s.folders[d.path] != nil && s.folders[d.path].after.coverage == skipped {
 		return
 	}
-	if d.before.kind == folder && d.after.kind != folder {
+	if d.endsFolder() {
 		inside := s.listing(d.path)
 		if inside.coverage == skipped && d.after.kind == absent {
 			return

@@ -44,7 +44,9 @@ type version struct {
 func (s stamp) hasContent() bool { return s.kind == regular || s.kind == symlink }
 
 // isSaved reports whether the version could be brought back.
-func (v version) isSaved() bool { return v.kind != special && (!v.hasContent() || v.content != digest{}) }
+func (v version) isSaved() bool {
+	return v.kind != special && (!v.hasContent() || v.content != digest{})
+}
 
 // same reports whether two versions are alike in all that a revert restores.
 func (v version) same(other version) bool {
@@ -115,9 +117,12 @@ const (
 // A listing is what was last seen in one folder.
 type listing struct {
 	coverage coverage
-	settled  int64   // the folder's ctime, if it holds git's objects and all are saved
-	entries  []entry // sorted by name
+	settled  folderStamp // while the folder has this stamp, it has these names; zero if that cannot be said
+	entries  []entry     // sorted by name
 }
+
+// A folderStamp changes whenever a name in the folder comes or goes.
+type folderStamp struct{ changed, inode int64 }
 
 func (l listing) search(name string) (index int, found bool) {
 	return slices.BinarySearchFunc(l.entries, name, func(e entry, name string) int {
@@ -150,8 +155,9 @@ func (l *listing) put(e entry) {
 }
 
 func (l listing) encode() []byte {
-	data := make([]byte, 0, 9+len(l.entries)*(versionSize+24))
-	data = appendInt(append(data, byte(l.coverage)), l.settled)
+	data := make([]byte, 0, 17+len(l.entries)*(versionSize+24))
+	data = append(data, byte(l.coverage))
+	data = appendInt(appendInt(data, l.settled.changed), l.settled.inode)
 	for _, e := range l.entries {
 		data = appendVersion(appendBytes(data, e.name), e.version)
 	}
@@ -165,7 +171,8 @@ func listingHeader(data []byte) (listing, decoder) {
 	}
 	d := decoder{data}
 	l := listing{coverage: coverage(d.byte())}
-	l.settled = d.int()
+	l.settled.changed = d.int()
+	l.settled.inode = d.int()
 	return l, d
 }
 
