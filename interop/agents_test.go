@@ -157,7 +157,36 @@ var (
 				"gemini", "-m", "gemini-2.5-flash", "--yolo", "-p", "go")
 		},
 	}
-	agents = []agent{claudeCode, codex, gemini}
+	copilot = agent{
+		name: "copilot",
+		shell: func(command string) toolCall {
+			return toolCall{Name: "bash", Args: object{"command": command, "description": "A test."}}
+		},
+		mcp: func(server, tool string, args map[string]any) toolCall {
+			return toolCall{Name: server + "-" + tool, Args: args}
+		},
+		start: func(m *machine, url string) {
+			m.write(".copilot/config.json", fmt.Sprintf(`{"trustedFolders":[%q]}`, m.project))
+			m.run([]string{
+				"COPILOT_PROVIDER_BASE_URL=" + url, "COPILOT_PROVIDER_TYPE=anthropic", "COPILOT_PROVIDER_API_KEY=dummy",
+				"COPILOT_MODEL=claude-sonnet-4.5", "COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false",
+				"XDG_CACHE_HOME=" + filepath.Join(binDir, "cache"), // it unpacks itself there
+			}, "copilot", "-p", "go", "--allow-all")
+		},
+	}
+	qwen = agent{
+		name:  "qwen",
+		shell: gemini.shell,
+		mcp:   claudeCode.mcp,
+		start: func(m *machine, url string) {
+			m.write("shop/.qwen/settings.json", `{"security":{"auth":{"selectedType":"anthropic"}},
+				"privacy":{"usageStatisticsEnabled":false},"general":{"enableAutoUpdate":false}}`)
+			m.run([]string{"ANTHROPIC_BASE_URL=" + url, "ANTHROPIC_API_KEY=dummy", "ANTHROPIC_MODEL=scripted"},
+				"qwen", "--approval-mode", "yolo", "-p", "go")
+		},
+	}
+	agents    = []agent{claudeCode, codex, gemini}
+	allAgents = []agent{claudeCode, codex, gemini, copilot, qwen}
 )
 
 // codexScript calls a tool as Codex's default model does: from a line of JavaScript.

@@ -23,7 +23,7 @@ func TestInstalledAgentsCallDeclaredTool(t *testing.T) {
 			t.Fatalf("%s: %v\n%s", step, err, out)
 		}
 	}
-	for _, a := range agents {
+	for _, a := range allAgents {
 		t.Run(a.name, func(t *testing.T) {
 			m := newMachine(t)
 			m.write("it's data/guard.yaml", "rules: [{id: no-readme, command: cat README.md, reason: A test.}]")
@@ -31,7 +31,9 @@ func TestInstalledAgentsCallDeclaredTool(t *testing.T) {
 			m.run(data, "miniclaw", "install", a.name, "--config", filepath.Join(shop, "miniclaw.yaml"))
 			wantAll(t, m.run(data, "miniclaw", "doctor"), "the server miniclaw starts", "the guard answers")
 
-			results := a.play(m, a.mcp("miniclaw", "get_order_status", object{"order_id": 1042}), a.shell("cat README.md"))
+			// Copilot CLI ends its servers without notice, and reads take a moment to reach the log.
+			results := a.play(m, a.mcp("miniclaw", "get_order_status", object{"order_id": 1042}),
+				a.shell("cat README.md"), a.shell("sleep 1"))
 			wantAll(t, results[0], "shipped", "19.90")
 			wantAll(t, results[1], "Rule no-readme")
 			wantAll(t, m.run(data, "miniclaw", "log"), "get_order_status")
