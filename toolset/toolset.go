@@ -34,7 +34,7 @@ type Set struct {
 
 	// ForMembers gives the tools to each member whose token names no others.
 	ForMembers bool
-	// Guard, if not nil, has the guard judge a call of one of All by what it would
+	// Guard, if not nil, has the guard judge a call of one of its tools by what it would
 	// really run, so that the gate need not guess at that from parameters' names.
 	Guard func(context.Context, *miniclaw.Call) error
 
@@ -86,6 +86,11 @@ type Check struct {
 	// Cure follows an error that does not name its own.
 	Cure string
 }
+
+// A Warning is the error of a check that found something amiss, but nothing that stops the rest.
+type Warning string
+
+func (w Warning) Error() string { return string(w) }
 
 // Records are a toolset's rows in the store. Only this module's toolsets have them.
 type Records interface {

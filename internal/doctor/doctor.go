@@ -5,6 +5,7 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -113,6 +114,9 @@ func runCheck(ctx context.Context, check toolset.Check) []Finding {
 	detail, err := check.Run(ctx)
 	if detail == "" && err == nil {
 		return nil
+	}
+	if warning, ok := errors.AsType[toolset.Warning](err); ok {
+		return []Finding{{Warn, check.Name, string(warning)}}
 	}
 	return []Finding{judge(check.Name, detail, err, check.Cure)}
 }

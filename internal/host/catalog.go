@@ -53,6 +53,9 @@ func (c catalog) Tool(name string) (miniclaw.Tool, error) {
 		}
 		names = append(names, tool.Name)
 	}
+	if c.isOfAnAPI(name) {
+		return c.apiTool(name)
+	}
 	return miniclaw.Tool{}, fmt.Errorf("unknown tool %q (a step cannot start a workflow)%s",
 		name, suggest.Hint(name, names))
 }
@@ -71,7 +74,12 @@ func (c catalog) check(p string) error {
 			return err
 		}
 	}
-	if tools, more := c.Select([]string{p}); len(tools) > 0 || more {
+	tools, more := c.Select([]string{p})
+	if len(tools) == 0 && c.isOfAnAPI(p) {
+		_, err := c.apiTool(p)
+		return err
+	}
+	if len(tools) > 0 || more {
 		return nil
 	}
 

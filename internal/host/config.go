@@ -24,6 +24,7 @@ import (
 	"github.com/miniclaw/miniclaw/toolset/declared"
 	"github.com/miniclaw/miniclaw/toolset/explore"
 	"github.com/miniclaw/miniclaw/toolset/file"
+	"github.com/miniclaw/miniclaw/toolset/openapi"
 	"github.com/miniclaw/miniclaw/toolset/remote"
 	"github.com/miniclaw/miniclaw/toolset/weather"
 )
@@ -45,6 +46,7 @@ type Settings struct {
 	Files   file.Config               `yaml:"files" description:"The folders that the tools may use"`
 	Sources map[string]explore.Source `yaml:"sources" description:"Databases by name: an address, or keys beside url"`
 	Tools   map[string]declared.Tool  `yaml:"tools" description:"Your own tools by name, each with one of sql, http and command"`
+	APIs    map[string]openapi.Entry  `yaml:"apis" description:"APIs by name; their operations appear as <api>_<operationId>"`
 	Servers map[string]remote.Server  `yaml:"servers" description:"Other MCP servers by name; their tools appear as mcp__<server>__<tool>"`
 	Flows   workflow.Config           `yaml:",inline"`
 	Weather weather.Config            `yaml:"weather" description:"Another host, or a paid plan, for Open-Meteo"`

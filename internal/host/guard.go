@@ -22,7 +22,11 @@ func guardHook(sets []toolset.Set) miniclaw.Hook {
 		}
 	}
 	judge := func(ctx context.Context, call *miniclaw.Call) error {
-		if own := ownGuards[call.Tool.Name]; own != nil {
+		own, isOfASet := ownGuards[call.Tool.Name]
+		if !isOfASet {
+			own = sourceGuard(sets, call.Tool)
+		}
+		if own != nil {
 			return own(ctx, call)
 		}
 		if denial := g.Call(call.Tool.Name, call.Args); denial != nil {

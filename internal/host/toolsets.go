@@ -19,6 +19,7 @@ import (
 	"github.com/miniclaw/miniclaw/toolset/explore"
 	"github.com/miniclaw/miniclaw/toolset/file"
 	"github.com/miniclaw/miniclaw/toolset/note"
+	"github.com/miniclaw/miniclaw/toolset/openapi"
 	"github.com/miniclaw/miniclaw/toolset/remote"
 	"github.com/miniclaw/miniclaw/toolset/todo"
 	"github.com/miniclaw/miniclaw/toolset/weather"
@@ -39,6 +40,10 @@ func (r *Runtime) newToolsets(folders *roots.Set) ([]toolset.Set, error) {
 	if err != nil {
 		return nil, err
 	}
+	apis, err := openapi.New(c.APIs, r.apiOptions(folders))
+	if err != nil {
+		return nil, err
+	}
 	return []toolset.Set{
 		todo.New(r.Store, todo.Options{Undeliverable: r.whyNoReminder}),
 		note.New(r.Store),
@@ -50,6 +55,7 @@ func (r *Runtime) newToolsets(folders *roots.Set) ([]toolset.Set, error) {
 		{All: r.Options.Tools},
 		databases,
 		declaredTools,
+		apis,
 		r.servers,
 	}, nil
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/miniclaw/miniclaw/internal/lib/pattern"
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/toolset"
+	"github.com/miniclaw/miniclaw/toolset/internal/toolname"
 )
 
 // Category is that of every other server's tools.
@@ -111,7 +112,7 @@ func (s *server) countTools(ctx context.Context) (string, error) {
 
 func (s Server) check(name, ownName string) error {
 	switch {
-	case name == "" || len(name) > maxServerNameLength || portableName(name) != name || strings.Contains(name+"_", "__"):
+	case name == "" || len(name) > maxServerNameLength || toolname.Portable(name) != name || strings.Contains(name+"_", "__"):
 		return errors.New("a server's name is up to 32 letters, digits and -, with single _ between them")
 	case name == ownName:
 		return errors.New("that is this server's own name; choose another")

@@ -4,20 +4,17 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"hash/crc32"
 	"log/slog"
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/lib/pattern"
+	"github.com/miniclaw/miniclaw/toolset/internal/toolname"
 )
-
-const maxToolNameLength = 64
 
 // registerTools offers the server's tools, in place of its earlier ones.
 func (s *server) registerTools(ctx context.Context, link *link) error {
@@ -32,7 +29,8 @@ func (s *server) registerTools(ctx context.Context, link *link) error {
 		if !isForModels(theirs) {
 			continue
 		}
-		tool, err := s.newTool(theirs, s.nameFor(theirs.Name, names))
+		isTaken := func(name string) bool { return slices.Contains(names, name) }
+		tool, err := s.newTool(theirs, toolname.For(pattern.ServerPrefix(s.name), theirs.Name, theirs.Name, isTaken))
 		if err != nil {
 			slog.Warn("a tool is left out", "server", s.name, "tool", theirs.Name, "cause", err)
 			continue
@@ -80,36 +78,12 @@ func (s *server) newTool(theirs *mcp.Tool, name string) (miniclaw.Tool, error) {
 	return tool, tool.Validate() // so that one faulty tool does not cost the others
 }
 
-// nameFor returns our name for their tool, which every client accepts and which is not taken.
-func (s *server) nameFor(theirs string, taken []string) string {
-	name := pattern.ServerPrefix(s.name) + portableName(theirs)
-
-	// Without a checksum, names in another script would differ only by their order in the list.
-	isASCII := !strings.ContainsFunc(theirs, func(r rune) bool { return r > unicode.MaxASCII })
-	if isASCII && len(name) <= maxToolNameLength && !slices.Contains(taken, name) {
-		return name
-	}
-
-	checksum := fmt.Sprintf("_%08x", crc32.ChecksumIEEE([]byte(theirs)))
-	return name[:min(len(name), maxToolNameLength-len(checksum))] + checksum
-}
-
-// portableName replaces each character that some client refuses in a name.
-func portableName(name string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
-			return r
-		}
-		return '_'
-	}, name)
-}
-
 // CheckPattern refuses a selection pattern that spells a tool as its server does,
 // where miniclaw has renamed it: such a pattern would select nothing.
 func CheckPattern(text string) error {
 	for _, r := range text {
 		c := string(r)
-		if portableName(c) != c && !strings.Contains(`*?[]^\`, c) {
+		if toolname.Portable(c) != c && !strings.Contains(`*?[]^\`, c) {
 			return fmt.Errorf("%q matches no tool, since %q in a name becomes _; "+
 				"`miniclaw tools --category mcp` gives the names", text, c)
 		}

@@ -4,9 +4,30 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/parser"
 
 	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
 )
+
+// ToJSON converts YAML that a program wrote, and so takes it as it stands. Name is for errors.
+func ToJSON(name, text string) ([]byte, error) {
+	text = strings.ReplaceAll(text, "\r\n", "\n")
+	doc := &document{File: &File{Path: name, Text: text}, tokens: lexer.Tokenize(text)}
+	if _, err := doc.parseTokens(parser.AllowDuplicateMapKey()); err != nil {
+		return nil, err
+	}
+
+	d := &decoder{file: doc, anchors: map[string]ast.Node{}}
+	data, err := d.value(doc.root)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(data)
+}
 
 // UnmarshalJSON reads back a value that was stored, such as a workflow's step.
 func (v *Value) UnmarshalJSON(data []byte) (err error) {

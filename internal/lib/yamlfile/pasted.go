@@ -32,6 +32,7 @@ func (doc *document) findPasteFault(faulty bool) (*token.Token, error) {
 	if faulty {
 		spaces = oddSpaces
 	}
+	lines := strings.Split(doc.Text, "\n")
 	for _, t := range doc.tokens {
 		inBlock := t.Prev != nil && (t.Prev.Type == token.LiteralType || t.Prev.Type == token.FoldedType)
 		if inBlock || t.Type != token.StringType && t.Type != token.InvalidType {
@@ -40,7 +41,7 @@ func (doc *document) findPasteFault(faulty bool) (*token.Token, error) {
 		switch {
 		case strings.HasPrefix(t.Value, "```") || strings.HasPrefix(t.Value, "~~~") || t.Value == "`":
 			return t, errFence
-		case strings.IndexAny(strings.TrimLeft(doc.lineOf(t), " "), spaces) == 0:
+		case strings.IndexAny(strings.TrimLeft(lineAt(lines, t), " "), spaces) == 0:
 			return t, errIndent
 		case strings.IndexAny(t.Value, spaces) == 0, faulty && hasOddSeparator(t.Value):
 			return t, errOddSpace

@@ -78,10 +78,14 @@ func (f *File) parse() (*document, error) {
 	if place, err := doc.findPasteFault(false); err != nil {
 		return doc, doc.errorAt(place, err)
 	}
+	return doc.parseTokens()
+}
+
+func (doc *document) parseTokens(options ...parser.Option) (*document, error) {
 	if place := FirstTooDeep(doc.tokens); place != nil {
 		return doc, doc.errorAt(place, fmt.Errorf("the config nests over %d deep", maxDepth))
 	}
-	parsed, err := parser.Parse(doc.tokens, 0)
+	parsed, err := parser.Parse(doc.tokens, 0, options...)
 	if err != nil {
 		return doc, doc.syntaxError(err)
 	}
@@ -179,8 +183,9 @@ func (doc *document) syntaxError(err error) error {
 	return doc.errorAt(e.GetToken(), errors.New(message))
 }
 
-func (f *File) lineOf(place *token.Token) string {
-	lines := strings.Split(f.Text, "\n")
+func (f *File) lineOf(place *token.Token) string { return lineAt(strings.Split(f.Text, "\n"), place) }
+
+func lineAt(lines []string, place *token.Token) string {
 	return lines[min(max(place.Position.Line, 1), len(lines))-1]
 }
 
