@@ -25,6 +25,7 @@ func suites() []suite {
 		{"store", func() {}, measureStore},
 		{"rules", func() {}, measureRules},
 		{"guard", installGuards, measureGuard},
+		{"snapshots", func() {}, measureSnapshots},
 		{"files", installFilesystem, measureFiles},
 		{"declared", installDatabases, measureDeclared},
 		{"explore", installExplorers, measureExplore},
