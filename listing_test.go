@@ -195,6 +195,7 @@ func TestSearchFindsInAnyScript(t *testing.T) {
 	registry := registryOf(numberedSource("a", 300))
 	err := registry.Add(
 		describedTool("issueCreateComment", "Add a remark.", miniclaw.Irreversible),
+		describedTool("issueCreateIssue", "Opens one, with a title and whatever else is given.", miniclaw.Irreversible),
 		describedTool("trains", "查询12306余票信息", miniclaw.Read),
 		describedTool("orders", "Возвращает заказы клиента", miniclaw.Read),
 		describedTool("menu", "Le menu du café", miniclaw.Read),
@@ -205,6 +206,7 @@ func TestSearchFindsInAnyScript(t *testing.T) {
 
 	for query, want := range map[string]string{
 		"creating comments on an issue": "issueCreateComment [irreversible]",
+		"create an issue":               "issueCreateIssue ",
 		"issuecreatecomment":            "issueCreateComment",
 		"火车余票":                          "trains [read]",
 		"список заказов":                "orders",

@@ -56,7 +56,7 @@ func newDocument(tool *Tool) rank.Document {
 	const maxDescription = 1000 // the rest is seldom about what the tool is for
 
 	var d rank.Document
-	d.Add(tool.Name, 3)
+	d.AddName(tool.Name, 3)
 	d.Add(tool.Title, 2)
 	d.Add(clip.Text(tool.Description, maxDescription), 1)
 	d.Add(tool.Category, 1)

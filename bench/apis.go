@@ -92,7 +92,7 @@ func serveRecorded(mux *http.ServeMux, address string) string {
 		check(json.Unmarshal(line, &recorded))
 
 		name := regexp.MustCompile(`[^A-Za-z0-9]+`).ReplaceAllString(recorded.Server, "-")
-		name = name[:min(len(name), 16)] + fmt.Sprint(len(config)) // short, so that no tool's name is cut
+		name = fmt.Sprintf("%.16s%d", name, len(config)) // short, so that no tool's name is cut
 		server := mcp.NewServer(&mcp.Implementation{Name: name}, nil)
 		for _, tool := range recorded.Tools {
 			server.AddTool(tool, nil)

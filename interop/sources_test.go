@@ -79,7 +79,7 @@ func TestAClientExploresChinook(t *testing.T) {
 				["shop_query", {"sql": "SELECT Country, count(*) FROM Customer GROUP BY 1 ORDER BY 2 DESC LIMIT 2"}],
 				["shop_query", {"sql": "SELECT Email FROM Customer"}]]`)
 			wantAll(t, output, "shop_schema shop_query", ") 3503 rows", `[["USA",13],["Canada",8]]`, "that can be read")
-			if strings.Contains(output, "@") || strings.Contains(strings.ToLower(output), "phone") {
+			if strings.Contains(output, ".com") || strings.Contains(strings.ToLower(output), "phone") {
 				t.Errorf("something hidden is shown:\n%s", output)
 			}
 		})

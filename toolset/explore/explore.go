@@ -22,6 +22,7 @@ import (
 	"github.com/miniclaw/miniclaw/internal/config"
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/toolset"
+	"github.com/miniclaw/miniclaw/toolset/internal/sqldb"
 )
 
 // A Source is one entry of the config's sources.
@@ -126,7 +127,8 @@ func (d *Database) Tools() []miniclaw.Tool {
 	query := miniclaw.NewTool(d.name+"_query", about, func(ctx context.Context, args queryArgs) (miniclaw.Result, error) {
 		return d.query(ctx, args.SQL)
 	})
-	query.GrantedByName = true // it sees past the row filters of declared tools
+	query.Cooperative = d.kind == sqldb.Postgres // SQLite finishes a function first, and MySQL is sent a KILL
+	query.GrantedByName = true                   // it sees past the row filters of declared tools
 
 	tools := []miniclaw.Tool{schema, query}
 	for i := range tools {

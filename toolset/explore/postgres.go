@@ -111,22 +111,26 @@ func (p postgres) query(ctx context.Context, text string, result *sqldb.Table) e
 // newQueryBatch runs text in one round trip, inside a read-only transaction. The
 // rollback takes back any setting, but not the advisory locks.
 func newQueryBatch(ctx context.Context, conn *pgx.Conn, text string, maxRows int) (*pgconn.Batch, error) {
-	var fixed []string
-	for _, statement := range []string{"BEGIN READ ONLY", "ROLLBACK", "SELECT FROM pg_catalog.pg_advisory_unlock_all()"} {
+	// The server keeps the deadline too, in case we are killed. It is in whole
+	// seconds, so that there are few such statements to prepare, and ours comes first.
+	deadline, _ := ctx.Deadline()
+	timeout := fmt.Sprintf("SET LOCAL statement_timeout = '%ds'", max(time.Until(deadline), 0)/time.Second+2)
+	const begin, rollback, unlock = "BEGIN READ ONLY", "ROLLBACK", "SELECT FROM pg_catalog.pg_advisory_unlock_all()"
+
+	names := map[string]string{}
+	for _, statement := range []string{begin, timeout, rollback, unlock} {
 		prepared, err := conn.Prepare(ctx, statement, statement)
 		if err != nil {
 			return nil, err
 		}
-		fixed = append(fixed, prepared.Name)
+		names[statement] = prepared.Name
 	}
 
 	batch := &pgconn.Batch{}
 	add := func(statement string) { batch.ExecParams(statement, nil, nil, nil, nil) }
-	batch.ExecPrepared(fixed[0], nil, nil, nil)
-	if deadline, ok := ctx.Deadline(); ok { // in case we are killed; our own deadline comes first
-		const margin = 100 * time.Millisecond
-		add(fmt.Sprint("SET LOCAL statement_timeout = ", max(time.Until(deadline), 0).Milliseconds()+margin.Milliseconds()))
-	}
+	addPrepared := func(statement string) { batch.ExecPrepared(names[statement], nil, nil, nil) }
+	addPrepared(begin)
+	addPrepared(timeout)
 
 	switch explain := explainPrefix().FindString(text); {
 	case explain != "":
@@ -139,8 +143,8 @@ func newQueryBatch(ctx context.Context, conn *pgx.Conn, text string, maxRows int
 		add("FETCH " + strconv.Itoa(maxRows+1) + " FROM explore") // one more shows that there are more
 	}
 
-	batch.ExecPrepared(fixed[1], nil, nil, nil)
-	batch.ExecPrepared(fixed[2], nil, nil, nil)
+	addPrepared(rollback)
+	addPrepared(unlock)
 	return batch, nil
 }
 

@@ -123,7 +123,7 @@ func search(relations []*relation, term string) []*relation {
 		for _, col := range r.readable() {
 			text.WriteString(" " + col.name + " " + col.comment)
 		}
-		documents[i].Add(r.name, 3)
+		documents[i].AddName(r.name, 3)
 		documents[i].Add(text.String(), 1)
 		if fold.HasAll(r.name+" "+text.String(), words) {
 			exact = append(exact, r)

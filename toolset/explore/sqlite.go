@@ -39,7 +39,7 @@ func (s *sqlite) catalog(ctx context.Context, _ bool) (c *catalog, err error) {
 }
 
 func (s *sqlite) query(ctx context.Context, text string, result *sqldb.Table) error {
-	return s.use(ctx, func(conn *sqliteconn.Conn, policy *sqlitePolicy) error {
+	run := func(conn *sqliteconn.Conn, policy *sqlitePolicy) error {
 		if err := policy.checkJoins(text); err != nil {
 			return err
 		}
@@ -47,7 +47,12 @@ func (s *sqlite) query(ctx context.Context, text string, result *sqldb.Table) er
 			return queryError{err}
 		}
 		return nil
-	})
+	}
+
+	if len(s.source.Hide) == 0 { // the policy then does not depend on the schema
+		return s.pool.Use(ctx, func(conn *sqliteconn.Conn) error { return run(conn, &sqlitePolicy{}) })
+	}
+	return s.use(ctx, run)
 }
 
 // use calls do with a connection, and the policy for the schema as it now is.

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 )
 
 // The constants of BM25, at their usual values.
@@ -19,6 +20,7 @@ const (
 type Document struct {
 	counts map[string]float64
 	length float64
+	name   []string // the distinct terms of its name
 }
 
 // Add adds one field of the text, each of whose terms counts weight times.
@@ -32,6 +34,28 @@ func (d *Document) Add(text string, weight float64) {
 	}
 }
 
+// AddName is [Document.Add] for the text's name. The more of that a search holds, the better
+// the text ranks: for "create an issue", createIssue comes before createIssueComment.
+func (d *Document) AddName(name string, weight float64) {
+	d.Add(name, weight)
+	for _, word := range words(name) {
+		d.name = append(d.name, terms(strings.Join(camelCaseParts(word), " "))...)
+	}
+	d.name = distinct(d.name)
+}
+
+func distinct(terms []string) []string { return slices.Compact(slices.Sorted(slices.Values(terms))) }
+
+// nameShare returns how much of the name is among the wanted terms, from 0 to 1.
+func (d *Document) nameShare(wanted []string) (share float64) {
+	for _, term := range d.name {
+		if slices.Contains(wanted, term) {
+			share += 1 / float64(len(d.name))
+		}
+	}
+	return share
+}
+
 // Best returns the indexes of the documents that share a term with query, the best first.
 func Best(query string, documents []Document) []int {
 	var meanLength float64
@@ -40,7 +64,8 @@ func Best(query string, documents []Document) []int {
 	}
 
 	scores := make([]float64, len(documents))
-	for _, term := range slices.Compact(slices.Sorted(slices.Values(terms(query)))) {
+	wanted := distinct(terms(query))
+	for _, term := range wanted {
 		weight := rarity(term, documents)
 		for i, d := range documents {
 			if count := d.counts[term]; count > 0 {
@@ -53,6 +78,7 @@ func Best(query string, documents []Document) []int {
 	var found []int
 	for i, score := range scores {
 		if score > 0 {
+			scores[i] *= 1 + documents[i].nameShare(wanted)
 			found = append(found, i)
 		}
 	}
