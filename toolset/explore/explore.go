@@ -127,8 +127,8 @@ func (d *Database) Tools() []miniclaw.Tool {
 	query := miniclaw.NewTool(d.name+"_query", about, func(ctx context.Context, args queryArgs) (miniclaw.Result, error) {
 		return d.query(ctx, args.SQL)
 	})
-	query.Cooperative = d.kind == sqldb.Postgres // SQLite finishes a function first, and MySQL is sent a KILL
-	query.GrantedByName = true                   // it sees past the row filters of declared tools
+	query.Cooperative = d.kind != sqldb.MySQL // which is first sent a KILL
+	query.GrantedByName = true                // it sees past the row filters of declared tools
 
 	tools := []miniclaw.Tool{schema, query}
 	for i := range tools {

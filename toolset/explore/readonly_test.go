@@ -131,6 +131,7 @@ func TestAQueryStopsAtItsDeadline(t *testing.T) {
 	endless := map[string][]string{
 		"sqlite": {
 			"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n, customer WHERE i = 1",
+			"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n WHERE i LIKE 'a'",
 		},
 		"postgres": {"SELECT set_config('statement_timeout', '0', false), pg_sleep(600)"},
 		"mysql":    {"SELECT /*+ MAX_EXECUTION_TIME(600000) */ SLEEP(600)"},

@@ -38,7 +38,27 @@ func (s *sqlite) catalog(ctx context.Context, _ bool) (c *catalog, err error) {
 	return c, err
 }
 
+// slowFunctions take quadratic time on long values, and SQLite cannot be interrupted inside a function.
+var slowFunctions = []string{"instr", "replace", "like", "glob", "trim", "unhex"}
+
+// query returns at the deadline. If SQLite may be inside a slow function then, it is left to finish that alone.
 func (s *sqlite) query(ctx context.Context, text string, result *sqldb.Table) error {
+	lower := strings.ToLower(text)
+	if !slices.ContainsFunc(slowFunctions, func(name string) bool { return strings.Contains(lower, name) }) {
+		return s.run(ctx, text, result)
+	}
+
+	done := make(chan error, 1)
+	go func() { done <- s.run(ctx, text, result) }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (s *sqlite) run(ctx context.Context, text string, result *sqldb.Table) error {
 	run := func(conn *sqliteconn.Conn, policy *sqlitePolicy) error {
 		if err := policy.checkJoins(text); err != nil {
 			return err
