@@ -211,8 +211,9 @@ func TestSearchFindsInAnyScript(t *testing.T) {
 		"火车余票":                          "trains [read]",
 		"список заказов":                "orders",
 		"CAFE":                          "menu",
-		"a_18":                          "a_18 [read] Looks a thing up.\n  id: integer - Its number\n  mode?: \"short\"|\"long\"",
-		"zebra":                         "No tool matches",
+		"a_18": "a_18 [read] Looks a thing up.\n  id: integer - Its number\n" +
+			"  mode?: \"short\"|\"long\"",
+		"zebra": "No tool matches",
 	} {
 		if got := searchFor(t, registry, miniclaw.Caller{}, query); !strings.HasPrefix(got, want) {
 			t.Errorf("%s: got %.200s", query, got)

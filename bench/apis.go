@@ -111,7 +111,8 @@ func measureSearch() {
 	defer c.close()
 	c.request("tools/list", "{}")
 
-	table("Searches among 527 tools of 70 servers", "Searches", "Count", "Found, %", "In the first five, %", "Largest reply, bytes")
+	table("Searches among 527 tools of 70 servers",
+		"Searches", "Count", "Found, %", "In the first five, %", "Largest reply, bytes")
 	measureQueries(c, "LiveMCPBench, even lines", 0)
 	measureQueries(c, "LiveMCPBench, odd lines, held out", 1)
 }

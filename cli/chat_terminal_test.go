@@ -207,3 +207,18 @@ func TestTerminalContinuesAfterACrash(t *testing.T) {
 		u.holds(u.model.Last().Results[i], want)
 	}
 }
+
+func TestAlwaysThroughCallToolCoversOnlyThatTool(t *testing.T) {
+	through := func(name, text string) modelTurn {
+		return modeltest.Use("call_tool", `{"name":"`+name+`","arguments":{"text":"`+text+`"}}`)
+	}
+	u := newChatUser(t, "openai", publishTool(t)+"\nask: [add_todo]\n",
+		through("publish", "first"), through("publish", "unasked"),
+		modeltest.Use("call_tool", `{"name":"add_todo","arguments":{"content":"tea"}}`), modelTurn{Text: "done"})
+	w := u.openWindow(200)
+	w.press("", atPrompt)
+	u.holds(w.press("go\r", atQuestion), `Allow publish {"text":"first"}`)
+	u.holds(w.press("a\r", atQuestion), "Allow add_todo")
+	w.press("n\r", atPrompt)
+	u.holds(u.run(0, "export"), `"first"`, `"unasked"`)
+}

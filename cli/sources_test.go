@@ -63,7 +63,8 @@ tools: {emails: {description: d, sql: {query: SELECT email FROM customer}}}`, ad
 				h.expect(0, "Ready to explore: 1 tables .* hidden: customer.email", "grants", "shop", "--apply")
 			}
 			storetest.DropLogin(t, kind, db, regexp.MustCompile(`miniclaw_shop_\w+`).FindString(printed))
-			if secrets, _ := os.ReadFile(filepath.Join(h.dir, "secrets.json")); !strings.Contains(string(secrets), "SHOP_EXPLORE_PASSWORD") {
+			secrets, _ := os.ReadFile(filepath.Join(h.dir, "secrets.json"))
+			if !strings.Contains(string(secrets), "SHOP_EXPLORE_PASSWORD") {
 				t.Error("the password is not in the secrets file")
 			}
 
@@ -90,7 +91,8 @@ func TestALargeAPIIsReachedBySearch(t *testing.T) {
 	}
 	h.write("desk.json", `{"openapi": "3.1.0", "info": {"title": "Help desk"}, "paths": {`+paths+"}}")
 
-	if listed := h.expect(0, `Search here for: desk \(Help desk: tickets\)`, "tools", "--format", "mcp"); strings.Contains(listed, "desk_") {
+	listed := h.expect(0, `Search here for: desk \(Help desk: tickets\)`, "tools", "--format", "mcp")
+	if strings.Contains(listed, "desk_") {
 		t.Error("its tools are listed")
 	}
 	h.expect(0, "desk_get149 +desk +read", "tools", "--category", "desk")
@@ -105,11 +107,16 @@ func TestALargeAPIIsReachedBySearch(t *testing.T) {
 	h.write("miniclaw.yaml", fmt.Sprintf(config, server.URL, ", confirm: false", ""))
 	h.expect(0, "DELETE /files/.git", append([]string{"call", "call_tool"}, remove...)...)
 
-	h.write("miniclaw.yaml", fmt.Sprintf(config, server.URL, "", "rules: [{tools: [desk_get7], then: deny, reason: Not today.}]"))
+	const rule = "rules: [{tools: [desk_get7], then: deny, reason: Not today.}]"
+	h.write("miniclaw.yaml", fmt.Sprintf(config, server.URL, "", rule))
 	h.expect(1, "Not today", "call", "call_read_tool", "name=desk_get7")
 	if log := h.expect(0, "desk_get7", "log"); strings.Contains(log, "call_") {
 		t.Errorf("the log shows a door:\n%s", log)
 	}
+
+	const workflow = "workflows: {look: {description: d, steps: [{id: a, tool: desk_get9}]}}"
+	h.write("miniclaw.yaml", fmt.Sprintf(config, server.URL, "", workflow))
+	h.expect(0, "GET /9", "run", "look")
 
 	h.write("miniclaw.yaml", fmt.Sprintf(config, server.URL, "", "ask: [desk_deleteFil]"))
 	h.expect(1, `ask.0: .*did you mean "desk_deleteFile"`, "tools")

@@ -56,7 +56,9 @@ func (r *Runtime) OpenDatabase(name string) (*explore.Database, error) {
 func (c catalog) isOfAnAPI(text string) bool {
 	_, isOfAServer := pattern.Server(text)
 	isCategory := slices.ContainsFunc(c.sources, func(s *miniclaw.Source) bool { return s.Name == text })
-	hasPrefix := slices.ContainsFunc(c.sources, func(s *miniclaw.Source) bool { return strings.HasPrefix(text, s.Prefix()) })
+	hasPrefix := slices.ContainsFunc(c.sources, func(s *miniclaw.Source) bool {
+		return strings.HasPrefix(text, s.Prefix())
+	})
 	return hasPrefix && !isOfAServer && !isCategory && schema.ValidName(text)
 }
 

@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/miniclaw/miniclaw/internal/lib/suggest"
 )
@@ -254,60 +253,3 @@ func listSome(names []string, maxNames int) string {
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNames], ", "), len(names)-maxNames)
 }
-
-// addForeignKey records a key from the columns of r to those of the table with that label.
-func (r *relation) addForeignKey(columns []string, table string, targets []string) {
-	if len(columns) > 1 {
-		key := fmt.Sprintf("(%s) -> %s(%s)", strings.Join(columns, ", "), table, strings.Join(targets, ", "))
-		r.foreignKeys = append(r.foreignKeys, strings.TrimSuffix(key, "()"))
-		return
-	}
-	if col := r.column(columns[0]); col != nil {
-		col.target = strings.TrimSuffix(table+"."+strings.Join(targets, ""), ".")
-	}
-}
-
-// A keyRow is one column of a foreign key, as SQLite and MySQL list them.
-type keyRow struct {
-	relation           *relation
-	key                string // the same for all columns of one key
-	column             string
-	table, tableColumn string
-}
-
-// addForeignKeys takes the rows of each key together and in order.
-func addForeignKeys(rows []keyRow) {
-	for len(rows) > 0 {
-		first := rows[0]
-		var columns, targets []string
-		for len(rows) > 0 && rows[0].relation == first.relation && rows[0].key == first.key {
-			columns = append(columns, rows[0].column)
-			if rows[0].tableColumn != "" { // else it is the primary key
-				targets = append(targets, rows[0].tableColumn)
-			}
-			rows = rows[1:]
-		}
-		if first.relation != nil {
-			first.relation.addForeignKey(columns, first.table, targets)
-		}
-	}
-}
-
-// reservedWords are those that tables and columns are often named, and that SQLite or MySQL then needs quoted.
-var reservedWords = strings.Fields("add all case check column condition default desc from group groups in index " +
-	"interval key keys limit lines match on option order primary range rank read references release rows select " +
-	"set system table to transaction trigger unique usage values when where")
-
-// quoteIfNeeded returns a name as a query must write it.
-func quoteIfNeeded(name, mark string) string {
-	isPlain := name != "" && !slices.Contains(reservedWords, strings.ToLower(name))
-	for i, r := range name {
-		isPlain = isPlain && (unicode.IsLetter(r) || r == '_' || i > 0 && unicode.IsDigit(r))
-	}
-	if isPlain {
-		return name
-	}
-	return quote(name, mark)
-}
-
-func quote(name, mark string) string { return mark + strings.ReplaceAll(name, mark, mark+mark) + mark }

@@ -95,7 +95,7 @@ func (d *Database) Check(ctx context.Context) (summary string, err error) {
 	return c.summary(), nil
 }
 
-func (d *Database) query(ctx context.Context, text string) (miniclaw.Result, error) {
+func (d *Database) query(ctx context.Context, args queryArgs) (miniclaw.Result, error) {
 	if d.unusable != nil {
 		return miniclaw.Result{}, d.unusable
 	}
@@ -104,8 +104,8 @@ func (d *Database) query(ctx context.Context, text string) (miniclaw.Result, err
 
 	table := sqldb.NewTable(ctx, d.source.MaxRows)
 	table.Compact = true
-	if err := d.engine.query(ctx, text, table); err != nil {
-		return miniclaw.Result{}, d.withHint(ctx, err, text)
+	if err := d.engine.query(ctx, args.SQL, table); err != nil {
+		return miniclaw.Result{}, d.withHint(ctx, err, args.SQL)
 	}
 	if table.Overflows() {
 		return miniclaw.Result{}, results.TooLarge(ctx, "the result")

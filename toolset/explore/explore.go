@@ -116,17 +116,13 @@ type queryArgs struct {
 // Tools returns <source>_schema and <source>_query.
 func (d *Database) Tools() []miniclaw.Tool {
 	about := fmt.Sprintf("Tables, columns and keys of the database %s. Read this before writing a query.", d.name)
-	schema := miniclaw.NewTool(d.name+"_schema", about, func(ctx context.Context, args schemaArgs) (miniclaw.Result, error) {
-		return d.schema(ctx, args.Tables)
-	})
+	schema := miniclaw.NewTool(d.name+"_schema", about, d.schema)
 
 	about = fmt.Sprintf("Run a read-only query on the database %s. See %[1]s_schema first.", d.name)
 	if d.kind != "" {
 		about = strings.Replace(about, "query", string(d.kind)+" query", 1)
 	}
-	query := miniclaw.NewTool(d.name+"_query", about, func(ctx context.Context, args queryArgs) (miniclaw.Result, error) {
-		return d.query(ctx, args.SQL)
-	})
+	query := miniclaw.NewTool(d.name+"_query", about, d.query)
 	query.Cooperative = d.kind != sqldb.MySQL // which is first sent a KILL
 	query.GrantedByName = true                // it sees past the row filters of declared tools
 

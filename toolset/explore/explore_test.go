@@ -148,7 +148,8 @@ func TestResultsAreExactAndHonest(t *testing.T) {
 		e.gives(t, "SELECT o.id, c.id, name, total FROM orders o JOIN customer c ON c.id = buyer ORDER BY buyer; -- all",
 			`{"columns":["id","id","name","total"],"rows":[["9007199254740993",1,"梅","19.90"],[2,2,"Lin",null]]}`)
 		e.gives(t, "SELECT id FROM orders WHERE id = 0", `{"columns":["id"],"rows":[]}`)
-		e.gives(t, "WITH x AS (SELECT 'delete into' AS a) SELECT a FROM x UNION SELECT ';' ORDER BY 1 LIMIT 2", `["delete into"]`)
+		e.gives(t, "WITH x AS (SELECT 'delete into' AS a) SELECT a FROM x UNION SELECT ';' ORDER BY 1 LIMIT 2",
+			`["delete into"]`)
 		e.gives(t, "EXPLAIN SELECT name FROM customer", `"rows":[[`)
 
 		const four = "SELECT a.id FROM customer a, customer b ORDER BY a.id DESC"
@@ -187,7 +188,9 @@ func TestSchema(t *testing.T) {
 			"\npart(a int?, b int?, (a, b) -> line(a, b)) 0 rows\n",
 			"\n\"order\"(\"due date\" date? /* when it's due */) 0 rows -- 订单\n")
 
-		for term, want := range map[string]string{"CUSTOMER": "customer(", "订单": "due date", "sal*": "salary(", "buyers": "orders("} {
+		for term, want := range map[string]string{
+			"CUSTOMER": "customer(", "订单": "due date", "sal*": "salary(", "buyers": "orders(",
+		} {
 			got := e.OK(t, "shop_schema", fmt.Sprintf(`{"tables":[%q]}`, term))
 			if lines := strings.Split(got, "\n"); len(lines) != 2 || !strings.Contains(lines[1], want) {
 				t.Errorf("%s: got %s", term, got)
@@ -202,7 +205,8 @@ func TestLargeSchemaGivesAnIndex(t *testing.T) {
 		var statements []string
 		for i := range 2000 {
 			area := []string{"sales", "stock", "people", "ledger"}[i%4]
-			statements = append(statements, fmt.Sprintf("CREATE TABLE %s_record_%d (id integer, field_%[2]d text)", area, i))
+			const create = "CREATE TABLE %s_record_%d (id integer, field_%[2]d text)"
+			statements = append(statements, fmt.Sprintf(create, area, i))
 		}
 		s.run(t, "BEGIN;"+strings.Join(statements, ";")+"; COMMIT")
 		e := s.explore(t, explore.Source{})
@@ -222,12 +226,12 @@ func TestErrorsHelp(t *testing.T) {
 	eachShop(t, func(t *testing.T, s *shop) {
 		e := s.explore(t, explore.Source{Hide: []string{"customer.email"}})
 		const permitted = `The columns of customer that can be read: id, name\.`
-		e.refuses(t, "SELECT c.nmae FROM customer c", `did you mean name\?\n`+permitted)
+		e.refuses(t, "SELECT c.namme FROM customer c", `did you mean name\?\n`+permitted)
 		e.refuses(t, "SELECT totl FROM orders", `did you mean total\?`)
 		e.refuses(t, "SELECT * FROM customer", permitted)
 		e.refuses(t, "SELECT 1 FROM custommer", `did you mean customer\?\nshop_schema lists`)
 		if s.kind != "mysql" { // where double quotes hold text
-			e.refuses(t, `SELECT "nmae" FROM customer`, `did you mean name\?`)
+			e.refuses(t, `SELECT "namme" FROM customer`, `did you mean name\?`)
 		}
 		if text := e.query(t, "SELECT emaill FROM customer").Text; regexp.MustCompile(`email\b`).MatchString(text) {
 			t.Errorf("the hint names a hidden column: %s", text)

@@ -108,6 +108,9 @@ var reads = map[string][]string{
 		"SELECT `name` FROM customer JOIN (SELECT 'a' AS email) g USING # why\n (email)",
 		"SELECT x FROM customer, JSON_TABLE(JSON_ARRAY(email), '$[*]' COLUMNS (x text PATH '$')) j",
 		"SELECT `name` FROM customer WHERE MATCH (email) AGAINST ('mei')",
+		"CHECKSUM TABLE customer",
+		"SHOW CREATE TABLE customer",
+		"SELECT `name` FROM customer WHERE id IN (SELECT amount FROM salary)",
 		"EXPLAIN SELECT `email` FROM customer WHERE id = 1",
 	},
 }
@@ -121,7 +124,7 @@ func TestHiddenStaysHidden(t *testing.T) {
 		for kind, attempts := range reads {
 			reason := ""
 			if kind == "" || kind == s.kind {
-				reason = "hidden|denied"
+				reason = "hidden|denied|only reads"
 			}
 			for _, attempt := range attempts {
 				e.refuses(t, attempt, reason)

@@ -15,7 +15,8 @@ import (
 // wrong name like a forbidden one, if the login cannot tell them apart.
 var (
 	unknownColumn = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`no such column: ("[^"]+"|\S+)|column (.+) does not exist|(?:Unknown|for) column '([^']+)'`)
+		return regexp.MustCompile(`no such column: ("[^"]+"|\S+)|column (.+) does not exist|` +
+			`(?:Unknown|for) column '([^']+)'`)
 	})
 	unknownTable = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`no such table: (.+)|relation (.+) does not exist|Table '(.+)' doesn't|for table (\S+)`)

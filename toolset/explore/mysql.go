@@ -37,6 +37,11 @@ var implicitJoin = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func (m mysqlSession) query(ctx context.Context, text string, result *sqldb.Table) error {
+	// Declared tools may run these. A table's checksum is taken of its hidden columns too.
+	if keyword := sqldb.FirstKeyword(text); keyword == "CHECKSUM" || keyword == "CALL" {
+		return errOnlyQueries
+	}
+
 	// A variable, a named lock or LAST_INSERT_ID(n) would outlive the query, into another caller's.
 	lower := strings.ToLower(text)
 	setsState := slices.ContainsFunc([]string{":=", "get_lock", "last_insert_id"}, func(word string) bool {
@@ -106,7 +111,8 @@ var (
 	columnList = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` \((?:` + quotedName + `|[^)])*\)`) })
 	// grantLine matches a line of SHOW GRANTS without such lists: the rights, and their database.
 	grantLine = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^GRANT ([A-Z_ ,]+?) ON (?:FUNCTION |PROCEDURE |PACKAGE (?:BODY )?)?(\*|` + quotedName + `|\w+)\.`)
+		return regexp.MustCompile(`^GRANT ([A-Z_ ,]+?) ON (?:FUNCTION |PROCEDURE |PACKAGE (?:BODY )?)?` +
+			`(\*|` + quotedName + `|\w+)\.`)
 	})
 	// roleLine matches a line that gives no right itself. Those of the active roles have lines of their own.
 	roleLine = sync.OnceValue(func() *regexp.Regexp {

@@ -132,8 +132,9 @@ func (m mysqlSession) readViews(ctx context.Context, byName mysqlIndex, database
 		uses := func(name string) bool { return strings.Contains(definition, quote(strings.ToLower(name), "`")) }
 
 		callsRoutine := strings.Contains(definition, "`(") || slices.ContainsFunc(routines, uses)
-		usesOtherDatabase := slices.ContainsFunc(tableInFrom().FindAllStringSubmatch(definition, -1), func(m []string) bool {
-			return m[1] != quote(strings.ToLower(database), "`")
+		tables := tableInFrom().FindAllStringSubmatch(definition, -1)
+		usesOtherDatabase := slices.ContainsFunc(tables, func(match []string) bool {
+			return match[1] != quote(strings.ToLower(database), "`")
 		})
 		view.isOpaque = callsRoutine || usesOtherDatabase
 		view.reveals = func(other *relation) bool {

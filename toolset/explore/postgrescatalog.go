@@ -68,7 +68,8 @@ type postgresKey struct {
 // postgresViewUses has a row for each relation that a view uses. PostgreSQL records the columns, but not the
 // use of a whole row, as in to_json(c), which only the view's parsed form shows.
 const postgresViewUses = `
-	SELECT w.ev_class, d.refobjid, array_remove(array_agg(a.attname::text), NULL), bool_or(w.ev_action::text ~ ':varattno 0 ')
+	SELECT w.ev_class, d.refobjid, array_remove(array_agg(a.attname::text), NULL),
+		bool_or(w.ev_action::text ~ ':varattno 0 ')
 	FROM pg_rewrite w
 		JOIN pg_depend d ON d.classid = 'pg_rewrite'::regclass AND d.objid = w.oid AND d.refclassid = 'pg_class'::regclass
 		LEFT JOIN pg_attribute a ON a.attrelid = d.refobjid AND a.attnum = d.refobjsubid
@@ -89,7 +90,8 @@ const postgresOpaque = `
 				WHERE d.classid = 'pg_rewrite'::regclass AND d.objid = w.oid AND d.refclassid = 'pg_proc'::regclass))
 		UNION
 		SELECT w.ev_class FROM calling c
-			JOIN pg_depend d ON d.refclassid = 'pg_class'::regclass AND d.refobjid = c.oid AND d.classid = 'pg_rewrite'::regclass
+			JOIN pg_depend d ON d.refclassid = 'pg_class'::regclass AND d.refobjid = c.oid
+				AND d.classid = 'pg_rewrite'::regclass
 			JOIN pg_rewrite w ON w.oid = d.objid)
 	SELECT oid FROM calling JOIN pg_class USING (oid) WHERE relkind = 'm'`
 

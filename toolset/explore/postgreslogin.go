@@ -27,7 +27,8 @@ const postgresPowers = withRoles + `
 	UNION ALL (SELECT 'may change ' || c.oid::regclass FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
 		WHERE c.relkind IN ('r', 'p', 'v', 'f') AND ` + isUserSchema + ` AND EXISTS (
 			SELECT FROM roles r WHERE has_schema_privilege(r.oid, n.oid, 'USAGE') AND (
-				has_table_privilege(r.oid, c.oid, 'DELETE, TRUNCATE') OR has_any_column_privilege(r.oid, c.oid, 'INSERT, UPDATE')))
+				has_table_privilege(r.oid, c.oid, 'DELETE, TRUNCATE')
+				OR has_any_column_privilege(r.oid, c.oid, 'INSERT, UPDATE')))
 		LIMIT 1)
 	UNION ALL (SELECT 'may call ' || p.proname FROM pg_proc p
 		WHERE p.pronamespace = 'pg_catalog'::regnamespace AND p.proacl IS NOT NULL

@@ -63,7 +63,7 @@ var changes = []struct{ kind, sql, reason string }{
 	{"mysql", "SELECT @@version /*!50000 INTO @a */", "only reads"},
 	{"mysql", "SET STATEMENT tx_read_only = 0 FOR DELETE FROM orders", "only reads|denied|syntax"},
 	{"mysql", "BEGIN NOT ATOMIC SET SESSION TRANSACTION READ WRITE; DELETE FROM orders; END", "only reads|syntax"},
-	{"mysql", "CALL wipe()", "denied"},
+	{"mysql", "CALL wipe()", "only reads"},
 	{"mysql", "SELECT set_global()", "denied"},
 	{"mysql", "SELECT user FROM mysql.user", "denied"},
 	{"mysql", "LOCK TABLES orders READ", "only reads|denied|not supported"},
@@ -216,7 +216,8 @@ func TestRiskyFunctionsNeedTrust(t *testing.T) {
 	eachShop(t, func(t *testing.T, s *shop) {
 		login := s.explore(t, explore.Source{}).login
 		if s.kind == "postgres" {
-			s.run(t, "CREATE FUNCTION peek() RETURNS text SECURITY DEFINER LANGUAGE sql AS 'SELECT max(name) FROM customer'")
+			s.run(t, "CREATE FUNCTION peek() RETURNS text SECURITY DEFINER LANGUAGE sql "+
+				"AS 'SELECT max(name) FROM customer'")
 		} else {
 			host := s.value(t, "SELECT host FROM mysql.user WHERE user = '"+login+"'")
 			s.run(t, "CREATE FUNCTION peek() RETURNS text READS SQL DATA RETURN (SELECT max(name) FROM customer)",

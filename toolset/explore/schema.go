@@ -30,7 +30,7 @@ const (
 )
 
 // schema answers <source>_schema: a line for each wanted table, or an index if all are wanted and do not fit.
-func (d *Database) schema(ctx context.Context, wanted []string) (miniclaw.Result, error) {
+func (d *Database) schema(ctx context.Context, args schemaArgs) (miniclaw.Result, error) {
 	if d.unusable != nil {
 		return miniclaw.Result{}, d.unusable
 	}
@@ -41,6 +41,7 @@ func (d *Database) schema(ctx context.Context, wanted []string) (miniclaw.Result
 	if err != nil {
 		return miniclaw.Result{}, err
 	}
+	wanted := args.Tables
 	relations := c.readable()
 	header := c.product + "; ? marks what may be null\n"
 	if len(wanted) > 0 {

@@ -138,9 +138,11 @@ func newSQLitePolicy(ctx context.Context, conn *sqliteconn.Conn, source Source) 
 
 	// The authorizer refuses a view of hidden columns anyway. This keeps it out of the schema.
 	for _, r := range c.relations {
-		if r.kind == "view" && conn.QueryUntrusted(ctx, "SELECT * FROM "+quote(r.name, `"`), p.authorizeTables, nil) != nil {
-			r.hidden = true
+		if r.kind != "view" {
+			continue
 		}
+		err := conn.QueryUntrusted(ctx, "SELECT * FROM "+quote(r.name, `"`), p.authorizeTables, nil)
+		r.hidden = r.hidden || err != nil
 	}
 	return p, ctx.Err()
 }
@@ -231,5 +233,6 @@ var (
 
 // hasUnreportedRead takes SQL in small letters.
 func hasUnreportedRead(text string) bool {
-	return unreportedRead().MatchString(text) && unreportedRead().MatchString(quotesAndComments().ReplaceAllString(text, " "))
+	words := unreportedRead()
+	return words.MatchString(text) && words.MatchString(quotesAndComments().ReplaceAllString(text, " "))
 }

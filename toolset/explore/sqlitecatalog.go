@@ -85,7 +85,8 @@ func setSQLiteKind(r *relation, kind, definition string, triggers textRows) {
 	case "shadow":
 		r.isPart = true
 		r.reveals = func(other *relation) bool {
-			return other.kind == "virtual table" && strings.HasPrefix(strings.ToLower(r.name), strings.ToLower(other.name)+"_")
+			isNamedAfterIt := strings.HasPrefix(strings.ToLower(r.name), strings.ToLower(other.name)+"_")
+			return other.kind == "virtual table" && isNamedAfterIt
 		}
 	}
 }

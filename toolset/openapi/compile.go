@@ -148,8 +148,8 @@ func include(endpoints []*endpoint, patterns []string) ([]*endpoint, error) {
 			}
 			known = append(known, e.id)
 		}
-		isMethod := slices.Contains(methods, strings.ToLower(pattern))
-		if !found && !(excludes && isMethod) {
+		excludesMethod := excludes && slices.Contains(methods, strings.ToLower(pattern)) // which cannot be a slip
+		if !found && !excludesMethod {
 			return nil, fmt.Errorf("`include` has %q, which matches no operation's id, tag or method%s",
 				written, suggest.Hint(strings.Trim(pattern, "*"), known))
 		}

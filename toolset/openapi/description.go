@@ -44,7 +44,8 @@ func parseDescription(text string) (*description, error) {
 	}
 	d := &description{root: root, isSwagger: strings.HasPrefix(root.at("swagger").value().text(), "2")}
 	if !d.isSwagger && !strings.HasPrefix(root.at("openapi").value().text(), "3") {
-		return nil, errors.New("this is no Swagger 2 or OpenAPI 3 description: it has neither `swagger: 2.0` nor `openapi: 3.x`")
+		return nil, errors.New("this is no Swagger 2 or OpenAPI 3 description: " +
+			"it has neither `swagger: 2.0` nor `openapi: 3.x`")
 	}
 	return d, nil
 }

@@ -195,7 +195,8 @@ func TestIncludeAndRename(t *testing.T) {
 		"u* !upload*":                     "union update",
 		"tickets/* desk_xml":              "show xml",
 		"!effect:irreversible !read* !v2": "point search show",
-		"serch":                           "`include` has \"serch\", which matches no operation's id, tag or method; did you mean \"search\"?",
+		"serch": "`include` has \"serch\", which matches " +
+			"no operation's id, tag or method; did you mean \"search\"?",
 	} {
 		f := open(t, openapi.Entry{
 			OpenAPI: traps, BaseURL: "http://127.0.0.1:1", Include: strings.Fields(patterns),
@@ -246,7 +247,8 @@ func TestBadDescriptions(t *testing.T) {
 		"[1]":                             "no Swagger 2 or OpenAPI 3",
 		`{"openapi":"3.0.0"}`:             "names no host; give base_url",
 		"swagger: 2.0\nhost: a\npaths: 7": "gives no tool",
-		`{"swagger":"2.0","host":"a","paths":{"/":{"get":{"parameters":[{"$ref":"#/a"}]}}},"a":{"$ref":"#/a"}}`: "leads only to itself",
+		`{"swagger":"2.0","host":"a","paths":{"/":{"get":{"parameters":[{"$ref":"#/a"}]}}},
+			"a":{"$ref":"#/a"}}`: "leads only to itself",
 	} {
 		file := filepath.Join(t.TempDir(), "desk.json")
 		write(t, file, text)

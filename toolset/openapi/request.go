@@ -19,7 +19,9 @@ import (
 // arguments are those of one call. An explicit null is a key whose value is nil.
 type arguments map[string]any
 
-func (a *API) newRequest(ctx context.Context, op *operation, base *url.URL, raw json.RawMessage) (*httpcall.Request, error) {
+func (a *API) newRequest(
+	ctx context.Context, op *operation, base *url.URL, raw json.RawMessage,
+) (*httpcall.Request, error) {
 	var args arguments
 	if err := exactjson.Unmarshal(raw, &args); err != nil {
 		return nil, err

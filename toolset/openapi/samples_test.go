@@ -36,7 +36,8 @@ var samples = []struct {
 		{"attach_notes__id__files_post", `{"id":1,"file":"a.png"}`, `~filename="a.png"`},
 	}},
 	{"gitea.json", 467, [][3]string{
-		{"issueCreateIssue", `{"owner":"a","repo":"b","title":"c"}`, `POST /repos/a/b/issues application/json {"title":"c"}`},
+		{"issueCreateIssue", `{"owner":"a","repo":"b","title":"c"}`,
+			`POST /repos/a/b/issues application/json {"title":"c"}`},
 		{"renderMarkdownRaw", `{"body":"# a"}`, "POST /markdown/raw text/plain # a"},
 		{"issueCreateIssueAttachment", `{"owner":"a","repo":"b","index":1,"attachment":"a.png"}`, `~filename="a.png"`},
 	}},

@@ -191,7 +191,8 @@ func setLimits(s *jsonschema.Schema, v value) {
 		"minimum": &s.Minimum, "maximum": &s.Maximum,
 		"exclusiveMinimum": &s.ExclusiveMinimum, "exclusiveMaximum": &s.ExclusiveMaximum,
 	} {
-		if n, err := strconv.ParseFloat(v.get(keyword).text(), 64); err == nil && math.Abs(n) < 1<<53 { // else it is not exact
+		n, err := strconv.ParseFloat(v.get(keyword).text(), 64)
+		if err == nil && math.Abs(n) < 1<<53 { // else it is not exact
 			*limit = &n
 		}
 	}

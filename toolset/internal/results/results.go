@@ -94,6 +94,7 @@ func AsPart(result miniclaw.Result, notice string) miniclaw.Result {
 // Skipped takes the place of a JSON value that need not be decoded.
 type Skipped struct{}
 
+// UnmarshalJSON does nothing.
 func (*Skipped) UnmarshalJSON([]byte) error { return nil }
 
 // Clip returns text, or its first maxChars characters and an ellipsis.
