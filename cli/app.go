@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"runtime/debug"
 	"strings"
@@ -59,7 +60,7 @@ func (a App) Run(ctx context.Context, args []string, stdin io.Reader, stdout, st
 		exit = exitError{2, fmt.Errorf("%w\nRun '%s --help' for usage", err, command.CommandPath())}
 	}
 	if exit.cause != nil {
-		p.notef("%s: %v", p.name(), exit.cause)
+		p.note(slog.LevelError, fmt.Sprintf("%s: %v", p.name(), exit.cause))
 	}
 	return exit.status
 }
@@ -114,6 +115,8 @@ func (p *program) rootCommand() *cobra.Command {
 		p.rejectCommand(),
 		p.exportCommand(),
 		p.importCommand(),
+		p.backupCommand(),
+		p.restoreCommand(),
 		p.tokenCommand(),
 		p.consoleCommand(),
 	)

@@ -72,6 +72,7 @@ type replica struct {
 	*team
 	url, link, owner string
 	stop             func() (log string)
+	process          *os.Process // nil if it runs in this one
 }
 
 func (m *team) serve(flags ...string) replica {
@@ -102,7 +103,7 @@ func (m *team) serve(flags ...string) replica {
 	r := replica{m, link[1], link[2], strings.TrimSpace(string(token)), sync.OnceValue(func() string {
 		cancel()
 		return <-log
-	})}
+	}), nil}
 	m.t.Cleanup(func() { m.client.CloseIdleConnections(); r.stop() })
 	return r
 }

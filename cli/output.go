@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
+	"log/slog"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -39,5 +41,14 @@ func (p *program) printTable(header []string, rows [][]string, ifEmpty string) e
 
 // notef writes a line for the user to stderr.
 func (p *program) notef(format string, args ...any) {
-	fmt.Fprintln(p.stderr, terminal.Clean(p.options.Secrets.Mask(fmt.Sprintf(format, args...))))
+	p.note(slog.LevelInfo, fmt.Sprintf(format, args...))
+}
+
+// note takes the level that the line has in a log in JSON.
+func (p *program) note(level slog.Level, line string) {
+	if p.logsJSON {
+		p.logger().Log(context.Background(), level, line)
+		return
+	}
+	fmt.Fprintln(p.stderr, terminal.Clean(p.options.Secrets.Mask(line)))
 }

@@ -5,15 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/host"
 	"github.com/miniclaw/miniclaw/internal/install"
+	"github.com/miniclaw/miniclaw/internal/lib/tracing"
+	"github.com/miniclaw/miniclaw/internal/telemetry"
 )
 
 // A program is one run of an [App]. The flags that every command takes fill in its options.
@@ -21,6 +23,7 @@ type program struct {
 	options        host.Options
 	stdin          io.Reader
 	stdout, stderr io.Writer
+	logsJSON       bool
 }
 
 func (p *program) name() string { return p.options.Name }
@@ -56,13 +59,32 @@ func plain(do func(ctx context.Context, args []string) error) cobraFunc {
 // withRuntime opens the runtime for an action, and closes it afterwards.
 func (p *program) withRuntime(do action) cobraFunc {
 	return plain(func(ctx context.Context, args []string) error {
+		defer p.startTracing(ctx)()
 		r, err := p.open()
 		if err != nil {
 			return err
 		}
 		defer p.close(r)
-		return do(ctx, r, args)
+		return do(tracing.With(ctx, p.options.Tracer), r, args)
 	})
+}
+
+// startTracing has every call traced, if the environment asks for that. A fault in it stops nothing else.
+func (p *program) startTracing(ctx context.Context) (stop func()) {
+	tracer, err := telemetry.NewTracer(ctx, p.name(), p.options.Version)
+	if err != nil {
+		p.notef("%s: no traces are sent: %v", p.name(), err)
+	}
+	if tracer == nil {
+		return func() {}
+	}
+	p.options.Tracer = tracer
+	p.options.Hooks = append([]miniclaw.Hook{tracer.Hook()}, p.options.Hooks...)
+	return func() {
+		if err := tracer.Close(); err != nil {
+			p.notef("%s: some traces were not sent: %v", p.name(), err)
+		}
+	}
 }
 
 // run is withRuntime for most commands: Ctrl-C, or a signal to end, cancels their
@@ -100,16 +122,6 @@ func (p *program) close(r *host.Runtime) {
 	if err := r.Close(); err != nil {
 		p.notef("%s: %v", p.name(), err)
 	}
-}
-
-// maskLog sends the process's log to stderr, without secrets.
-func (p *program) maskLog() { slog.SetDefault(slog.New(slog.NewTextHandler(maskedWriter{p}, nil))) }
-
-type maskedWriter struct{ p *program }
-
-func (w maskedWriter) Write(line []byte) (int, error) {
-	_, err := io.WriteString(w.p.stderr, w.p.options.Secrets.Mask(string(line)))
-	return len(line), err
 }
 
 // withEnvFileFlag is for the worker, whose service manager cannot hold every variable.

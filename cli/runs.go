@@ -28,10 +28,7 @@ func (p *program) runsCommand() *cobra.Command {
 			if len(args) == 1 {
 				return p.showRun(ctx, r, args[0], asJSON)
 			}
-			switch workflow.Status(status) {
-			case "", workflow.Running, workflow.Waiting, workflow.Failed,
-				workflow.Done, workflow.Rejected, workflow.Cancelled:
-			default:
+			if status != "" && !slices.Contains(workflow.Statuses(), workflow.Status(status)) {
 				return usagef("--status is one of running, waiting, failed, done, rejected and cancelled")
 			}
 			if limit < 1 {

@@ -3,32 +3,42 @@ package cli
 import (
 	"context"
 	"os"
-	"sync"
+	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/miniclaw/miniclaw/internal/console"
 	"github.com/miniclaw/miniclaw/internal/db"
 	"github.com/miniclaw/miniclaw/internal/host"
 	"github.com/miniclaw/miniclaw/internal/lib/terminal"
+	"github.com/miniclaw/miniclaw/internal/service"
+	"github.com/miniclaw/miniclaw/internal/telemetry"
 	"github.com/miniclaw/miniclaw/internal/web"
-	"github.com/miniclaw/miniclaw/mcpserver"
 )
 
 func (p *program) serveCommand() *cobra.Command {
 	var address web.Address
-	var rate int
+	var options service.HTTPOptions
 	command := &cobra.Command{
 		Use:   "serve [DIR…]",
 		Short: "Serve the tools over MCP, on stdio or HTTP",
 		Long:  "Serve the tools over MCP, on stdio or HTTP. Each DIR is a --root.",
 		// A bundle can pass the folders that its user picks only in this way.
-		PreRun: func(_ *cobra.Command, dirs []string) { p.options.Files.Roots = append(p.options.Files.Roots, dirs...) },
-		RunE: p.run(func(ctx context.Context, r *host.Runtime, _ []string) error {
-			if address == (web.Address{}) {
-				return p.serveStdio(ctx, r)
+		PreRun: func(_ *cobra.Command, dirs []string) {
+			p.options.Files.Roots = append(p.options.Files.Roots, dirs...)
+			if address.Listen != "" {
+				options.Metrics = telemetry.NewMetrics()
+				p.options.Hooks = append(slices.Clip(p.options.Hooks), options.Metrics.Hook())
 			}
-			return p.serveHTTP(ctx, r, address, rate)
+		},
+		RunE: p.runService(func(ctx context.Context, r *host.Runtime, hangups <-chan os.Signal) error {
+			if address == (web.Address{}) {
+				return p.serveStdio(ctx, r, hangups)
+			}
+			if err := p.listen(ctx, r, address, &options); err != nil {
+				return err
+			}
+			defer options.Listener.Close()
+			return service.HTTP(ctx, r, hangups, options)
 		}),
 	}
 	flags := command.Flags()
@@ -39,68 +49,56 @@ func (p *program) serveCommand() *cobra.Command {
 	flags.StringVar(&address.TLSKey, "tls-key", "", "the certificate's private key, as a PEM `FILE`")
 	flags.StringVar(&address.Proxy, "behind-proxy", "", "say that a proxy with this public `URL` stands in front "+
 		"and adds TLS")
-	flags.IntVar(&rate, "rate", 500, "let each member send `N` requests a second")
+	flags.IntVar(&options.Rate, "rate", 500, "let each member send `N` requests a second")
 	command.MarkFlagsRequiredTogether("tls-cert", "tls-key")
-	return command
+	return p.withLogFormatFlag(command)
 }
 
-func (p *program) serveStdio(ctx context.Context, r *host.Runtime) error {
+func (p *program) serveStdio(ctx context.Context, r *host.Runtime, hangups <-chan os.Signal) error {
 	if terminal.Is(p.stdin) {
 		p.notef("Speaking MCP on stdin and stdout, for a client to start. To try a tool, run `%s call get_time`.", p.name())
 	}
-	if p.stdin == os.Stdin && p.stdout == os.Stdout {
-		return r.NewMCPServer().ServeStdio(ctx)
-	}
-	return r.NewMCPServer().Serve(ctx, p.stdin, p.stdout)
+	return service.Stdio(ctx, r, hangups, p.stdin, p.stdout)
 }
 
-func (p *program) serveHTTP(ctx context.Context, r *host.Runtime, address web.Address, rate int) error {
-	if address.Listen == "" || rate < 1 {
+// listen opens the port for options, and says how to get in.
+func (p *program) listen(ctx context.Context, r *host.Runtime, address web.Address, options *service.HTTPOptions) error {
+	if address.Listen == "" || options.Rate < 1 {
 		return usagef("these flags need --http ADDR, and --rate is at least 1")
 	}
-	token, place, err := r.OwnerToken(ctx)
+	_, place, err := r.OwnerToken(ctx)
 	if err != nil {
 		return err
 	}
-	listener, err := web.Listen(address)
-	if err != nil {
+	if options.Listener, err = web.Listen(address); err != nil {
 		return err
-	}
-	door := r.Access.NewDoor(token)
-	p.notef("MCP:     %s/mcp (the owner's token is in %s)", listener.URL, place)
-	if link, err := signInLink(ctx, r, listener.URL.String()); err != nil {
-		p.notef("Console: %s (no sign-in link: %v)", listener.URL, err)
-	} else {
-		p.notef("Console: %s (works once, for 15 minutes)", link)
 	}
 
-	var worker sync.WaitGroup
-	defer worker.Wait()
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	if !p.options.ReadOnly { // such a server changes nothing, by a schedule either
-		worker.Go(func() { r.Work(ctx) })
+	url := options.Listener.URL.String()
+	p.notef("MCP:     %s/mcp (clients sign in, or send a token; the owner's is in %s)", url, place)
+	link, err := signInLink(ctx, r, url)
+	switch {
+	case err != nil:
+		p.notef("Console: %s (no sign-in link: %v)", url, err)
+	case p.logsJSON: // such a log is read by many
+		p.notef("Console: %s (`%s console` prints a sign-in link)", url, p.name())
+	default:
+		p.notef("Console: %s (works once, for 15 minutes)", link)
 	}
-	return listener.Serve(ctx, web.Site{
-		Door:    door,
-		Rate:    rate,
-		MCP:     r.NewMCPServer().Handler(ctx, mcpserver.HTTPOptions{BehindProxy: true, Caller: web.CallerOf}),
-		Console: console.New(r, door, listener.URL.Scheme == "https"),
-	})
+	return nil
 }
 
 func (p *program) workerCommand() *cobra.Command {
-	return &cobra.Command{
+	return p.withLogFormatFlag(&cobra.Command{
 		Use:   "worker",
 		Short: "Run schedules and reminders, and take over the runs of dead processes",
 		Args:  cobra.NoArgs,
-		RunE: p.run(func(ctx context.Context, r *host.Runtime, _ []string) error {
+		RunE: p.runService(func(ctx context.Context, r *host.Runtime, hangups <-chan os.Signal) error {
 			if _, err := r.Engine.Runs(ctx, "", "", 1); err != nil && !db.IsPostgres(r.StoreSource) {
 				return err // unlike a server's outage, this will not heal
 			}
 			p.notef("Working for %s. Ctrl-C stops.", r.Scope())
-			r.Work(ctx)
-			return nil
+			return service.Worker(ctx, r, hangups)
 		}),
-	}
+	})
 }

@@ -59,7 +59,7 @@ func (o *office) serveProcess() replica {
 	for lines := bufio.NewScanner(stderr); lines.Scan(); {
 		if link := regexp.MustCompile(`(http\S+)/signin`).FindStringSubmatch(lines.Text()); link != nil {
 			go func() { _, _ = io.Copy(io.Discard, stderr) }()
-			return replica{team: &team{t: o.t, client: &http.Client{CheckRedirect: noRedirects}}, url: link[1]}
+			return replica{team: &team{t: o.t, client: &http.Client{CheckRedirect: noRedirects}}, url: link[1], process: command.Process}
 		}
 	}
 	o.t.Fatal("the server did not start")

@@ -23,17 +23,34 @@ func (p *program) tokenCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(*cobra.Command, []string) error { return usagef("token needs create, key, list or revoke") },
 	}
-	command.AddCommand(p.createTokenCommand(), p.keyCommand(), p.listTokensCommand(), &cobra.Command{
-		Use:   "revoke NAME",
-		Short: "End a member's access; their data stays",
+	command.AddCommand(p.createTokenCommand(), p.keyCommand(), p.listTokensCommand(), p.revokeCommand())
+	return command
+}
+
+func (p *program) revokeCommand() *cobra.Command {
+	var freeName bool
+	command := &cobra.Command{
+		Use:   "revoke NAME|CLIENT",
+		Short: "End the access of a member, or of one connected client; their data stays",
 		Args:  cobra.ExactArgs(1),
 		RunE: p.run(func(ctx context.Context, r *host.Runtime, args []string) error {
-			if err := r.Access.Revoke(ctx, args[0], "cli"); err != nil {
+			connections, err := r.Access.Connections(ctx)
+			if err != nil {
+				return err
+			}
+			if slices.ContainsFunc(connections, func(c access.Connection) bool { return c.ID == args[0] }) {
+				if err := r.Access.Disconnect(ctx, args[0], "cli"); err != nil {
+					return err
+				}
+				return p.printText("Disconnected " + args[0] + ".")
+			}
+			if err := r.Access.Revoke(ctx, args[0], "cli", freeName); err != nil {
 				return err
 			}
 			return p.printText("Revoked the token of " + args[0] + ".")
 		}),
-	})
+	}
+	command.Flags().BoolVar(&freeName, "free-name", false, "let someone else have the name, such as a new holder of that e-mail address")
 	return command
 }
 
@@ -139,36 +156,4 @@ func describeRights(member access.Member) string {
 		rights += " (read-only)"
 	}
 	return rights
-}
-
-func (p *program) listTokensCommand() *cobra.Command {
-	var asJSON bool
-	command := &cobra.Command{
-		Use:   "list",
-		Short: "List the members who have a token",
-		Args:  cobra.NoArgs,
-		RunE: p.run(func(ctx context.Context, r *host.Runtime, _ []string) error {
-			members, err := r.Access.Members(ctx)
-			if err != nil {
-				return err
-			}
-			members = slices.DeleteFunc(members, func(m access.Member) bool { return m.Token == "" })
-			if asJSON {
-				return p.printJSON(members)
-			}
-			var rows [][]string
-			for _, m := range members {
-				expires := m.Expires.In(r.Owner("cli").Location()).Format(time.DateTime)
-				if m.Expires.IsZero() {
-					expires = "never"
-				} else if !m.Active() {
-					expires = "expired"
-				}
-				rows = append(rows, []string{m.Name, describeRights(m), m.Timezone, expires})
-			}
-			return p.printTable([]string{"NAME", "TOOLS", "TIME ZONE", "EXPIRES"}, rows, "Nobody has a token.")
-		}),
-	}
-	jsonFlag(command, &asJSON)
-	return command
 }

@@ -57,6 +57,7 @@ func (c *config) verdictOf(r rule) verdict {
 // loadConfig reads the user's guard.yaml, and adds the rules of those between the working directory and the project.
 func (g *Guard) loadConfig() error {
 	own := g.home + "/guard.yaml"
+	g.files = append(g.files, own)
 	c, err := readConfig(own, (*config).validate)
 	if err != nil {
 		return err
@@ -67,6 +68,7 @@ func (g *Guard) loadConfig() error {
 		file := path.Join(dir, ".miniclaw/guard.yaml")
 		// ~/.miniclaw is a home, even while MINICLAW_HOME names another.
 		if !sameFile(file, own) && !strings.EqualFold(dir, g.user) {
+			g.files = append(g.files, file)
 			added, err := readConfig(file, (*config).validateInProject)
 			if err != nil {
 				return err

@@ -35,6 +35,7 @@ type Guard struct {
 
 	secrets secretfile.List
 	config  config
+	files   []string // see Files
 	err     error
 }
 

@@ -92,6 +92,14 @@ func forgetExpired(tx *db.Tx) error {
 	return err
 }
 
+// ForgetApprovals ends every question and answer, as in a restored backup, whose yeses may have been spent since.
+func ForgetApprovals(tx *db.Tx) error {
+	if _, err := tx.Exec(`UPDATE approvals SET expires = 0`); err != nil {
+		return err
+	}
+	return forgetExpired(tx)
+}
+
 // markExpired keeps the log from showing a question as waiting after its time.
 func (s *Store) markExpired(ctx context.Context) error {
 	expired, err := db.Select(ctx, s.db, db.ScanValue[string],

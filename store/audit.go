@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -217,6 +218,6 @@ func insertAudit(tx *db.Tx, key auditKey, calls []auditedCall, batched bool, cha
 // LogEvent logs something other than a call, such as a token's creation, in the transaction that does it.
 func LogEvent(tx *db.Tx, e Entry) error {
 	event := auditedCall{At: time.Now().UnixMicro(), Args: e.Args}
-	_, err := insertAudit(tx, auditKey{e.Owner, e.Via, e.Tool, miniclaw.OK}, []auditedCall{event}, false, 0)
+	_, err := insertAudit(tx, auditKey{e.Owner, e.Via, e.Tool, cmp.Or(e.Outcome, miniclaw.OK)}, []auditedCall{event}, false, 0)
 	return err
 }

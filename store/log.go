@@ -98,9 +98,17 @@ func (r *logReader) read(tx *db.Tx) error {
 		slices.Reverse(ranges)
 	}
 
-	for _, rows := range ranges {
-		if err := r.readRange(tx, rows); err != nil || r.isFull() {
+	// Where the other filters leave few rows, one query takes ever more ranges, with the gaps between them.
+	for atOnce := 1; len(ranges) > 0 && !r.isFull(); {
+		group := ranges[:min(atOnce, len(ranges))]
+		ranges = ranges[len(group):]
+		a, b := group[0], group[len(group)-1]
+		read, err := r.readRange(tx, rowRange{min(a.first, b.first), max(a.last, b.last)})
+		if err != nil {
 			return err
+		}
+		if read < rowsPerBlock/2 {
+			atOnce *= 2
 		}
 	}
 	return nil
@@ -173,7 +181,8 @@ func (r *logReader) wholeRange(tx *db.Tx) (rowRange, error) {
 }
 
 // readRange asks for a few rows at a time, since PostgreSQL sends all of a result that we stop reading.
-func (r *logReader) readRange(tx *db.Tx, rows rowRange) error {
+// It returns how many it has read.
+func (r *logReader) readRange(tx *db.Tx, rows rowRange) (total int, err error) {
 	const maxRowsAtOnce = 4096
 	query := selectEntries + ` WHERE ` + strings.Join(r.conditions, " AND ") + ` ORDER BY a.id`
 	if !r.Oldest {
@@ -185,7 +194,7 @@ func (r *logReader) readRange(tx *db.Tx, rows rowRange) error {
 		args := append([]any{rows.first, rows.last}, r.args...)
 		for entries, err := range db.Query(tx, scanEntries, fmt.Sprint(query, ` LIMIT `, size), args...) {
 			if err != nil {
-				return err
+				return total, err
 			}
 			if id := entries[0].ID / idsPerRow; r.Oldest {
 				rows.first = id + 1
@@ -195,12 +204,13 @@ func (r *logReader) readRange(tx *db.Tx, rows rowRange) error {
 			}
 			r.keepMatching(entries)
 			if r.isFull() {
-				return nil
+				return total, nil
 			}
 			read++
+			total++
 		}
 		if read < size {
-			return nil
+			return total, nil
 		}
 	}
 }

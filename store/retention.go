@@ -19,9 +19,9 @@ const (
 	retentionSetting = "log retention"
 )
 
-// KeepLogFor sets how long the log is kept, before the store's first use. The database
+// KeepLogFor sets how long the log is kept. The database
 // remembers it, so that a process with another config does not prune by its own default.
-func (s *Store) KeepLogFor(retention time.Duration) { s.retention = retention }
+func (s *Store) KeepLogFor(retention time.Duration) { s.retention.Store(int64(retention.Seconds())) }
 
 // Prune deletes what is past its time. A store that is in use does so by itself;
 // this is for a process that only waits.
@@ -84,9 +84,8 @@ func (s *Store) pruneLog(tx *db.Tx) (int64, error) {
 
 // logStart returns the oldest moment that the log keeps, as the tables hold times.
 func (s *Store) logStart(tx *db.Tx) (int64, error) {
-	if s.retention != 0 {
-		seconds := strconv.FormatInt(int64(s.retention.Seconds()), 10)
-		if err := tx.SetSetting(retentionSetting, seconds); err != nil {
+	if seconds := s.retention.Load(); seconds != 0 {
+		if err := tx.SetSetting(retentionSetting, strconv.FormatInt(seconds, 10)); err != nil {
 			return 0, err
 		}
 	}

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/miniclaw/miniclaw/internal/db"
@@ -28,15 +29,7 @@ func rangesWith(tx *db.Tx, words []string, whole rowRange) ([]rowRange, error) {
 	if err != nil {
 		return nil, err
 	}
-	set := grams.NewSet("")
-	set.AddQuery(words)
-	hasAll := `audit_grams MATCH $1`
-	if tx.Postgres() {
-		hasAll = `grams @> $1`
-	}
-	blocks, err := db.All(db.Query(tx, db.ScanValue[int64],
-		`SELECT rowid FROM audit_grams WHERE `+hasAll+` AND rowid < $2 ORDER BY rowid`,
-		gramsValue(tx, set.Enough()), firstUnindexed/rowsPerBlock))
+	blocks, err := blocksWith(tx, words)
 	if err != nil {
 		return nil, err
 	}
@@ -53,10 +46,27 @@ func rangesWith(tx *db.Tx, words []string, whole rowRange) ([]rowRange, error) {
 		}
 	}
 	for _, block := range blocks {
-		add(block*rowsPerBlock, (block+1)*rowsPerBlock-1)
+		add(block*rowsPerBlock, min((block+1)*rowsPerBlock, firstUnindexed)-1)
 	}
 	add(firstUnindexed, whole.last)
 	return ranges, nil
+}
+
+// blocksWith returns, in order, the indexed blocks that have the grams of all the folded words.
+func blocksWith(tx *db.Tx, words []string) ([]int64, error) {
+	set := grams.NewSet("")
+	set.AddQuery(words)
+	query := `SELECT rowid FROM audit_grams WHERE audit_grams MATCH $1`
+	if tx.Postgres() {
+		query = `SELECT rowid FROM audit_grams WHERE grams @> $1`
+		// For common grams it would rather scan, and unpack every block's long list.
+		if _, err := tx.Exec(`SET LOCAL enable_seqscan = off`); err != nil {
+			return nil, err
+		}
+	}
+	blocks, err := db.All(db.Query(tx, db.ScanValue[int64], query, gramsValue(tx, set.Enough())))
+	slices.Sort(blocks)
+	return blocks, err
 }
 
 func gramsValue(tx *db.Tx, all []grams.Gram) any {

@@ -8,6 +8,7 @@ package store
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/miniclaw/miniclaw/internal/db"
@@ -24,7 +25,7 @@ const (
 type Store struct {
 	db        *db.DB
 	audit     auditQueue
-	retention time.Duration // of the log; zero leaves it as the database has it
+	retention atomic.Int64 // of the log, in seconds; zero leaves it as the database has it
 
 	mu      sync.Mutex
 	undoers map[string]Undoer

@@ -1,5 +1,5 @@
 // Package access knows who a caller is and what they may do: the members of a
-// team, their tokens, and the sessions of browsers.
+// team, their tokens and connected clients, and the sessions of browsers.
 //
 // Begin with [New]. A server then asks a [Door] who has sent each request.
 package access

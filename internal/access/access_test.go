@@ -37,7 +37,7 @@ func TestAMemberHasNoMoreThanTheServerOffers(t *testing.T) {
 		if rights, _ := access.New(database, access.Policy{}).Rights(t.Context(), mei.Owner); rights.Tools == nil {
 			t.Error("no default tools came to mean all tools")
 		}
-		if err := a.Revoke(t.Context(), "mei", "cli"); err != nil {
+		if err := a.Revoke(t.Context(), "mei", "cli", false); err != nil {
 			t.Fatal(err)
 		}
 		if _, err := a.Rights(t.Context(), mei.Owner); !errors.Is(err, access.ErrNoAccess) {
@@ -56,7 +56,7 @@ func TestWhichTokensOpenTheDoor(t *testing.T) {
 			t.Errorf("a second mei gave %v; the owner went from %s to %s", err, before.Owner, after.Owner)
 		}
 
-		door := a.NewDoor("the owner's")
+		door := a.NewDoor("the owner's", "")
 		for token, want := range map[string]string{
 			"the owner's": "",
 			rotated:       "mei",
@@ -79,7 +79,7 @@ func TestALinkWorksOnceAndASessionUntilItEnds(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, source string) {
 		ctx := t.Context()
 		a := access.New(storetest.Open(t, source).Store.DB(), access.Policy{})
-		door := a.NewDoor("the owner's")
+		door := a.NewDoor("the owner's", "")
 		code, _ := a.NewLink(ctx)
 		if visitor, _ := door.BySession(ctx, code); visitor != nil {
 			t.Error("a link is a session")

@@ -18,7 +18,7 @@ type Application struct {
 	Via  string // the way in, for the log
 
 	// Rotate is for the latest member of that name, in place of a new one. Their old
-	// credentials stop working, and their lifetime starts again.
+	// credentials and connected clients stop working, and their lifetime starts again.
 	Rotate bool
 	// ReuseName lets a new member have the name of one who was revoked.
 	ReuseName bool
@@ -44,10 +44,10 @@ func (a *Access) Issue(ctx context.Context, application Application) (Credential
 		if application.Set != nil {
 			application.Set(&member)
 		}
-		if err := deleteMember(tx, &member); err != nil {
+		if err := disconnectAll(tx, member.Owner); err != nil {
 			return err
 		}
-		if err := insertMember(tx, &member); err != nil {
+		if err := saveMember(tx, &member); err != nil {
 			return err
 		}
 		if application.Rotate {
@@ -75,15 +75,18 @@ func (a Application) member(tx *db.Tx) (Member, error) {
 	if !latest.Expires.IsZero() {
 		latest.Expires = now.Add(latest.Expires.Sub(latest.Issued))
 	}
-	latest.Issued = now
+	latest.Issued, latest.nameFreed = now, false
 	return *latest, nil
 }
+
+// A nameError says why a new member cannot have a name.
+type nameError struct{ error }
 
 // checkNameIsFree ignores case and accents, as a database may when it matches rows to {{caller.name}}.
 func (a Application) checkNameIsFree(tx *db.Tx) error {
 	folded := fold.String(a.Name)
 	if folded == miniclaw.OwnerName {
-		return fmt.Errorf("%q is the name of this machine's owner; choose another", a.Name)
+		return nameError{fmt.Errorf("%q is the name of this machine's owner; choose another", a.Name)}
 	}
 	members, err := db.All(db.Query(tx, scanMember, allMembers))
 	if err != nil {
@@ -94,10 +97,10 @@ func (a Application) checkNameIsFree(tx *db.Tx) error {
 		switch {
 		case fold.String(member.Name) != folded:
 		case member.Token != "":
-			return fmt.Errorf("%s has a token already; --rotate replaces it and keeps their data", member.Name)
-		case !a.ReuseName:
-			revoked = fmt.Errorf("there was a member named %s, and rules and rows follow the name; --rotate lets "+
-				"them back in, and --reuse-name gives the name to someone else", member.Name)
+			return nameError{fmt.Errorf("%s has a token already; --rotate replaces it and keeps their data", member.Name)}
+		case !a.ReuseName && !member.nameFreed:
+			revoked = nameError{fmt.Errorf("there was a member named %s, and rules and rows follow the name; --rotate lets "+
+				"them back in, and --reuse-name gives the name to someone else", member.Name)}
 		}
 	}
 	return revoked
@@ -106,25 +109,39 @@ func (a Application) checkNameIsFree(tx *db.Tx) error {
 // IssueKey returns a new sign-in key for a member, whose token goes on working.
 func (a *Access) IssueKey(ctx context.Context, name, via string) (string, error) {
 	key := newKey()
-	return key, a.changeMember(ctx, name, via, "token key", `sign_in_key = $2`, string(HashToken(key)))
-}
-
-// Revoke ends a member's access. Their rows stay.
-func (a *Access) Revoke(ctx context.Context, name, via string) error {
-	return a.changeMember(ctx, name, via, "token revoke", `token = $2, sign_in_key = $2`, "")
-}
-
-// changeMember applies an assignment of value, which is $2, to the member who has that name now, and logs the event.
-func (a *Access) changeMember(ctx context.Context, name, via, event, assignment, value string) error {
-	return a.db.UpdateAs(ctx, "", func(tx *db.Tx) error {
-		changed, err := tx.Exec(`UPDATE members SET `+assignment+` WHERE name = $1 AND token <> ''`, name, value)
+	err := a.db.UpdateAs(ctx, "", func(tx *db.Tx) error {
+		changed, err := tx.Exec(`UPDATE members SET sign_in_key = $2 WHERE name = $1 AND token <> ''`,
+			name, string(HashToken(key)))
 		if err != nil {
 			return err
 		}
 		if changed == 0 {
 			return fmt.Errorf("no token is named %q", name)
 		}
-		return logEvent(tx, "", via, event, map[string]string{"name": name})
+		return logEvent(tx, "", via, "token key", map[string]string{"name": name})
+	})
+	return key, err
+}
+
+// Revoke ends the access of a member and of their clients. Their rows stay. With
+// freeName, which also works once they are revoked, someone else may have their name.
+func (a *Access) Revoke(ctx context.Context, name, via string, freeName bool) error {
+	return a.db.UpdateAs(ctx, "", func(tx *db.Tx) error {
+		owners, err := db.All(db.Query(tx, db.ScanValue[string], `
+			UPDATE members SET token = '', sign_in_key = '', name_freed = $2
+			WHERE name = $1 AND (token <> '' OR $2) RETURNING owner`, name, freeName))
+		if err != nil {
+			return err
+		}
+		if len(owners) == 0 {
+			return fmt.Errorf("no token is named %q", name)
+		}
+		for _, owner := range owners {
+			if err := disconnectAll(tx, owner); err != nil {
+				return err
+			}
+		}
+		return logEvent(tx, "", via, "token revoke", map[string]any{"name": name, "free_name": freeName})
 	})
 }
 

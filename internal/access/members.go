@@ -20,9 +20,12 @@ type Member struct {
 	Timezone string    `json:"timezone,omitempty"`
 	Issued   time.Time `json:"issued,omitzero"`
 	Expires  time.Time `json:"expires,omitzero"`
+	Subject  string    `json:"subject,omitempty"` // who they are at a single sign-on provider
 
 	Token TokenHash `json:"-"` // empty once revoked
 	Key   TokenHash `json:"-"` // of their sign-in key; empty if they have none
+
+	nameFreed bool // someone else may have the name of this revoked member
 }
 
 // Active reports whether the member's token works now.
@@ -30,12 +33,13 @@ func (m Member) Active() bool {
 	return m.Token != "" && (m.Expires.IsZero() || time.Now().Before(m.Expires))
 }
 
-const memberColumns = `owner, name, token, read_only, tools, zone, issued, expires, sign_in_key`
+const memberColumns = `owner, name, token, read_only, tools, zone, issued, expires, sign_in_key, subject, name_freed`
 
 func scanMember(row db.Row) (m Member, err error) {
 	var tools []byte
 	var issued, expires int64
-	err = row.Scan(&m.Owner, &m.Name, &m.Token, &m.ReadOnly, &tools, &m.Timezone, &issued, &expires, &m.Key)
+	err = row.Scan(&m.Owner, &m.Name, &m.Token, &m.ReadOnly, &tools, &m.Timezone, &issued, &expires, &m.Key,
+		&m.Subject, &m.nameFreed)
 	if err != nil {
 		return m, err
 	}
@@ -54,15 +58,22 @@ func findMember(tx *db.Tx, _ int64) (*Member, error) {
 
 func insertMember(tx *db.Tx, m *Member) error {
 	tools, _ := json.Marshal(m.Tools) // strings always encode
-	_, err := tx.Exec(`INSERT INTO members (`+memberColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
+	_, err := tx.Exec(`INSERT INTO members (`+memberColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
 		m.Owner, m.Name, string(m.Token), m.ReadOnly, string(tools), m.Timezone, m.Issued.UnixMicro(),
-		m.Expires.UnixMicro(), string(m.Key))
+		m.Expires.UnixMicro(), string(m.Key), m.Subject, m.nameFreed)
 	return err
 }
 
 func deleteMember(tx *db.Tx, m *Member) error {
 	_, err := tx.Exec(`DELETE FROM members WHERE owner = $1`, m.Owner)
 	return err
+}
+
+func saveMember(tx *db.Tx, m *Member) error {
+	if err := deleteMember(tx, m); err != nil {
+		return err
+	}
+	return insertMember(tx, m)
 }
 
 const allMembers = `SELECT ` + memberColumns + ` FROM members ORDER BY name, issued`

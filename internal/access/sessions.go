@@ -49,7 +49,7 @@ func (d *Door) SignIn(ctx context.Context, credential string) (secret string, er
 
 func (d *Door) signIn(ctx context.Context, credential TokenHash) (secret string, err error) {
 	visitor, err := d.byHash(credential)
-	if visitor == nil {
+	if visitor == nil || visitor.OnlyMCP {
 		return "", err
 	}
 	with := "token"

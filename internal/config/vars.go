@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"iter"
+	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -67,6 +68,12 @@ func (v *Vars) RefreshSecrets() error {
 }
 
 func (v *Vars) protectStored(value string) { v.secrets.Add(value, urlPassword(value)) }
+
+// SecretsFile returns the path of the stored variables.
+func (v *Vars) SecretsFile() string { return v.file.path }
+
+// SameAs reports whether other has the same variables.
+func (v *Vars) SameAs(other *Vars) bool { return maps.Equal(v.stored, other.stored) }
 
 // Stored reports whether `secret set` has kept a value for name.
 func (v *Vars) Stored(name string) bool { return v.stored[name] != "" }

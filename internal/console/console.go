@@ -5,34 +5,34 @@
 package console
 
 import (
-	"cmp"
 	"errors"
 	"net/http"
-	"net/url"
-	"strings"
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/access"
 	"github.com/miniclaw/miniclaw/internal/host"
+	"github.com/miniclaw/miniclaw/internal/oauth"
+	"github.com/miniclaw/miniclaw/internal/sso"
 	"github.com/miniclaw/miniclaw/internal/web"
 )
 
-const (
-	maxFormBytes   = 16 << 20 // the longest note, percent-encoded
-	maxSignInBytes = 4 << 10
-)
+const maxFormBytes = 16 << 20 // the longest note, percent-encoded
 
 type console struct {
 	*host.Runtime
-	door   *access.Door
-	secure bool
+	door  *access.Door
+	oauth *oauth.Server
 }
 
-// New returns the console, to be served behind package web. Secure says that browsers reach it by HTTPS.
-func New(runtime *host.Runtime, door *access.Door, secure bool) http.Handler {
-	c := &console{runtime, door, secure}
+// New returns the console, to be served behind package web.
+func New(runtime *host.Runtime, door *access.Door, authorizer *oauth.Server) http.Handler {
+	c := &console{runtime, door, authorizer}
 	mux := http.NewServeMux()
-	mux.HandleFunc("/signin", c.signIn)
+	mux.HandleFunc(web.SignInPath, c.signIn)
+	if c.SSO != nil {
+		mux.HandleFunc("GET "+web.SSOPath, c.beginSSO)
+		mux.HandleFunc("GET "+sso.CallbackPath, c.finishSSO)
+	}
 	for pattern, page := range c.routes() {
 		mux.Handle(pattern, c.signedIn(page))
 	}
@@ -64,6 +64,7 @@ func (c *console) routes() map[string]func(*visit) error {
 		"GET /runs":           c.runs,
 		"GET /runs/{id}":      c.run,
 		"POST /runs/{id}":     c.decide,
+		oauth.AuthorizePath:   c.consent,
 		"POST /signout":       c.signOut,
 		"/":                   func(*visit) error { return problem{http.StatusNotFound, "There is no such page."} },
 	}
@@ -90,7 +91,7 @@ func (c *console) signedIn(page func(*visit) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		visitor := web.VisitorOf(r)
 		if visitor == nil {
-			c.askForToken(w, r, "")
+			c.askToSignIn(w, r, pageOf(r), "")
 			return
 		}
 		v := &visit{w: w, r: r, name: visitor.Name, caller: visitor.Caller, inPerson: visitor.InPerson}
@@ -110,53 +111,12 @@ func (c *console) signedIn(page func(*visit) error) http.Handler {
 	})
 }
 
-func (c *console) askForToken(w http.ResponseWriter, r *http.Request, complaint string) {
-	r.Body = http.MaxBytesReader(w, r.Body, maxSignInBytes)
-	w.Header().Set("WWW-Authenticate", "Bearer")
-	c.render(&visit{w: w, r: r}, http.StatusUnauthorized, "signin", "Sign in", struct{ Complaint, Next string }{complaint, nextPage(r)})
-}
-
-// nextPage returns where to go after signing in: the question that a notice's link led to, or else the first page.
-func nextPage(r *http.Request) string {
-	path := cmp.Or(r.PostFormValue("next"), r.URL.Path)
-	if id, ok := strings.CutPrefix(path, "/questions/"); ok {
-		return "/questions/" + url.PathEscape(id)
+// pageOf returns the page to come back to after signing in.
+func pageOf(r *http.Request) string {
+	if r.Method == http.MethodGet || r.URL.Path == oauth.AuthorizePath {
+		return r.URL.RequestURI()
 	}
 	return "/"
-}
-
-func (c *console) signIn(w http.ResponseWriter, r *http.Request) {
-	r.Body = http.MaxBytesReader(w, r.Body, maxSignInBytes)
-	code := r.URL.Query().Get("code")
-	token := r.PostFormValue("token")
-	if r.Method == http.MethodHead || code == "" && token == "" { // a link checker must not use the link up
-		c.askForToken(w, r, "")
-		return
-	}
-	signIn, credential := c.door.SignIn, token
-	if code != "" {
-		signIn, credential = c.door.SignInByLink, code
-	}
-	session, err := signIn(r.Context(), credential)
-	switch {
-	case session != "":
-		web.SetSession(w, session, c.secure)
-		http.Redirect(w, r, nextPage(r), http.StatusSeeOther)
-	case err != nil:
-		c.askForToken(w, r, "The store cannot be reached. Try again shortly.")
-	case code != "":
-		c.askForToken(w, r, "That link has been used or has expired.")
-	default:
-		c.askForToken(w, r, "That key or token is not valid.")
-	}
-}
-
-func (c *console) signOut(v *visit) error {
-	web.SetSession(v.w, "", c.secure)
-	if err := c.door.SignOut(v.r.Context(), web.SessionOf(v.r)); err != nil {
-		return err
-	}
-	return v.redirect("/")
 }
 
 func (v *visit) redirect(path string) error {

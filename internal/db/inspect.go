@@ -66,6 +66,8 @@ func (d *DB) poolForInspecting(ctx context.Context) (*sql.DB, error) {
 	return d.file.newPool("_query_only=1")
 }
 
+var errDamaged = errors.New("the file is damaged")
+
 func (tx *Tx) checkPages() error {
 	if tx.Postgres() {
 		return nil
@@ -75,7 +77,7 @@ func (tx *Tx) checkPages() error {
 		return err
 	}
 	if verdict != "ok" {
-		return fmt.Errorf("the file is damaged: %s", verdict)
+		return fmt.Errorf("%w: %s", errDamaged, verdict)
 	}
 	return nil
 }

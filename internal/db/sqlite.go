@@ -162,6 +162,10 @@ func sqliteCode(err error) int {
 
 func isBusy(err error) bool { return sqliteCode(err) == sqlite3.SQLITE_BUSY }
 
+func isCorrupt(err error) bool {
+	return sqliteCode(err) == sqlite3.SQLITE_CORRUPT || sqliteCode(err) == sqlite3.SQLITE_NOTADB
+}
+
 // isUnwritable reports whether err comes of a disk that takes no writing.
 func isUnwritable(err error) bool {
 	switch sqliteCode(err) {
@@ -181,7 +185,7 @@ func sqliteCure(err error) string {
 	case sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN:
 		return "it, its -wal and -shm files and its folder must be writable, on a disk that has room"
 	case sqlite3.SQLITE_CORRUPT:
-		return "the file is damaged; stop miniclaw and put a backup in its place"
+		return "the file is damaged; put a backup in its place with `miniclaw restore FILE`"
 	}
 	return ""
 }

@@ -102,6 +102,11 @@ func checkParts(ctx context.Context, r *host.Runtime) []Finding {
 		func() []Finding { return checkRoots(ctx, r) },
 		func() []Finding { return checkRules(ctx, r) },
 	}
+	if r.SSO != nil {
+		checks = append(checks, func() []Finding {
+			return []Finding{judge("sso", "its provider answers", r.SSO.Check(ctx), "see `sso` in the config")}
+		})
+	}
 	for _, set := range r.Toolsets {
 		for _, check := range set.Checks {
 			checks = append(checks, func() []Finding { return runCheck(ctx, check) })

@@ -19,6 +19,7 @@ import (
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/internal/lib/zone"
 	"github.com/miniclaw/miniclaw/internal/rules"
+	"github.com/miniclaw/miniclaw/internal/sso"
 	"github.com/miniclaw/miniclaw/internal/workflow"
 	"github.com/miniclaw/miniclaw/store"
 	"github.com/miniclaw/miniclaw/toolset/declared"
@@ -36,6 +37,7 @@ type Settings struct {
 	Ask      []string          `yaml:"ask" description:"Patterns of the tools that need a person's yes"`
 	Rules    []rules.Rule      `yaml:"rules" description:"What to ask about, deny or limit; all that match a call apply"`
 	Notify   *workflow.Channel `yaml:"notify" description:"The tool that tells people that a call or a run waits for an answer"`
+	SSO      *sso.Config       `yaml:"sso" description:"Lets people sign in at an OpenID Connect provider"`
 	Log      LogSettings       `yaml:"log" description:"How long the log is kept"`
 
 	Model        string `yaml:"model" description:"The model, as PROVIDER/NAME"`
@@ -144,25 +146,29 @@ func (c *Config) expandSection(section any, key string) error {
 	return nil
 }
 
-// openStore also returns where the store is: a PostgreSQL URL or the path of a
-// SQLite file. An unset variable stops only what uses the store.
+// openStore also returns where the store is. An unset variable stops only what uses the store.
 func (c *Config) openStore() (_ *store.Store, source string, err error) {
-	source, unset := c.expand(c.Store, "store")
-	switch {
-	case unset != nil:
+	if _, unset := c.expand(c.Store, "store"); unset != nil {
 		return store.Unavailable(unset), "", nil
-	case source == "":
-		source = filepath.Join(c.Home, "miniclaw.db")
-	case db.IsPostgres(source):
-	case strings.Contains(source, "://"):
-		err = errors.New("use a postgres:// URL or the path of a SQLite file")
-	default:
-		source, err = c.File.Abs(strings.TrimPrefix(source, "sqlite:"))
 	}
-	if err != nil {
+	if source, err = c.storeSource(); err != nil {
 		return nil, "", yamlfile.At(err, "store")
 	}
 	return store.Open(source), source, nil
+}
+
+// storeSource returns a PostgreSQL URL or the path of a SQLite file.
+func (c *Config) storeSource() (string, error) {
+	source, err := c.Vars.Expand(c.Store)
+	switch {
+	case err != nil || db.IsPostgres(source):
+		return source, err
+	case source == "":
+		return filepath.Join(c.Home, "miniclaw.db"), nil
+	case strings.Contains(source, "://"):
+		return "", errors.New("use a postgres:// URL or the path of a SQLite file")
+	}
+	return c.File.Abs(strings.TrimPrefix(source, "sqlite:"))
 }
 
 // zone returns the owner's time zone.

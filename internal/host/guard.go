@@ -13,8 +13,7 @@ import (
 // guardHook applies the guard's rules in the gate, whose own log has the refusals.
 // An ask becomes a question for the machine's owner. A member's call is refused,
 // since what the guard protects is not a member's to give up.
-func guardHook(sets []toolset.Set) miniclaw.Hook {
-	g := guard.Load("")
+func guardHook(g *guard.Guard, sets []toolset.Set) miniclaw.Hook {
 	ownGuards := map[string]func(context.Context, *miniclaw.Call) error{}
 	for _, set := range sets {
 		for _, tool := range set.All {

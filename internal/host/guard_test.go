@@ -10,7 +10,7 @@ import (
 
 func TestGuardAsksOnlyTheOwner(t *testing.T) {
 	t.Setenv("MINICLAW_HOME", t.TempDir())
-	hook := guardHook(nil)
+	hook := guardHook(guard.Load(""), nil)
 	check := func(owner, args string) error {
 		tool := &miniclaw.Tool{Name: "mcp__db__run"}
 		call := &miniclaw.Call{Caller: miniclaw.Caller{Owner: owner}, Tool: tool, Args: []byte(args)}

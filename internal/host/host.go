@@ -10,13 +10,18 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/guard"
 	"github.com/miniclaw/miniclaw/internal/access"
+	"github.com/miniclaw/miniclaw/internal/lib/tracing"
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/internal/notify"
 	"github.com/miniclaw/miniclaw/internal/reminder"
 	"github.com/miniclaw/miniclaw/internal/rules"
+	"github.com/miniclaw/miniclaw/internal/sso"
 	"github.com/miniclaw/miniclaw/internal/workflow"
 	"github.com/miniclaw/miniclaw/roots"
 	"github.com/miniclaw/miniclaw/store"
@@ -30,6 +35,7 @@ type Options struct {
 	Tools         []miniclaw.Tool // the program's own
 	Hooks         []miniclaw.Hook // the program's own
 	Secrets       *miniclaw.Secrets
+	Tracer        tracing.Tracer // nil if no traces are recorded
 
 	Config   string      // a config file in place of the usual one
 	Files    file.Config // folders that come before the config's
@@ -41,6 +47,9 @@ type Options struct {
 type Runtime struct {
 	Options Options
 	Config  *Config
+	Opened  time.Time // just before the first runtime read its files
+	// NeedRestart are the keys that have changed since then, and that a reload cannot apply.
+	NeedRestart []string
 
 	Store       *store.Store
 	StoreSource string // a PostgreSQL URL or the path of the SQLite file
@@ -49,60 +58,80 @@ type Runtime struct {
 	Registry    *miniclaw.Registry
 	Rules       *rules.Set
 	Access      *access.Access
+	SSO         *sso.Provider // nil unless the config has `sso`
 	Engine      *workflow.Engine
 	Reminders   *reminder.Service
 
 	owner   miniclaw.Caller
-	servers toolset.Set
+	guard   *guard.Guard
+	servers *sharedSet
 	catalog catalog
 	runHost *runHost
 	notify  *notify.Service // nil unless the config has `notify`
+	health  healthCache
+
+	ownsStore bool // unlike one that [Runtime.Reload] made
+	closing   sync.Once
 }
 
 // Open wires everything, and waits for nothing: the store, other servers and the
 // workflow engine start on first use.
 func Open(options Options) (*Runtime, error) {
+	opened := time.Now()
 	c, err := loadConfig(options.Config, options.Secrets)
 	if err != nil {
 		return nil, err
 	}
-	r := &Runtime{Options: options, Config: c}
-	steps := []func() error{r.openStore, r.openTools, r.openWorkflows, r.openRules, r.openNotify, r.checkPatterns}
-	for _, step := range steps {
-		if err := step(); err != nil {
-			return nil, c.File.Locate(err) // nothing has started that would need closing
-		}
+	r := &Runtime{Options: options, Config: c, Opened: opened, ownsStore: true}
+	if r.Store, r.StoreSource, err = c.openStore(); err != nil {
+		return nil, c.File.Locate(err)
 	}
-	r.Access = access.New(r.Store.DB(), access.Policy{
-		Owner:        r.owner,
-		DefaultTools: r.memberTools(),
-		Implied:      r.impliedTools,
-	})
-	r.Reminders = reminder.New(reminder.Options{
-		Program: options.Name, Store: r.Store, Registry: r.Registry, Engine: r.Engine,
-		Channel: c.Flows.Reminders, Secrets: options.Secrets,
-	})
+	if err := r.open(); err != nil {
+		return nil, err
+	}
 	return r, nil
 }
 
-func (r *Runtime) openStore() (err error) {
-	if r.Store, r.StoreSource, err = r.Config.openStore(); err != nil {
-		return err
+// open makes all but the config and the store. If it fails, nothing has started that would need closing.
+func (r *Runtime) open() error {
+	r.guard = guard.Load("")
+	for _, step := range []func() error{
+		r.openOwner, r.openTools, r.openWorkflows, r.openRules, r.openNotify, r.checkPatterns, r.openAccess, r.setRetention,
+	} {
+		if err := step(); err != nil {
+			return r.Config.File.Locate(err)
+		}
 	}
-	retention, err := r.Config.Log.retention()
-	if err != nil {
-		return err
-	}
-	r.Store.KeepLogFor(retention)
+	r.Reminders = reminder.New(reminder.Options{
+		Program: r.Options.Name, Store: r.Store, Registry: r.Registry, Engine: r.Engine,
+		Channel: r.Config.Flows.Reminders, Secrets: r.Options.Secrets,
+	})
+	r.servers.users.Add(1)
+	return nil
+}
 
+func (r *Runtime) openOwner() (err error) {
 	r.owner = miniclaw.Caller{Name: miniclaw.OwnerName, ReadOnly: r.Options.ReadOnly}.Narrow(r.Options.Only...)
 	r.owner.Zone, err = r.Config.zone(r.StoreSource)
 	return err
 }
 
-func (r *Runtime) openTools() (err error) {
-	if r.servers, err = r.newServers(); err != nil {
+// setRetention comes last, so that a config that does not load deletes nothing.
+func (r *Runtime) setRetention() error {
+	retention, err := r.Config.Log.retention()
+	if err != nil {
 		return err
+	}
+	r.Store.KeepLogFor(retention)
+	return nil
+}
+
+func (r *Runtime) openTools() (err error) {
+	if r.servers == nil {
+		r.servers = &sharedSet{}
+		if r.servers.Set, err = r.newServers(); err != nil {
+			return err
+		}
 	}
 	r.Roots = r.configuredRoots()
 	if r.Toolsets, err = r.newToolsets(r.Roots); err != nil {
@@ -121,6 +150,7 @@ func (r *Runtime) openWorkflows() error {
 		DB:      r.Store.DB(),
 		Scope:   r.Scope(),
 		Secrets: r.Options.Secrets,
+		Tracer:  r.Options.Tracer,
 		OnAsk:   r.announceRun,
 	})
 	tools, err := r.Engine.Load(r.Config.Flows, r.catalog, r.owner.Location())
@@ -164,32 +194,24 @@ func (r *Runtime) Owner(via string) miniclaw.Caller {
 	return caller
 }
 
-// memberTools goes by names, since a declared tool could claim a built-in one's category.
-func (r *Runtime) memberTools() (names []string) {
-	for _, set := range r.Toolsets {
-		for _, tool := range set.All {
-			if set.ForMembers {
-				names = append(names, tool.Name)
-			}
-		}
-	}
-	return names
-}
-
-// impliedTools lets whoever can start a run ask after it.
-func (r *Runtime) impliedTools(caller miniclaw.Caller) []string {
-	if len(r.Registry.Loaded(caller.Narrow(workflow.Category))) == 0 {
-		return nil
-	}
-	return []string{workflow.StatusTool}
-}
-
 // Close lets running steps finish, ends what the tools have started, and writes the rest of the log.
 func (r *Runtime) Close() error {
-	engineErr := r.Engine.Close()
-	if r.notify != nil {
-		r.notify.Close()
+	err := r.closeParts()
+	if r.ownsStore {
+		return errors.Join(err, r.Store.Close())
 	}
-	toolsErr := closeToolsets(slices.Concat(r.Toolsets, r.runHost.toolsets()))
-	return errors.Join(engineErr, toolsErr, r.Store.Close())
+	return err
+}
+
+// closeParts closes all but the store, once.
+func (r *Runtime) closeParts() (err error) {
+	r.closing.Do(func() {
+		engineErr := r.Engine.Close()
+		if r.notify != nil {
+			r.notify.Close()
+		}
+		toolsErr := closeToolsets(slices.Concat(r.Toolsets, r.runHost.toolsets()))
+		err = errors.Join(engineErr, toolsErr, r.servers.release())
+	})
+	return err
 }

@@ -56,7 +56,7 @@ func (r *Runtime) newToolsets(folders *roots.Set) ([]toolset.Set, error) {
 		databases,
 		declaredTools,
 		apis,
-		r.servers,
+		r.servers.view(),
 	}, nil
 }
 
@@ -106,7 +106,7 @@ func closeToolsets(sets []toolset.Set) error {
 // newRegistry returns the gate to the toolsets.
 func (r *Runtime) newRegistry(sets []toolset.Set) (*miniclaw.Registry, error) {
 	hooks := slices.Concat(
-		[]miniclaw.Hook{{Wrap: r.refreshSecrets}, guardHook(sets)},
+		[]miniclaw.Hook{{Wrap: r.refreshSecrets}, guardHook(r.guard, sets)},
 		r.Options.Hooks,
 		[]miniclaw.Hook{r.rulesHook(), r.Store.Audit(), {Done: r.announceCall}},
 	)

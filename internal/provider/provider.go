@@ -176,7 +176,9 @@ func soleProvider(lookup func(string) string) (provider, error) {
 }
 
 // Open returns the chosen model. It connects on first use.
-func (c Choice) Open() agent.Model {
+func (c Choice) Open() agent.Model { return tracedModel{c.open(), c.Model} }
+
+func (c Choice) open() agent.Model {
 	options := openai.Options{Model: c.Model, APIKey: c.APIKey, BaseURL: c.BaseURL}
 	switch {
 	case c.Format == Messages:

@@ -28,8 +28,9 @@ type Listener struct {
 	// URL is where people and clients find the server.
 	URL *url.URL
 
-	net  net.Listener
-	cert *tls.Certificate
+	net       net.Listener
+	cert      *tls.Certificate
+	isProxied bool
 }
 
 // Listen opens the port, unless tokens would then cross a network in the clear.
@@ -43,7 +44,7 @@ func Listen(address Address) (*Listener, error) {
 		return nil, fmt.Errorf("--http takes a port, or HOST:PORT: %w", err)
 	}
 
-	l := &Listener{}
+	l := &Listener{isProxied: address.Proxy != ""}
 	if address.TLSCert != "" {
 		cert, err := tls.LoadX509KeyPair(address.TLSCert, address.TLSKey)
 		if err != nil {
@@ -98,6 +99,14 @@ func (l *Listener) ownURL(hostPort string, bind *net.TCPAddr) *url.URL {
 		}
 	}
 	return &url.URL{Scheme: "https", Host: net.JoinHostPort(host, port)}
+}
+
+// baseURL returns the server's address as the sender of r knows it, whose Host has been checked.
+func (l *Listener) baseURL(r *http.Request) string {
+	if l.isProxied {
+		return l.URL.String()
+	}
+	return l.URL.Scheme + "://" + r.Host
 }
 
 // Close gives the port back without serving.

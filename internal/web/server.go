@@ -5,7 +5,9 @@ import (
 	"crypto/tls"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -16,19 +18,36 @@ import (
 // shutdownTimeout outlasts the deadline of an ordinary call.
 const shutdownTimeout = 2 * time.Minute
 
-// A Site is what is served. Both handlers learn who is asking from [VisitorOf],
-// and refuse a stranger in their own manner.
+// The paths that this package has to tell apart.
+const (
+	MCPPath              = "/mcp"
+	SignInPath           = "/signin"
+	SSOPath              = "/sso"
+	RegisterPath         = "/oauth/register"
+	TokenPath            = "/oauth/token"
+	RevokePath           = "/oauth/revoke"
+	ResourceMetadataPath = "/.well-known/oauth-protected-resource" + MCPPath
+)
+
+// A Site is what is served.
 type Site struct {
 	Door    *access.Door
-	MCP     http.Handler // at /mcp
-	Console http.Handler // everywhere else
-	Rate    int          // requests a second for each member
+	MCP     http.Handler // it learns who is asking from [CallerOf]
+	OAuth   http.Handler // the metadata and the endpoints that need no sign-in
+	Metrics http.Handler // at /metrics; it checks its own token
+	Console http.Handler // everywhere else; it learns who is asking from [VisitorOf], and asks a stranger to sign in
 }
 
-// Serve serves until ctx is done, and then finishes the open requests.
-func (l *Listener) Serve(ctx context.Context, site Site) error {
+// Serve serves until ctx is done, and then finishes the open requests. It takes the
+// site anew for each request. Each member may send perSecond requests a second.
+func (l *Listener) Serve(ctx context.Context, site func() *Site, perSecond int) error {
+	handler := &front{
+		site: site, listener: l, limits: newLimits(perSecond), logRate: rate.NewLimiter(5, 50),
+		signIns: newStrangerLimit(1, 30), exchanges: newStrangerLimit(20, 100),
+	}
 	server := &http.Server{
-		Handler:           &front{Site: site, listener: l, limits: newLimits(site.Rate), logRate: rate.NewLimiter(5, 50)},
+		Handler:           handler,
+		BaseContext:       func(net.Listener) context.Context { return context.WithoutCancel(ctx) },
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       requestTimeout,
 		IdleTimeout:       idleTimeout,
@@ -62,42 +81,105 @@ func (l *Listener) Serve(ctx context.Context, site Site) error {
 }
 
 type front struct {
-	Site
+	site     func() *Site
 	listener *Listener
 	limits   *limits
 	logRate  *rate.Limiter // a flood of refusals must not fill the disk
+
+	signIns   *strangerLimit // and registrations
+	exchanges *strangerLimit // of codes and refresh tokens
 }
 
 func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.URL.Path == "/healthz" {
-		if err := f.Door.Health(); err != nil {
-			f.refuse(w, r, storeDown, "error", err)
-		} else {
-			fmt.Fprintln(w, "ok")
-		}
+	site := f.site()
+	switch r.URL.Path { // probes and scrapers come by any name
+	case "/healthz":
+		f.answerProbe(w, r, site.Door.Health())
+		return
+	case "/readyz":
+		f.answerProbe(w, r, site.Door.Readiness())
+		return
+	case "/metrics":
+		site.Metrics.ServeHTTP(w, r)
 		return
 	}
 	if refused := f.listener.checkNames(r); refused != nil {
 		f.refuse(w, r, refused)
 		return
 	}
-	next, isPage := f.Console, r.URL.Path != "/mcp"
-	if !isPage {
-		next = f.MCP
+	if r.URL.Path == MCPPath {
+		f.serveMCP(w, r, site)
+		return
 	}
-	visitor, err := identify(f.Door, r, isPage)
-	if err != nil {
+
+	if limit := f.limitOf(r); limit != nil && !limit.allow(f.listener.addressOf(r)) {
+		f.refuse(w, r, refusef(http.StatusTooManyRequests, "too many tries from this address; wait a little"))
+		return
+	}
+	r = r.WithContext(context.WithValue(r.Context(), baseURLKey{}, f.listener.baseURL(r)))
+	switch path := r.URL.Path; {
+	case path == RegisterPath, path == TokenPath, path == RevokePath, strings.HasPrefix(path, "/.well-known/"):
+		site.OAuth.ServeHTTP(w, r)
+	default:
+		f.servePage(w, r, site)
+	}
+}
+
+func (f *front) answerProbe(w http.ResponseWriter, r *http.Request, storeErr error) {
+	if storeErr != nil {
+		f.refuse(w, r, storeDown, "error", storeErr)
+		return
+	}
+	fmt.Fprintln(w, "ok")
+}
+
+// limitOf returns the limit of a request by which a stranger can cause work, or nil.
+func (f *front) limitOf(r *http.Request) *strangerLimit {
+	switch path := r.URL.Path; {
+	case path == TokenPath, path == RevokePath:
+		return f.exchanges
+	case path == SignInPath, path == RegisterPath, strings.HasPrefix(path, SSOPath):
+		return f.signIns
+	}
+	return nil
+}
+
+func (f *front) serveMCP(w http.ResponseWriter, r *http.Request, site *Site) {
+	token, hasToken := BearerToken(r)
+	var visitor *access.Visitor
+	var err error
+	if hasToken {
+		visitor, err = site.Door.ByToken(token)
+	}
+	switch {
+	case err != nil:
 		f.refuse(w, r, storeDown, "error", err)
-		return
-	}
-	if visitor == nil {
-		if r.Header.Get("Authorization") != "" {
-			f.log(r, &refusal{http.StatusUnauthorized, "the token is not valid"})
+	case visitor != nil:
+		f.serveVisitor(w, r, visitor, site.MCP)
+	default:
+		challenge := fmt.Sprintf(`Bearer resource_metadata="%s"`, f.listener.baseURL(r)+ResourceMetadataPath)
+		if hasToken {
+			challenge += `, error="invalid_token"`
+			f.log(r, badToken)
 		}
-		next.ServeHTTP(w, r)
-		return
+		w.Header().Set("WWW-Authenticate", challenge)
+		http.Error(w, "sign in with OAuth, or send a valid token as Authorization: Bearer TOKEN", http.StatusUnauthorized)
 	}
-	f.serveVisitor(w, r, visitor, next)
+}
+
+func (f *front) servePage(w http.ResponseWriter, r *http.Request, site *Site) {
+	visitor, err := identify(site.Door, r)
+	switch {
+	case err != nil:
+		f.refuse(w, r, storeDown, "error", err)
+	case visitor != nil && !visitor.OnlyMCP:
+		f.serveVisitor(w, r, visitor, site.Console)
+	default:
+		if _, hasToken := BearerToken(r); hasToken {
+			f.log(r, badToken)
+		}
+		site.Console.ServeHTTP(w, r)
+	}
 }
 
 // serveVisitor passes a request on, within the limits of whoever sent it.
@@ -117,7 +199,10 @@ func (f *front) serveVisitor(w http.ResponseWriter, r *http.Request, visitor *ac
 	next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), visitorKey{}, visitor)))
 }
 
-var storeDown = &refusal{http.StatusServiceUnavailable, "the store cannot be reached; try again shortly"}
+var (
+	storeDown = &refusal{http.StatusServiceUnavailable, "the store cannot be reached; try again shortly"}
+	badToken  = &refusal{http.StatusUnauthorized, "the token is not valid"}
+)
 
 func (f *front) refuse(w http.ResponseWriter, r *http.Request, refused *refusal, details ...any) {
 	f.log(r, refused, details...)

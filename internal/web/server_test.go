@@ -34,10 +34,12 @@ func serve(t *testing.T, rate int, handler http.HandlerFunc) site {
 	if err != nil {
 		t.Fatal(err)
 	}
-	door := members.NewDoor("owner")
+	door := members.NewDoor("owner", "")
 	ctx, stop := context.WithCancel(context.Background())
 	var server sync.WaitGroup
-	server.Go(func() { _ = listener.Serve(ctx, web.Site{Door: door, MCP: handler, Console: handler, Rate: rate}) })
+	server.Go(func() {
+		_ = listener.Serve(ctx, func() *web.Site { return &web.Site{Door: door, MCP: handler, Console: handler} }, rate)
+	})
 	t.Cleanup(func() {
 		http.DefaultClient.CloseIdleConnections()
 		stop()
@@ -81,9 +83,9 @@ func TestWhoComesIn(t *testing.T) {
 	for _, c := range []struct{ path, header, value, want string }{
 		{"/mcp", "Authorization", "Bearer owner", `200 visitor ""`},
 		{"/mcp", "Authorization", "bearer " + s.mei, `200 visitor "mei"`},
-		{"/mcp", "Authorization", "Bearer wrong", "200 stranger"},
+		{"/mcp", "Authorization", "Bearer wrong", "401"},
 		{"/", "Cookie", "miniclaw_session=" + session, `200 visitor "mei"`},
-		{"/mcp", "Cookie", "miniclaw_session=" + session, "200 stranger"},
+		{"/mcp", "Cookie", "miniclaw_session=" + session, "401"},
 		{"/", "Host", "evil.example", "403"},
 		{"/", "Origin", "http://evil.example", "403"},
 		{"/healthz", "Host", "a-load-balancer", "200 ok"},

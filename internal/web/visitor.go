@@ -3,6 +3,7 @@ package web
 import (
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/access"
@@ -10,7 +11,16 @@ import (
 
 const sessionCookie = "miniclaw_session"
 
-type visitorKey struct{}
+type (
+	visitorKey struct{}
+	baseURLKey struct{}
+)
+
+// BaseURL returns the server's address as the sender of r knows it, with no path.
+func BaseURL(r *http.Request) string {
+	base, _ := r.Context().Value(baseURLKey{}).(string)
+	return base
+}
 
 // VisitorOf returns who sent r, or nil for a stranger.
 func VisitorOf(r *http.Request) *access.Visitor {
@@ -26,36 +36,48 @@ func CallerOf(r *http.Request) (miniclaw.Caller, bool) {
 	return miniclaw.Caller{}, false
 }
 
-// identify accepts a bearer token and, for pages, also a session.
-func identify(door *access.Door, r *http.Request, isPage bool) (*access.Visitor, error) {
+// BearerToken returns the token in a request's Authorization header.
+func BearerToken(r *http.Request) (token string, ok bool) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if strings.EqualFold(scheme, "Bearer") {
+	return token, strings.EqualFold(scheme, "Bearer")
+}
+
+// identify accepts a bearer token or a session.
+func identify(door *access.Door, r *http.Request) (*access.Visitor, error) {
+	if token, ok := BearerToken(r); ok {
 		return door.ByToken(token)
 	}
-	if session := SessionOf(r); isPage && session != "" {
+	if session := SessionOf(r); session != "" {
 		return door.BySession(r.Context(), session)
 	}
 	return nil, nil
 }
 
 // SessionOf returns the secret in a request's cookie, or "".
-func SessionOf(r *http.Request) string {
-	if cookies := r.CookiesNamed(sessionCookie); len(cookies) > 0 {
+func SessionOf(r *http.Request) string { return Cookie(r, sessionCookie) }
+
+// SetSession gives the browser a session's secret or, for "", takes it away.
+func SetSession(w http.ResponseWriter, r *http.Request, secret string) {
+	SetCookie(w, r, sessionCookie, secret, access.SessionLifetime)
+}
+
+// Cookie returns the value of a request's cookie, or "".
+func Cookie(r *http.Request, name string) string {
+	if cookies := r.CookiesNamed(name); len(cookies) > 0 {
 		return cookies[0].Value
 	}
 	return ""
 }
 
-// SetSession gives the browser a session's secret or, for "", takes it away.
-// Secure marks the cookie for HTTPS only.
-func SetSession(w http.ResponseWriter, secret string, secure bool) {
-	maxAge := int(access.SessionLifetime.Seconds())
-	if secret == "" {
+// SetCookie gives the browser a cookie that no script can read or, for "", takes it away.
+func SetCookie(w http.ResponseWriter, r *http.Request, name, value string, lifetime time.Duration) {
+	maxAge := int(lifetime.Seconds())
+	if value == "" {
 		maxAge = -1
 	}
 	http.SetCookie(w, &http.Cookie{
-		Name: sessionCookie, Value: secret, Path: "/", MaxAge: maxAge,
-		HttpOnly: true, Secure: secure,
-		SameSite: http.SameSiteLaxMode, // or a notice's link, followed from a chat, would arrive without it
+		Name: name, Value: value, Path: "/", MaxAge: maxAge,
+		HttpOnly: true, Secure: strings.HasPrefix(BaseURL(r), "https:"),
+		SameSite: http.SameSiteLaxMode, // or a link that is followed from a chat or a client would arrive without it
 	})
 }

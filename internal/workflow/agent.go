@@ -172,7 +172,9 @@ func (c *conversation) askInTime(ask func(context.Context) (agent.Reply, error))
 	if _, err := c.rights(); err != nil {
 		return agent.Reply{}, err
 	}
-	ctx, cancel := c.step.deadline()
+	ctx, end := c.startSpan(c.label)
+	defer end()
+	ctx, cancel := c.step.deadline(ctx)
 	defer cancel()
 	reply, err := ask(ctx)
 	if err != nil && ctx.Err() != nil {

@@ -190,7 +190,9 @@ func (x *execution) callDespiteOutages(c call, req miniclaw.Request, repeatable 
 }
 
 func (x *execution) callGate(c call, req miniclaw.Request) miniclaw.Result {
-	ctx, cancel := c.step.deadline()
+	ctx, end := x.startSpan(c.label)
+	defer end()
+	ctx, cancel := c.step.deadline(ctx)
 	defer cancel()
 	return x.run.gate.Call(ctx, req)
 }

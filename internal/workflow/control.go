@@ -12,6 +12,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/db"
+	"github.com/miniclaw/miniclaw/internal/lib/tracing"
 	"github.com/miniclaw/miniclaw/store"
 )
 
@@ -25,6 +26,9 @@ func (e *Engine) Runs(ctx context.Context, owner string, status Status, limit in
 func (e *Engine) Run(ctx context.Context, owner, id string) (Run, error) {
 	return e.runs.get(ctx, owner, id)
 }
+
+// CountRuns returns how many runs there are of each status.
+func (e *Engine) CountRuns(ctx context.Context) (map[Status]int, error) { return e.runs.count(ctx) }
 
 // Asking returns the runs that wait for an answer, and that a person has started or may answer.
 func (e *Engine) Asking(ctx context.Context, person miniclaw.Caller) ([]Run, error) {
@@ -71,7 +75,7 @@ func (e *Engine) create(ctx context.Context, key string, run Run, s spec) (id st
 	sum := sha256.Sum256([]byte(key))
 	run.ID = RunPrefix + strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:14])
 	run.Status, run.scope = Running, e.scope
-	s.Format = specFormat
+	s.Format, s.Trace = specFormat, tracing.Current(ctx)
 	s.Setting = e.host.Setting()
 	if run.spec, err = json.Marshal(s); err != nil {
 		return "", err

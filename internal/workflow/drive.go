@@ -12,6 +12,7 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/access"
 	"github.com/miniclaw/miniclaw/internal/db"
+	"github.com/miniclaw/miniclaw/internal/lib/tracing"
 )
 
 // storeTimeout bounds one try at the store.
@@ -24,7 +25,8 @@ type activeRun struct {
 	Run
 	spec    spec
 	gate    *miniclaw.Registry
-	unsaved sync.Map // by key, the checkpoints that were done but could not be saved
+	traced  context.Context // holds its span, and is never done
+	unsaved sync.Map        // by key, the checkpoints that were done but could not be saved
 
 	settled chan struct{} // closed when it has ended, paused or been let go
 	saved   *Run          // how it then stood, if this process saved that
@@ -78,7 +80,19 @@ func (e *Engine) executeRun(run *activeRun) outcome {
 		return outcome{err: err}
 	}
 	run.gate = gate
-	return e.execute(run.ID, job{Run: run.ID})
+
+	const operation = "invoke_workflow"
+	ctx := tracing.Continue(tracing.With(context.Background(), e.tracer), run.spec.Trace)
+	var end tracing.End
+	run.traced, end = tracing.Start(ctx, tracing.Internal, operation+" "+run.Workflow,
+		slog.String(tracing.Operation, operation), slog.String(tracing.Workflow, run.Workflow), slog.String(tracing.Run, run.ID))
+	ended := e.execute(run.ID, job{Run: run.ID})
+	if p, paused := errors.AsType[pauseError](ended.err); paused && p.Kind != failure {
+		end()
+	} else {
+		end(tracing.Failure(ended.err))
+	}
+	return ended
 }
 
 // execute runs the job with that id in this process, until it ends or pauses. The

@@ -17,6 +17,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -26,6 +27,7 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/agent"
 	"github.com/miniclaw/miniclaw/internal/db"
+	"github.com/miniclaw/miniclaw/internal/lib/tracing"
 )
 
 // closeTimeout is how long a process that is ending waits for its open calls.
@@ -55,6 +57,8 @@ type Options struct {
 	// OnAsk, if not nil, is told at once of a run that begins to wait for a person in
 	// this process. A worker's [Notifier] hears of it too.
 	OnAsk func(Run)
+	// Tracer, if not nil, is given a span for each run and step.
+	Tracer tracing.Tracer
 }
 
 // An Engine starts and continues runs. It opens nothing until it has to.
@@ -64,6 +68,7 @@ type Engine struct {
 	runs    runTable
 	secrets *miniclaw.Secrets
 	onAsk   func(Run)
+	tracer  tracing.Tracer
 	scope   string // a hash, short enough for a process's name
 
 	// Set by Load.
@@ -92,7 +97,8 @@ type Engine struct {
 func New(options Options) *Engine {
 	scope := sha256.Sum256([]byte(options.Scope))
 	e := &Engine{
-		host: options.Host, db: options.DB, runs: runTable{options.DB}, secrets: options.Secrets, onAsk: options.OnAsk,
+		host: options.Host, db: options.DB, runs: runTable{options.DB}, secrets: options.Secrets,
+		onAsk: options.OnAsk, tracer: options.Tracer,
 		scope: hex.EncodeToString(scope[:8]), active: map[string]*activeRun{}, waiters: map[string]chan outcome{},
 	}
 	e.stopping, e.stop = context.WithCancel(context.Background())
@@ -148,6 +154,19 @@ func (e *Engine) launch(ctx context.Context) (process string, err error) {
 	}
 	e.process, e.unregister = name, unregister
 	return name, nil
+}
+
+// AwaitIdle returns when this engine has no run going, or ctx is done.
+func (e *Engine) AwaitIdle(ctx context.Context) {
+	e.mu.Lock()
+	active := slices.Collect(maps.Values(e.active))
+	e.mu.Unlock()
+	for _, run := range active {
+		select {
+		case <-run.settled:
+		case <-ctx.Done():
+		}
+	}
 }
 
 // Close lets the calls that are running finish, and hands their runs to a worker.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/agent"
 	"github.com/miniclaw/miniclaw/internal/formula"
+	"github.com/miniclaw/miniclaw/internal/lib/tracing"
 	"github.com/miniclaw/miniclaw/internal/lib/when"
 )
 
@@ -77,6 +79,12 @@ func (x *execution) checkpoint(key string, about Checkpoint, do func(*Checkpoint
 		follower.OnStep(kept)
 	}
 	return kept, err
+}
+
+// startSpan begins the span of one call or model turn of the step with that label.
+func (x *execution) startSpan(label string) (context.Context, tracing.End) {
+	step, _, _ := strings.Cut(label, "[") // the items of a for_each share a name
+	return tracing.Start(x.run.traced, tracing.Internal, "step "+step)
 }
 
 // await returns the answer to a pause or, while there is none, the pause as an error.

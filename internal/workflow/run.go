@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/lib/tracing"
 )
 
 // RunPrefix begins the id of every run.
@@ -22,6 +23,9 @@ const (
 	Rejected  Status = "rejected"
 	Cancelled Status = "cancelled"
 )
+
+// Statuses returns all that a run can have.
+func Statuses() []Status { return []Status{Running, Waiting, Failed, Done, Rejected, Cancelled} }
 
 // A Run is one run of a workflow.
 type Run struct {
@@ -131,5 +135,6 @@ type spec struct {
 	Grants   []string        `json:"grants,omitempty"`
 	Limits   [][]string      `json:"limits,omitempty"` // of the way in that started it
 	ReadOnly bool            `json:"read_only,omitempty"`
+	Trace    tracing.Parent  `json:"trace,omitzero"`  // the span of the call that started it
 	IsNotice bool            `json:"quiet,omitempty"` // it delivers a reminder, so its own waits are not announced
 }

@@ -50,11 +50,11 @@ func (s Step) timeout() time.Duration {
 }
 
 // deadline is not ended by a shutdown, which waits for the call instead.
-func (s Step) deadline() (context.Context, context.CancelFunc) {
+func (s Step) deadline(traced context.Context) (context.Context, context.CancelFunc) {
 	if s.timeout() == 0 {
-		return context.WithCancel(context.Background())
+		return context.WithCancel(traced)
 	}
-	return context.WithTimeout(context.Background(), s.timeout())
+	return context.WithTimeout(traced, s.timeout())
 }
 
 func (s Step) outputSchema() *jsonschema.Schema {

@@ -74,6 +74,18 @@ func (t runTable) list(ctx context.Context, owner string, status Status, limit i
 		owner, string(status), limit)
 }
 
+func (t runTable) count(ctx context.Context) (map[Status]int, error) {
+	counts := map[Status]int{}
+	scan := func(row db.Row) (status Status, err error) {
+		var count int
+		err = row.Scan(&status, &count)
+		counts[status] = count
+		return status, err
+	}
+	_, err := db.Select(ctx, t.db, scan, `SELECT status, COUNT(*) FROM runs GROUP BY status`)
+	return counts, err
+}
+
 // asking returns the runs that wait for a person, oldest first. The kind of a pause is the first thing in its state.
 func (t runTable) asking(ctx context.Context) ([]Run, error) {
 	return db.Select(ctx, t.db, scanRun,

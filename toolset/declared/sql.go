@@ -13,9 +13,11 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/lib/suggest"
 	"github.com/miniclaw/miniclaw/internal/lib/template"
+	"github.com/miniclaw/miniclaw/internal/lib/tracing"
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/toolset/internal/argument"
 	"github.com/miniclaw/miniclaw/toolset/internal/results"
+	"github.com/miniclaw/miniclaw/toolset/internal/sqldb"
 )
 
 // SQL is one statement on a source.
@@ -174,7 +176,9 @@ func boundValue(value any) any {
 }
 
 func (q *query) run(ctx context.Context, args arguments) (miniclaw.Result, error) {
+	ctx, end := sqldb.StartSpan(ctx, q.source.kind)
 	rows, err := q.source.run(ctx, q, args)
+	end(tracing.Failure(err))
 	switch {
 	case err != nil:
 		return miniclaw.Result{}, err

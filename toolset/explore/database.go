@@ -8,6 +8,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/config"
+	"github.com/miniclaw/miniclaw/internal/lib/tracing"
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/toolset"
 	"github.com/miniclaw/miniclaw/toolset/internal/results"
@@ -104,7 +105,10 @@ func (d *Database) query(ctx context.Context, args queryArgs) (miniclaw.Result, 
 
 	table := sqldb.NewTable(ctx, d.source.MaxRows)
 	table.Compact = true
-	if err := d.engine.query(ctx, args.SQL, table); err != nil {
+	traced, end := sqldb.StartSpan(ctx, d.kind)
+	err := d.engine.query(traced, args.SQL, table)
+	end(tracing.Failure(err))
+	if err != nil {
 		return miniclaw.Result{}, d.withHint(ctx, err, args.SQL)
 	}
 	if table.Overflows() {

@@ -36,7 +36,7 @@ func (s *server) callOnce(ctx context.Context, params *mcp.CallToolParams) (*mcp
 	if deadline, ok := ctx.Deadline(); ok && r.link.child != nil {
 		answered = r.watchdog.expect(deadline, func() { s.stopIfHung(r) })
 	}
-	reply, err := r.link.session.CallTool(ctx, params)
+	reply, err := callTraced(ctx, r.link.session, params)
 	if err != nil && ctx.Err() != nil {
 		return nil, err
 	}

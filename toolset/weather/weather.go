@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/lib/tracing"
 	"github.com/miniclaw/miniclaw/toolset"
 )
 
@@ -94,7 +95,7 @@ func (c Config) get(ctx context.Context, endpoint string, params url.Values, rep
 		values.Set("apikey", c.APIKey)
 	}
 	req.URL.RawQuery = values.Encode()
-	resp, err := http.DefaultClient.Do(req)
+	resp, err := tracing.Send(http.DefaultClient, req)
 	if err != nil {
 		return fmt.Errorf("the weather service cannot be reached, so the weather is not known: %w", errors.Unwrap(err))
 	}

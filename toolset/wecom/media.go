@@ -13,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/miniclaw/miniclaw/internal/lib/tracing"
 	"github.com/miniclaw/miniclaw/roots"
 )
 
@@ -118,7 +119,7 @@ func (s *sender) fetch(ctx context.Context, url string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	resp, err := client.Do(req)
+	resp, err := tracing.Send(&client, req)
 	if err != nil {
 		return nil, fmt.Errorf("the image was not fetched: %w", err)
 	}

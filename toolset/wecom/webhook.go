@@ -17,6 +17,7 @@ import (
 	"unicode"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/lib/tracing"
 )
 
 type reply struct {
@@ -92,7 +93,7 @@ func (b *bot) post(ctx context.Context, u *url.URL, contentType string, body []b
 	}
 	req.Header.Set("Content-Type", contentType)
 	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	resp, err := client.Do(req)
+	resp, err := tracing.Send(&client, req)
 	if err != nil {
 		cause := hide(errors.Unwrap(err).Error()) // without the URL
 		if op, ok := errors.AsType[*net.OpError](err); ok && (op.Op == "dial" || op.Op == "proxyconnect") {

@@ -8,6 +8,7 @@ package tracing
 import (
 	"context"
 	"log/slog"
+	"maps"
 )
 
 // A Kind says which side of a request a span is.
@@ -46,6 +47,13 @@ const (
 type Parent struct {
 	Traceparent string `json:"traceparent,omitempty"`
 	Tracestate  string `json:"tracestate,omitempty"`
+}
+
+// Fields returns the parent as the headers of a request, or the keys of its _meta.
+func (p Parent) Fields() map[string]string {
+	fields := map[string]string{"traceparent": p.Traceparent, "tracestate": p.Tracestate}
+	maps.DeleteFunc(fields, func(_, value string) bool { return value == "" })
+	return fields
 }
 
 // An End ends a span, with any last attributes.

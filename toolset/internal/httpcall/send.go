@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/miniclaw/miniclaw/internal/lib/tracing"
 	"github.com/miniclaw/miniclaw/toolset/internal/results"
 )
 
@@ -111,7 +112,7 @@ func sendOnce(client *http.Client, req *http.Request, body *body) (*http.Respons
 		req.Header.Set("Content-Type", body.contentType)
 	}
 
-	reply, err := client.Do(req)
+	reply, err := tracing.Send(client, req)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", req.URL.Host, withoutURL(err))
 	}

@@ -1,0 +1,30 @@
+package host
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/miniclaw/miniclaw/internal/access"
+	"github.com/miniclaw/miniclaw/internal/db"
+	"github.com/miniclaw/miniclaw/internal/workflow"
+	"github.com/miniclaw/miniclaw/store"
+)
+
+// Restore puts a backup in the store's place, and returns where it has kept the store
+// as it was. It brings back data, and nothing that would let someone in again, or let
+// something happen twice.
+func (r *Runtime) Restore(ctx context.Context, path string) (kept string, err error) {
+	return r.Store.DB().Restore(ctx, path, func(restored, present *db.Tx) error {
+		if err := store.ForgetApprovals(restored); err != nil {
+			return err
+		}
+		if err := access.KeepRevoked(restored, present); err != nil {
+			return err
+		}
+		if err := workflow.HoldRestored(restored, present); err != nil {
+			return err
+		}
+		args, _ := json.Marshal(map[string]string{"backup": path}) // strings always encode
+		return store.LogEvent(restored, store.Entry{Via: "cli", Tool: "restore", Args: string(args)})
+	})
+}
