@@ -69,7 +69,7 @@ func TestEverySecretIsMaskedInARunningServer(t *testing.T) {
 	}
 }
 
-func TestAHangupLetsTheOpenCallFinish(t *testing.T) {
+func TestASignalToEndLetsTheOpenCallFinish(t *testing.T) {
 	t.Parallel()
 	o := newOffice(t, `tools: {nap: {description: d, command: [/bin/sh, -c, ": >began; /bin/sleep 1; echo woke"]}}`)
 	server := o.serveStdio()
@@ -78,7 +78,7 @@ func TestAHangupLetsTheOpenCallFinish(t *testing.T) {
 		_, err := os.Stat(filepath.Join(o.home, "began"))
 		return err == nil
 	})
-	if err := server.Process.Signal(syscall.SIGHUP); err != nil {
+	if err := server.Process.Signal(syscall.SIGTERM); err != nil {
 		t.Fatal(err)
 	}
 	if reply := server.reply(); !strings.Contains(reply, "woke") || server.Wait() != nil {

@@ -19,8 +19,9 @@ import (
 
 func (o *office) awaitLog(want string, flags ...string) {
 	o.t.Helper()
+	o.write("sound.yaml", "")
 	eventually(o.t, func() bool {
-		output, _ := o.command(append([]string{"log", "--jsonl"}, flags...)...).Output()
+		output, _ := o.command(append([]string{"log", "--jsonl", "--config", filepath.Join(o.home, "sound.yaml")}, flags...)...).Output()
 		return strings.Contains(string(output), want)
 	})
 }

@@ -9,7 +9,9 @@ import (
 	"testing"
 )
 
-// Set SCREENSHOTS to a folder to keep the pictures.
+// screenshots returns where pictures go. Set SCREENSHOTS to a folder to keep them.
+func screenshots(t *testing.T) string { return cmp.Or(os.Getenv("SCREENSHOTS"), t.TempDir()) }
+
 func TestConsoleInABrowser(t *testing.T) {
 	chromium, err := exec.LookPath("chromium")
 	if err != nil {
@@ -22,6 +24,5 @@ func TestConsoleInABrowser(t *testing.T) {
       - {id: todos, tool: list_todos}
       - {id: check, approve: "Note that {{len(steps.todos.todos)}} todos are open?"}
       - {id: note, tool: add_note, args: {content: "{{len(steps.todos.todos)}} todos are open"}}`)
-	m.run(nil, "node", script("console.mjs"), chromium, m.serveHTTP("0").link,
-		cmp.Or(os.Getenv("SCREENSHOTS"), t.TempDir()))
+	m.run(nil, "node", script("console.mjs"), chromium, m.serveHTTP("0").link, screenshots(t))
 }

@@ -49,5 +49,5 @@ func mayHaveMoved(run Run, present *db.Tx) (bool, error) {
 	if errors.Is(err, ErrNoRun) {
 		return false, nil
 	}
-	return !latest.Updated.Equal(run.Updated), err
+	return latest.Status != Waiting || latest.Pause.Key != run.Pause.Key, err
 }

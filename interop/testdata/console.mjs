@@ -20,7 +20,7 @@ const open = (name) => page.getByRole("link", { name, exact: true }).first().cli
 const miniclaw = (...args) => spawnSync("miniclaw", args, { encoding: "utf8" });
 
 await page.goto(origin);
-await sees("paste your token");
+await sees("Paste your sign-in key");
 await page.goto(link);
 await shot("tools");
 
@@ -111,6 +111,6 @@ for (const path of ["", "tools/add_todo", "activity", "todos", "notes", "runs"])
   await shot("phone-" + (path.replace("/", "-") || "tools"));
 }
 await click("Sign out");
-await sees("paste your token");
+await sees("Paste your sign-in key");
 assert.deepEqual(trouble, []);
 await browser.close();
