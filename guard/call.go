@@ -74,6 +74,7 @@ func (c toolCall) check(args any) error {
 		return fmt.Errorf("the command of %s %w", c.tool, errBadCall)
 	default:
 		c.writes = c.mayWrite()
+		c.background = asksForBackground(input)
 		err := c.arguments(input)
 		c.onlyPaths = shell.In(c.tool, editTools) && len(c.paths) > 0
 		return err
@@ -111,6 +112,13 @@ func (c toolCall) mayWrite() bool {
 		return false
 	}
 	return !c.named("read get list search find") || c.named(writingVerbs) || c.named(removingVerbs)
+}
+
+// asksForBackground reports whether a shell tool is told not to wait for its command. Each client has its own word.
+func asksForBackground(input map[string]any) bool {
+	isSet := func(key string) bool { return input[key] == true }
+	return slices.ContainsFunc([]string{"run_in_background", "is_background", "isBackground", "detach"}, isSet) ||
+		text(input, "mode") == "async"
 }
 
 // Words in the names of tools.

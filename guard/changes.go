@@ -54,30 +54,33 @@ func (j *judge) changes() []shell.Write {
 			writes = append(writes, shell.Write{File: file, Text: j.Stdin, Append: o.Has("-a --append")})
 		}
 	case "cp", "mv", "ln", "install", "rsync":
-		o := shell.ParseOptions(j.Args, "-m")
-		if len(o.Operands) < 2 {
-			break
-		}
-		last := len(o.Operands) - 1
-		sources, target := o.Operands[:last], o.Operands[last]
-		if j.Name == "mv" {
+		sources, target := j.copyOperands()
+		if j.Name == "mv" || slices.Contains(j.Args, "--remove-source-files") {
 			add("", sources...)
 		}
 		for _, source := range sources {
 			add(shell.Unknown, target, target+"/"+path.Base(source))
 		}
-	case "sed", "gsed", "perl", "ruby", "yq", "awk", "gawk":
-		if o := shell.ParseOptions(j.Args, "-e"); o.Has("-i --in-place --inplace") {
+	case "sed", "gsed":
+		add(shell.Unknown, filesEditedBySed(j.Args)...)
+	case "perl", "ruby", "yq", "awk", "gawk":
+		o := shell.ParseOptions(j.Args, "-e")
+		if o.Has("-i --in-place --inplace") {
 			add(shell.Unknown, o.Operands...)
 		}
 	case "vi", "vim", "nvim", "nano", "ed", "ex", "emacs", "patch", "sd":
 		add(shell.Unknown, j.Args...)
 	case "gzip", "gunzip", "bzip2", "bunzip2", "xz", "unxz":
-		if o := shell.ParseOptions(j.Args, ""); !o.Has("-c -k -l -t --stdout --keep --list --test") {
+		o := shell.ParseOptions(j.Args, "")
+		if !o.Has("-c -k -l -t --stdout --keep --list --test") {
 			add("", o.Operands...)
 		}
 	case "curl", "wget":
 		add(shell.Unknown, shell.ParseOptions(j.Args, "-o -O --output").Values("-o -O --output")...)
+	case "sort", "time":
+		add(shell.Unknown, shell.ParseOptions(j.Args, "-o --output").Values("-o --output")...)
+	case "uniq":
+		add(shell.Unknown, shell.ParseOptions(j.Args, "-f -s -w").From(1)...)
 	case "dd":
 		for _, arg := range j.Args {
 			if file, ok := strings.CutPrefix(arg, "of="); ok {
@@ -91,4 +94,37 @@ func (j *judge) changes() []shell.Write {
 		}
 	}
 	return writes
+}
+
+// copyOperands returns what the command at hand, which is cp or one of its kin, copies or moves, and where to.
+func (j *judge) copyOperands() (sources []string, target string) {
+	const targetFlags = "-t --target-directory"
+	valued := "-m " + targetFlags
+	if j.Name == "rsync" { // whose -t keeps times
+		valued = ""
+	}
+
+	o := shell.ParseOptions(j.Args, valued)
+	if j.Name != "rsync" && o.Has(targetFlags) {
+		return o.Operands, o.Values(targetFlags)[0]
+	}
+	if len(o.Operands) < 2 {
+		return nil, ""
+	}
+	last := len(o.Operands) - 1
+	return o.Operands[:last], o.Operands[last]
+}
+
+// filesEditedBySed returns the files that sed with those arguments changes in place.
+func filesEditedBySed(args []string) []string {
+	o := shell.ParseOptions(args, "-e")
+	if !o.Has("-i --in-place") {
+		return nil
+	}
+
+	files := slices.DeleteFunc(o.Operands, func(operand string) bool { return operand == "" }) // as in BSD's -i ''
+	if len(files) > 1 && !o.Has("-e -f --expression --file") {
+		return files[1:] // the first is the script
+	}
+	return files
 }

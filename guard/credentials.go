@@ -11,7 +11,9 @@ import (
 var credentialCommands = [...]form{
 	{"gh glab fly flyctl", "auth token", ""},
 	{"gh glab", "auth status", "-t --show-token"},
-	{"heroku", "auth:token|config:get", ""},
+	{"heroku", "auth:token|config|config:get|pg:credentials:url", ""},
+	{"netlify", "env:get", ""},
+	{"infisical", "export", ""},
 	{"vault bao", "kv get", ""},
 	{"vault bao", "read|print", ""},
 	{"op", "read", ""},
@@ -37,6 +39,9 @@ func (j *judge) checkCredentials() {
 	if j.printsCredential() {
 		j.reportOutput(secretCommand)
 	}
+	if shell.In(j.Name, composers) {
+		j.checkComposeConfig()
+	}
 
 	o := shell.ParseOptions(j.Args, "")
 	listsVariables := j.Name == "printenv" ||
@@ -55,6 +60,31 @@ func (j *judge) checkCredentials() {
 		shellFlags := shell.LeadingOptions(j.Args, "-o")
 		j.traces = shellFlags.Has("-x") || slices.Contains(shellFlags.Values("-o"), "xtrace") ||
 			j.traces && !slices.Contains(j.Args, "+x")
+	}
+}
+
+// checkComposeConfig asks about "docker compose config", which fills in the values of a .env file.
+func (j *judge) checkComposeConfig() {
+	o := shell.ParseOptions(j.Args, shell.DockerFlags)
+	words := o.Operands
+	if shell.In(j.Name, dockers) {
+		if o.Operand(0) != "compose" {
+			return
+		}
+		words = o.From(1)
+	}
+	const showsNoValues = "-q --quiet --services --volumes --images --profiles --networks --hash"
+	if len(words) == 0 || words[0] != "config" || o.Has(showsNoValues) {
+		return
+	}
+
+	for _, file := range append(o.Values("--env-file"), ".env") {
+		text, _ := j.readFile(j.resolve(file))
+		if slices.ContainsFunc(strings.Split(text, "\n"), func(line string) bool { return !isHarmlessLine(line) }) {
+			j.reportOutput(secretCommand.with(asks).because(
+				"This prints the secrets in .env that the Compose file uses. With -q it only checks the file."))
+			return
+		}
 	}
 }
 

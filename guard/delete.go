@@ -91,14 +91,10 @@ func (j *judge) onlyFiles(file string) bool {
 
 // noteMove remembers where mv puts someone's work, so that the place does not count as disposable.
 func (j *judge) noteMove() {
-	operands := shell.ParseOptions(j.Args, "").Operands
-	if len(operands) < 2 {
-		return
-	}
-
-	target := j.resolve(operands[len(operands)-1])
-	for _, source := range operands[:len(operands)-1] {
-		if file := j.resolve(source); j.disposable(file) {
+	sources, destination := j.copyOperands()
+	target := j.resolve(destination)
+	for _, source := range sources {
+		if j.disposable(j.resolve(source)) {
 			continue
 		}
 		if info, err := os.Stat(target); err == nil && info.IsDir() {

@@ -18,9 +18,11 @@ const (
 		tmp temp cache caches .tmp .temp .cache __pycache__ .venv venv .tox .nox .eggs .hypothesis .ipynb_checkpoints
 		.next .nuxt .output .turbo .svelte-kit .astro .angular .vite .expo .docusaurus .nyc_output .gradle .build
 		.dart_tool .terraform .stack-work dist-newstyle deriveddata pods cmakefiles storybook-static test-results
-		playwright-report .pnpm-store .npm site-packages .coverage .ds_store`
+		playwright-report .pnpm-store .npm site-packages .coverage .ds_store zig-out`
 	// disposableIfIgnored are as often the names of someone's source.
 	disposableIfIgnored = "bin vendor deps gen generated"
+	// packageStores are the folders in a home that package managers download into.
+	packageStores = ".m2/repository .cargo/registry .cargo/git .nuget/packages go/pkg/mod"
 
 	temporaryFolders = "/tmp /var/tmp /private/tmp /var/folders /private/var/folders /dev/shm"
 
@@ -124,7 +126,8 @@ func (j *judge) disposable(file string) bool {
 	if within(j.project, file) {
 		return false
 	}
-	if j.isTemporary(file) {
+	inStore := func(store string) bool { return within(file, j.user+"/"+store) }
+	if j.isTemporary(file) || slices.ContainsFunc(strings.Fields(packageStores), inStore) {
 		return true
 	}
 

@@ -75,7 +75,11 @@ func (r repository) isScratch() bool {
 // losesNothing says so of the tree as it is, and the command line leaves it so until then.
 func (r repository) reportIfWorkIsLost(discard rule, losesNothing func() bool) {
 	if r.isScratch() || !r.editsFiles && losesNothing() {
-		discard = discard.with(passes)
+		r.report(discard.with(passes))
+		return
+	}
+	if r.known && !r.isScanned(r.root()) {
+		r.notePath(r.root())
 	}
 	r.report(discard)
 }

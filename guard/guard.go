@@ -15,9 +15,7 @@ package guard
 
 import (
 	"os"
-	"path"
 	"path/filepath"
-	"strings"
 
 	"github.com/miniclaw/miniclaw/guard/internal/shell"
 	"github.com/miniclaw/miniclaw/internal/lib/home"
@@ -29,7 +27,8 @@ import (
 type Guard struct {
 	// Paths have forward slashes.
 	dir     string
-	project string // see Project
+	project string // see findProject
+	opened  string // the folder in which the hook's client was opened, if it says
 	user    string // the user's home
 	home    string // miniclaw's
 
@@ -76,26 +75,10 @@ func (g *Guard) locate(dir, root string) error {
 		}
 	}
 	g.dir = shell.Resolve("", dir)
-	g.project = g.findProject(shell.Resolve("", root))
+	g.opened = shell.Resolve("", root)
+	g.project = g.findProject()
 	return nil
 }
-
-// findProject takes neither a repository of dotfiles nor a client opened in the
-// home folder to mean that the whole home is the project.
-func (g *Guard) findProject(root string) string {
-	if repository, ok := repositoryOf(g.dir); ok && !within(g.user, repository) {
-		return repository
-	}
-	if rest, ok := below(g.dir, root); ok && !within(g.user, root) {
-		return path.Clean(strings.TrimSuffix(g.dir, rest)) // root, as dir spells it
-	}
-	return g.dir
-}
-
-// Project returns the folder that holds the user's work: the repository around
-// the working directory, or else the folder in which the hook's client was
-// opened, or else the working directory.
-func (g *Guard) Project() string { return filepath.FromSlash(g.project) }
 
 // Err returns what is wrong with the rule files, if anything.
 func (g *Guard) Err() error { return g.err }

@@ -138,6 +138,7 @@ func (h hook) step(e effects) Step {
 		Command:      strings.Join(e.commands, "\n"),
 		Paths:        nativePaths(e.paths),
 		OnlyPaths:    e.onlyPaths,
+		Background:   e.background,
 		MustSave:     nativePaths(e.mustSave),
 		MustSaveRefs: nativePaths(e.mustSaveRefs),
 		Limits:       h.Snapshots(),

@@ -53,6 +53,7 @@ var removals = [...]struct {
 	{form{"gh glab", "release|repo delete|delete-asset", ""}, &infraResource},
 	{form{"npm pnpm", "unpublish", ""}, &infraResource},
 	{form{dockers, "service|stack rm|remove", ""}, &infraResource},
+	{form{"crontab", "", "-r"}, &infraResource},
 }
 
 // checkInfra applies the infra pack.

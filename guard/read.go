@@ -52,8 +52,14 @@ const (
 	maxGlobLevels  = 2 // folders of a path that have wildcards
 )
 
-// expandGlob returns the files that a pattern matches.
+// expandGlob returns the files that a pattern matches, or none if that is too much work.
 func (j *judge) expandGlob(glob string) []string {
+	files, _ := j.tryGlob(glob)
+	return files
+}
+
+// tryGlob is expandGlob that also reports whether the pattern was within the limits.
+func (j *judge) tryGlob(glob string) (files []string, expanded bool) {
 	levels := 0
 	for name := range strings.SplitSeq(glob, "/") {
 		if shell.IsGlob(name) {
@@ -62,13 +68,13 @@ func (j *judge) expandGlob(glob string) []string {
 	}
 	j.globs++
 	if levels > maxGlobLevels || j.globs > maxGlobs || j.globMatches > maxGlobMatches {
-		return nil
+		return nil, false
 	}
 
-	files, _ := filepath.Glob(shell.Plain(glob)) // a bad pattern matches nothing
+	files, _ = filepath.Glob(shell.Plain(glob)) // a bad pattern matches nothing
 	j.globMatches += len(files)
 	for i, file := range files {
 		files[i] = shell.Plain(filepath.ToSlash(file)) // so that no name can pass for a pattern
 	}
-	return files
+	return files, true
 }

@@ -41,6 +41,8 @@ type Step struct {
 	Paths []string
 	// OnlyPaths is set for an edit tool, which changes nothing but Paths.
 	OnlyPaths bool
+	// Background is set if the call leaves a program running, which may change files after the call has ended.
+	Background bool
 
 	// The call passes without a question only if these are saved.
 	MustSave     []string // files and folders, which are also among Paths

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -102,6 +103,11 @@ func TestWhatOnlyReadsIsNotSaved(t *testing.T) {
 		awk '{print > "out"}' a
 		git branch new
 		git diff --output=a
+		git -c diff.external=./fix.sh diff
+		git branch -m
+		rg --pre ./fix.sh TODO
+		/usr/bin/time -o a ls
+		cat a 1<> b
 		bash script.sh
 		$unknown`) {
 		saver := &recorder{}
@@ -201,6 +207,74 @@ func TestNoticeReachesTheUser(t *testing.T) {
 		got := runHook(&recorder{notice: "Gone."}, shellEvent(after, dir, "make"))
 		if got != (answer{stdout: want + "\n"}) {
 			t.Errorf("%s: got %+v", client, got)
+		}
+	}
+}
+
+func TestFilesOutsideTheProjectAreNamed(t *testing.T) {
+	dir := inRepository(t, map[string]string{
+		"shop/a.md": "", "docs/a.bak": "", "docs/2026/05/B.BAK": "", "docs/log-1.txt": "", "docs/cv.md": "",
+		"other/.git/HEAD": "",
+	})
+	for command, want := range map[string]string{
+		"find ~/docs -iname '*.bak' -delete":                    "../docs/2026/05/B.BAK ../docs/a.bak",
+		"find ../docs -name '*.md' -exec truncate -s0 {} +":     "../docs/cv.md",
+		"find ~/docs -name '*.md' | xargs rm":                   "../docs/cv.md",
+		"find ~/docs -mtime +9 -delete":                         "../docs",
+		"fd -e md . ~/docs -x rm":                               "../docs",
+		"find ~ -name '*.bak' -delete":                          "..",
+		"find . -name '*.md' -delete; rm $what /tmp/none-$what": "",
+		"rm ~/d*/*/*/*.BAK":                                     "..",
+		"rm ~/docs/*/*/B*":                                      "../docs/2026/05/B.BAK",
+		`cd && sed -i '' "/$old/d" docs/cv.md`:                  "../docs/cv.md",
+		"date > ~/docs/log-$(date +%u).txt":                     "../docs/log-1.txt",
+		"mv -t ../docs a.md":                                    "../docs/a.md a.md",
+		"rsync -a --remove-source-files ~/docs/ old":            "../docs old old/docs",
+		"sort -o ~/docs/cv.md a.md":                             "../docs/cv.md",
+		"uniq a.md ~/docs/cv.md":                                "../docs/cv.md",
+		"sqlite3 ~/docs/app.db 'DELETE FROM t WHERE id > 0'":    "../docs/app.db",
+		"git -C ../other reset --hard":                          "../other",
+	} {
+		saver := &recorder{}
+		runHook(saver, shellEvent(claudeCode, dir, command))
+		got := strings.Fields(relative(dir, saver.step.Paths))
+		if !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(strings.FieldsSeq(want))) {
+			t.Errorf("%s: got %q, want %q", command, got, want)
+		}
+	}
+}
+
+func TestStepTellsOfTheBackground(t *testing.T) {
+	dir := onDisk(t, map[string]string{})
+	for input, want := range map[string]bool{
+		`"command": "./reset.sh", "run_in_background": true`:  true,
+		`"command": "./reset.sh", "is_background": true`:      true,
+		`"command": "./reset.sh", "mode": "async"`:            true,
+		`"command": "nohup sh -c 'make; ls' &"`:               true,
+		`"command": "./reset.sh", "run_in_background": false`: false,
+		`"command": "sleep 9 & make && ls"`:                   false,
+	} {
+		saver := &recorder{}
+		runHook(saver, fmt.Sprintf(`{"cwd": %q, "tool_name": "Bash", "tool_input": {%s}}`, dir, input))
+		if saver.step.Background != want {
+			t.Errorf("%s: got %+v", input, saver.step)
+		}
+	}
+}
+
+func TestNestedRepositoryIsSavedWithTheProject(t *testing.T) {
+	dir := onDisk(t, map[string]string{
+		"shop/clone/.git/HEAD": "",
+		"shop/module/.git":     "gitdir: ../.git/modules/module",
+		"shop/tree/.git":       "gitdir: ../.git/worktrees/tree",
+		"other/.git/HEAD":      "",
+	})
+	t.Setenv("CLAUDE_PROJECT_DIR", dir)
+	for cwd, want := range map[string]string{"clone": ".", "module": ".", "tree": "tree", "../other": "../other"} {
+		saver := &recorder{}
+		runHook(saver, shellEvent(claudeCode, filepath.Join(dir, cwd), "make"))
+		if saver.step.Project != filepath.Join(dir, want) {
+			t.Errorf("in %s: got %s, want %s", cwd, saver.step.Project, want)
 		}
 	}
 }

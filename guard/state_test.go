@@ -176,3 +176,20 @@ func TestHomeInATemporaryFolderIsKept(t *testing.T) {
 	setHome(t, "/tmp/home")
 	expect(t, Load("/home/dev/shop").Command, "[ask:rm-recursive]\nrm -r ~/Documents\n[allow]\nrm -r ~/.cache /tmp/a")
 }
+
+func TestComposeConfigMayPrintTheDotenvFile(t *testing.T) {
+	dir := onDisk(t, map[string]string{"shop/.env": "DB_PASSWORD=hunter2", "shop/plain/.env": "PORT=3000"})
+	for command, want := range map[string]string{
+		"docker compose config":                                "ask:secret-command",
+		"cd plain && docker-compose --env-file ../.env config": "ask:secret-command",
+		"docker compose config -q":                             "allow",
+		"docker compose config --services":                     "allow",
+		"docker compose config >/dev/null":                     "allow",
+		"docker compose exec app npm config list":              "allow",
+		"cd plain && docker compose config":                    "allow",
+	} {
+		if got := runHook(nil, shellEvent(claudeCode, dir, command)).verdict(); got != want {
+			t.Errorf("%s: got %s, want %s", command, got, want)
+		}
+	}
+}

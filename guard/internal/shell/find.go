@@ -117,6 +117,9 @@ func (w *Walker) fd(c Command, f frame) string {
 
 	o := ParseOptions(c.Args, "-e --extension -t --type -E --exclude -d --max-depth --changed-before --changed-within")
 	found := NonEmpty
+	if folder := o.Operand(1); folder != "" {
+		found = folder + "/" + NonEmpty
+	}
 	if (o.Operand(0) == "" || o.Operand(0) == ".") && !o.Has("-e --extension --changed-before --changed-within") {
 		found = Resolve(f.dir, o.Operand(1)) + Tree
 	}

@@ -28,6 +28,8 @@ type frame struct {
 	output Output
 	text   string // the script being walked
 	source string // the part of it to blame
+
+	background bool // it, or a statement around it, ends with &
 }
 
 // between returns the script's text from the start of one node to the end of another.

@@ -65,8 +65,9 @@ type Command struct {
 	Remote  bool     // on another machine or in a container
 	Source  string   // the text that it came from
 
-	Output Output              // where what it prints goes
-	Vars   map[string][]string // the shell's variables, to be read only during the visit
+	Background bool                // the shell does not wait for it
+	Output     Output              // where what it prints goes
+	Vars       map[string][]string // the shell's variables, to be read only during the visit
 }
 
 // An Output is the way that a command's standard output takes.

@@ -29,6 +29,17 @@ func Glob(pattern string) string {
 // Plain undoes [Glob].
 func Plain(word string) string { return strings.ReplaceAll(word, Wild, "") }
 
+// Wildcards returns a plain glob that matches whatever word may turn out to be.
+func Wildcards(word string) string {
+	const firstMarker, lastMarker = '\ufdd0', '\ufdef'
+	return strings.Map(func(r rune) rune {
+		if firstMarker <= r && r <= lastMarker {
+			return '*'
+		}
+		return r
+	}, Plain(word))
+}
+
 // Resolve returns the clean path, with forward slashes, that word names in dir.
 func Resolve(dir, word string) string {
 	word = strings.ReplaceAll(word, `\`, "/")

@@ -50,6 +50,7 @@ func (w *Walker) stmt(stmt *syntax.Stmt, f frame) string {
 	if f.source == "" && !isList(stmt) {
 		f.source = f.between(stmt, stmt)
 	}
+	f.background = f.background || stmt.Background
 
 	redirected := w.redirect(stmt.Redirs, &f)
 	var out string
@@ -100,6 +101,9 @@ func (w *Walker) redirect(redirs []*syntax.Redirect, f *frame) Command {
 			for _, file := range w.fields([]*syntax.Word{r.Word}, *f) {
 				c.Reads = append(c.Reads, file)
 				f.stdin = w.contents(file, *f)
+				if r.Op == syntax.RdrInOut {
+					c.Writes = append(c.Writes, Write{File: file, Text: Unknown})
+				}
 			}
 		default:
 			for _, file := range w.fields([]*syntax.Word{r.Word}, *f) {
@@ -300,6 +304,7 @@ func (w *Walker) visit(c Command, f frame) {
 	c.Dir = f.dir
 	c.Remote = f.remote
 	c.Source = f.source
+	c.Background = f.background
 	c.Output = f.output
 	c.Vars = f.vars
 	if w.spend(len(c.Stdin)/16 + len(c.Dir)*(1+len(c.Args))) {
