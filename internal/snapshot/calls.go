@@ -27,8 +27,9 @@ type call struct {
 	Command string    `json:"command,omitempty"` // masked
 	Scope   scope     `json:"scope"`
 
-	DropsRefs bool `json:"drops_refs,omitempty"` // it deletes a branch or a stash
-	FirstID   int  `json:"first_id,omitempty"`   // no older record was made while it ran
+	DropsRefs  bool `json:"drops_refs,omitempty"` // it deletes a branch or a stash
+	Background bool `json:"background,omitempty"` // it leaves a program running when it ends
+	FirstID    int  `json:"first_id,omitempty"`   // no older record was made while it ran
 	// Unseen is set if some folder was not looked at before the call, so that older edits may seem to be its own.
 	Unseen bool `json:"unseen,omitempty"`
 	// Lapsed is set once a later scan has closed the call, and for a denied call.
@@ -175,7 +176,7 @@ func (p *project) end(c call) (*scan, *record, error) {
 		return nil, nil, err
 	}
 
-	if s.ranOutOfTime() { // the next scan may find more
+	if s.ranOutOfTime() || c.Background { // the next scan may find more
 		c.Lapsed = false
 		others = append(others, c)
 	}

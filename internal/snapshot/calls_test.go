@@ -262,3 +262,22 @@ func TestMask(t *testing.T) {
 		t.Error("the key is in the store")
 	}
 }
+
+func TestBackgroundCallStaysOpenUntilTheNextScan(t *testing.T) {
+	d := newDesk(t, "dev.db", "rows")
+	step := d.shell("./reset &")
+	step.Background = true
+	d.run(step, func() {})
+	d.remove("dev.db")
+
+	wantText(t, d.script(func() {}), "dev.db")
+	d.wantChanges("1 ./reset & d:dev.db ?")
+	d.revert(RevertOptions{Confirmed: true})
+	d.want("dev.db", "rows")
+}
+
+func TestNamedHomeIsAGap(t *testing.T) {
+	d := newDesk(t)
+	wantText(t, d.run(d.shell("find ~ -name '*.bak' -delete", ".."), func() {}), "not saved")
+	wantText(t, d.gaps(), "a home or system folder")
+}

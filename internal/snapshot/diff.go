@@ -9,8 +9,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/rogpeppe/go-internal/diff"
-
-	"github.com/miniclaw/miniclaw/internal/lib/secretfile"
 )
 
 // Limits on the text that is compared, in bytes.
@@ -26,7 +24,8 @@ type FileDiff struct {
 	Note  string `json:"note,omitempty"`  // what a patch does not show, or why there is none
 }
 
-// Diff returns a change, and the diff of each of its files. The text of a secret file is left out.
+// Diff returns a change, and the diff of each of its files. The text of
+// a secret file is left out, and its secrets are masked in any other file.
 func (s *Store) Diff(ctx context.Context, root string, id int) (change Change, diffs []FileDiff, err error) {
 	if !s.has(root) {
 		return Change{}, nil, errNoChange(id)
@@ -45,17 +44,7 @@ func (s *Store) Diff(ctx context.Context, root string, id int) (change Change, d
 }
 
 func (p *project) diffs(r *record) (diffs []FileDiff) {
-	// A secret file stays one under any name that a call moves it to.
-	secrets := secretfile.New()
-	secretContents := map[digest]bool{}
-	for _, d := range r.files {
-		if secrets.Secret(d.path) {
-			secretContents[d.before.content] = true
-			secretContents[d.after.content] = true
-		}
-	}
-	delete(secretContents, digest{})
-
+	secrets := p.knownSecrets()
 	var total int64
 	for _, d := range r.files {
 		if !d.isChange() {
@@ -64,7 +53,7 @@ func (p *project) diffs(r *record) (diffs []FileDiff) {
 		f := FileDiff{File: p.describeFile(d)}
 		switch {
 		case f.IsFolder, f.GitDir != "" && !isGitRef(d.path), d.before.content == d.after.content && d.after.isSaved():
-		case secretContents[d.before.content] || secretContents[d.after.content]:
+		case secrets.holds(d.before) || secrets.holds(d.after):
 			f.Note = "a secret file, which is not shown"
 		case f.Unsaved != "":
 		case !d.after.isSaved():
@@ -74,6 +63,7 @@ func (p *project) diffs(r *record) (diffs []FileDiff) {
 		default:
 			total += d.before.size + d.after.size
 			f.Patch, f.Note = p.patch(d, filepath.ToSlash(f.Path))
+			f.Patch = secrets.maskIn(f.Patch)
 		}
 		f.Note = strings.Trim(f.Note+"; "+shapeNote(d), "; ")
 		diffs = append(diffs, f)

@@ -99,10 +99,10 @@ func (s *scan) ranOutOfTime() bool {
 	return slices.ContainsFunc(s.gaps, func(g gap) bool { return g.why == tooMany })
 }
 
-// summary returns the scan's gaps by reason.
+// summary returns the scan's gaps by reason. A temporary folder that a call names is none.
 func (s *scan) summary() (sums []storedGap) {
 	for _, g := range s.gaps {
-		if g.why == tooWide && g.path != s.root { // as in "cp a /tmp", which changes only /tmp/a
+		if g.why == tooWide && g.path != s.root && slices.Contains(temporaryFolders(), g.path) {
 			continue
 		}
 		i := slices.IndexFunc(sums, func(sum storedGap) bool { return sum.Why == g.why })

@@ -1,8 +1,6 @@
 package snapshot
 
 import (
-	"bytes"
-	"encoding/binary"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -66,88 +64,24 @@ func isGitLock(path string) bool {
 
 // gitFolderOf returns the folder that holds the branches and stashes of a work tree.
 func gitFolderOf(root string) string {
+	own := ownGitFolderOf(root)
+	return resolve(pathFrom(own, strings.TrimSpace(readSmall(filepath.Join(own, "commondir")))))
+}
+
+// ownGitFolderOf returns the folder that holds the HEAD and index of a work tree.
+// That of a linked worktree or a submodule is named in its .git file.
+func ownGitFolderOf(root string) string {
 	dir := filepath.Join(root, ".git")
-	follow := func(target string) {
-		if filepath.IsAbs(target) {
-			dir = target
-		} else {
-			dir = filepath.Join(dir, target)
-		}
-	}
 	if target, isLinked := strings.CutPrefix(strings.TrimSpace(readSmall(dir)), "gitdir: "); isLinked {
-		dir = root
-		follow(target)
-		follow(strings.TrimSpace(readSmall(filepath.Join(dir, "commondir"))))
+		return pathFrom(root, target)
 	}
-	return resolve(dir)
+	return dir
 }
 
-// A stagedFile is an entry of git's index, without the times and sizes that git refreshes at will.
-type stagedFile struct{ path, state string }
-
-// stagedFiles reads an index of version 2, 3 or 4 with SHA-1 names, and reports whether it could.
-func stagedFiles(index []byte) (files []stagedFile, ok bool) {
-	const (
-		headerSize = 12
-		fixedSize  = 62
-		extended   = 0x4000
-		lengthMask = 0xfff
-	)
-	if len(index) < headerSize || string(index[:4]) != "DIRC" {
-		return nil, false
+// pathFrom returns the path that target names in dir.
+func pathFrom(dir, target string) string {
+	if filepath.IsAbs(target) {
+		return target
 	}
-	compressed := binary.BigEndian.Uint32(index[4:]) == 4
-	rest := index[headerSize:]
-
-	var path string
-	for range binary.BigEndian.Uint32(index[8:]) {
-		if len(rest) < fixedSize+4 {
-			return nil, false
-		}
-		flags := binary.BigEndian.Uint16(rest[fixedSize-2:])
-		start := fixedSize
-		if flags&extended != 0 {
-			start += 2
-		}
-		state := string(rest[24:28]) + string(rest[40:start]) // the mode, the object and the flags
-
-		kept := 0
-		if compressed { // a path begins with how much of the last one to drop
-			drop, n := gitVarint(rest[start:])
-			kept = len(path) - drop
-			start += n
-		}
-		length := bytes.IndexByte(rest[start:], 0)
-		if length < 0 || kept < 0 || kept > len(path) || min(kept+length, lengthMask) != int(flags&lengthMask) {
-			return nil, false
-		}
-		path = path[:kept] + string(rest[start:start+length])
-		files = append(files, stagedFile{path, state})
-
-		end := start + length + 1
-		if !compressed {
-			end = (end + 7) &^ 7
-		}
-		rest = rest[min(end, len(rest)):]
-	}
-	return files, true
-}
-
-func gitVarint(data []byte) (value, n int) {
-	for _, b := range data {
-		value = value<<7 | int(b&0x7f)
-		n++
-		if b&0x80 == 0 {
-			break
-		}
-		value++
-	}
-	return value, n
-}
-
-// sameStaging reports whether two indexes stage the same files. Even "git status" rewrites the index.
-func sameStaging(a, b []byte) bool {
-	filesA, okA := stagedFiles(a)
-	filesB, okB := stagedFiles(b)
-	return okA && okB && slices.Equal(filesA, filesB)
+	return filepath.Join(dir, target)
 }

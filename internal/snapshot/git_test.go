@@ -2,6 +2,8 @@ package snapshot
 
 import (
 	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 )
@@ -160,4 +162,30 @@ func TestHugePackIsKeptByALink(t *testing.T) {
 	if info, err := os.Stat(d.path(pack)); err != nil || info.Size() != maxFileSize+1 {
 		t.Errorf("got %v, %v", info, err)
 	}
+}
+
+func TestIgnoredFolderWithTrackedFilesIsSaved(t *testing.T) {
+	for _, indexVersion := range []string{"2", "4"} {
+		d := newDesk(t, ".gitignore", "build\ndist\n", "src/a.js", "", "src/build/main.js", "committed", "build/main.js", "")
+		d.commitAll()
+		d.git("add -f src/build")
+		d.git("update-index --index-version " + indexVersion)
+		d.write("src/build/main.js", "edited")
+
+		d.script(func() { d.remove("src/build/main.js", "build/main.js") })
+		d.wantChanges("1 ./script d:src/build/main.js")
+		d.revert(RevertOptions{})
+		d.want("src/build/main.js", "edited")
+	}
+}
+
+func TestNoticeNamesTheProjectAmongSeveral(t *testing.T) {
+	d := newDesk(t, "a", "work", "my tree/b", "work")
+	if notice := d.script(func() { d.remove("a") }); !strings.HasSuffix(notice, "miniclaw revert 1") {
+		t.Errorf("alone: got %q", notice)
+	}
+
+	step := d.shell("./script")
+	step.Project = d.path("my tree")
+	wantText(t, d.run(step, func() { d.remove("my tree/b") }), "miniclaw revert 1 --dir '"+filepath.ToSlash(step.Project)+"'")
 }

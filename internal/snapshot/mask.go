@@ -9,20 +9,15 @@ import (
 )
 
 const (
-	maxCommand = 1000 // bytes
-	masked     = "***"
+	maxCommand      = 1000 // bytes
+	minSecretLength = 8    // a shorter value would also be found in ordinary text
+	masked          = "***"
 )
 
 // mask returns the start of a command, without the credentials that it seems to
 // hold: values of secret variables, words in a password's place, and words shaped like keys.
 func mask(command string, environment []string) string {
-	const minSecretLength = 8
-	for _, variable := range environment {
-		name, value, _ := strings.Cut(variable, "=")
-		if len(value) >= minSecretLength && strings.Contains(command, value) && secretname.States(name) {
-			command = strings.ReplaceAll(command, value, masked)
-		}
-	}
+	command = maskVariables(command, environment)
 	if len(command) > maxCommand {
 		end := strings.LastIndexFunc(command[:maxCommand], unicode.IsSpace) // part of a key might not look like one
 		command = command[:end+1] + "…"
@@ -48,6 +43,17 @@ func mask(command string, environment []string) string {
 		i += length
 	}
 	return out.String()
+}
+
+// maskVariables returns text without the values of an environment's secret variables.
+func maskVariables(text string, environment []string) string {
+	for _, variable := range environment {
+		name, value, _ := strings.Cut(variable, "=")
+		if len(value) >= minSecretLength && strings.Contains(text, value) && secretname.States(name) {
+			text = strings.ReplaceAll(text, value, masked)
+		}
+	}
+	return text
 }
 
 // hasPasswordHint spares most commands the cost of compiling secretname's pattern.

@@ -11,17 +11,37 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // notice returns a line for the user about work that the records have lost, or else about a new gap.
 func (s *scan) notice(records ...*record) string {
 	for _, r := range slices.Backward(records) {
 		if lost := s.lostWork(r); len(lost) > 0 {
-			const format = "miniclaw: the agent deleted or discarded %s. To get that back: miniclaw revert %d"
-			return oneLine(fmt.Sprintf(format, shortList(lost), r.id))
+			const format = "miniclaw: the agent deleted or discarded %s. To get that back: miniclaw revert %d%s"
+			return oneLine(fmt.Sprintf(format, shortList(lost), r.id, s.dirFlag()))
 		}
 	}
 	return s.gapNotice()
+}
+
+// dirFlag names the project if the user may be standing in another, where the
+// same id means another change: in one around it, or in one that is also in use.
+func (s *scan) dirFlag() string {
+	projects, _ := s.store.Projects() // with none, there is no other
+	mayBeMistaken := slices.ContainsFunc(projects, func(p Project) bool {
+		return p.Root != s.root && (within(s.root, p.Root) || time.Since(p.Used) < maxCallTime)
+	})
+	if !mayBeMistaken {
+		return ""
+	}
+
+	dir, err := syntax.Quote(filepath.ToSlash(s.root), syntax.LangBash)
+	if err != nil { // only for a NUL, which no path has
+		return ""
+	}
+	return " --dir " + dir
 }
 
 func unsavedNotice(g Gap) string {

@@ -84,7 +84,8 @@ func (pl *plan) isSpelledSo(path string) bool {
 	if runtime.GOOS == "linux" || within(pl.root, path) {
 		return true
 	}
-	names, name := pl.namesIn(filepath.Dir(path)), filepath.Base(path)
+	names := pl.namesIn(filepath.Dir(path))
+	name := filepath.Base(path)
 	_, found := slices.BinarySearch(names, name)
 	return found || !slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }

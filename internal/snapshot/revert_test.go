@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -135,4 +136,26 @@ func TestDiffShowsNoSecret(t *testing.T) {
 	const hidden = "a secret file, which is not shown"
 	wantText(t, strings.Join(got, "|"), ".env: "+hidden+"|a.bin: not UTF-8 text, from 1 to 2 bytes|"+
 		"a.txt: --- a/a.txt\n+++ b/a.txt\n@@ -1,2 +1,2 @@\n one\n-two\n+2\n|id_rsa: "+hidden+"|plain.txt: "+hidden)
+}
+
+func TestDiffShowsNoSecretThatWasCopied(t *testing.T) {
+	const dotenv = "MODE=development\nDB_PASSWORD='correct horse'\nDB=postgres://app:hunter2@db/shop\n"
+	const key = "-----BEGIN KEY-----\nb3BlbnNzaC1rZXk/djEAAAAABG5vbmU=\n"
+	d := newDesk(t, ".env", dotenv, "deploy/id_rsa", key, "old/.env", "API_KEY=from-an-old-file\n")
+	t.Setenv("GH_TOKEN", "from-the-environment")
+	d.script(func() { d.remove("old") })
+	d.script(func() {
+		d.write("copy", dotenv, "log", "login with correct horse\n"+dotenv+key+"from-an-old-file from-the-environment\n")
+	})
+
+	_, diffs, err := d.store.Diff(t.Context(), d.root, 2)
+	d.check(err)
+	shown := fmt.Sprint(diffs)
+	for _, secret := range []string{"horse", "hunter2", "b3Blbn", "from-an-old", "from-the-env"} {
+		if strings.Contains(shown, secret) {
+			t.Errorf("%s is shown in %s", secret, shown)
+		}
+	}
+	wantText(t, shown, "+login with ***\n+MODE=development\n")
+	wantText(t, diffs[0].Note, "a secret file")
 }

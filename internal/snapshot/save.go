@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync/atomic"
@@ -118,12 +117,7 @@ func (s *scan) newJob(dir string, entries ...*entry) job {
 
 // rankTracked puts last the files that git tracks. Those that were edited lead them, being the newest.
 func (s *scan) rankTracked(jobs []job) {
-	path := filepath.Join(s.root, ".git", "index")
-	if seen, _ := lstat(path); seen.kind != regular || seen.size > maxFileSize {
-		return
-	}
-	index, _ := os.ReadFile(path) // without it, the order is only less apt
-	files, _ := stagedFiles(index)
+	files := s.ignore.indexOf(s.root).files()
 	tracked := make(map[string]bool, len(files))
 	for _, f := range files {
 		tracked[join(s.root, filepath.FromSlash(f.path))] = true

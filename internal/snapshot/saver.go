@@ -186,13 +186,14 @@ func newCall(step guard.Step) call {
 	}
 
 	return call{
-		Key:       keyOf(step),
-		Began:     time.Now(),
-		Agent:     step.Client,
-		Tool:      step.Tool,
-		Command:   mask(step.Command, os.Environ()),
-		Scope:     scope{Project: !step.OnlyPaths, Named: newPathSet(named, forced), Forced: newPathSet(forced)},
-		DropsRefs: len(step.MustSaveRefs) > 0,
+		Key:        keyOf(step),
+		Began:      time.Now(),
+		Agent:      step.Client,
+		Tool:       step.Tool,
+		Command:    mask(step.Command, os.Environ()),
+		Scope:      scope{Project: !step.OnlyPaths, Named: newPathSet(named, forced), Forced: newPathSet(forced)},
+		Background: step.Background,
+		DropsRefs:  len(step.MustSaveRefs) > 0,
 	}
 }
 

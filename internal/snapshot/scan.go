@@ -25,7 +25,7 @@ func (s scope) with(other scope) scope {
 type scan struct {
 	*project
 	scope
-	ignore   ignoreRules
+	ignore   *ignoreRules
 	deadline time.Time // of the walk at hand
 
 	workers sync.WaitGroup
@@ -53,7 +53,7 @@ func (p *project) scan(what scope) (*scan, []difference, error) {
 	s := &scan{
 		project: p,
 		scope:   what,
-		ignore:  ignoreRules{root: p.root, folders: map[string]folderRules{}},
+		ignore:  newIgnoreRules(p.root),
 		slots:   make(chan struct{}, min(runtime.GOMAXPROCS(0), maxWorkers)),
 		listed:  map[string]bool{},
 		folders: map[string]*folderScan{},
@@ -213,7 +213,7 @@ func (s *scan) list(dir string, self stamp, before listing) (l listing, ok bool)
 		return dir != s.root && gitDir == "" && !s.Forced.holds(dir)
 	}
 	if dir == s.store.home || s.store.isOffLimits(dir) ||
-		isRegenerableName(filepath.Base(dir)) && maySkip() && s.ignore.ignores(dir) {
+		isRegenerableName(filepath.Base(dir)) && maySkip() && s.ignore.ignoresAll(dir) {
 		return listing{coverage: skipped}, true
 	}
 

@@ -61,11 +61,38 @@ type ignoreRules struct {
 
 	mu      sync.Mutex
 	folders map[string]folderRules
+	indexes map[string]*gitIndex // by the top of their work tree
+}
+
+func newIgnoreRules(root string) *ignoreRules {
+	return &ignoreRules{root: root, folders: map[string]folderRules{}, indexes: map[string]*gitIndex{}}
 }
 
 type folderRules struct {
 	matcher *gitignore.Matcher // nil if there are none
 	isTop   bool               // of a repository or of the project
+}
+
+// ignoresAll reports whether git ignores a folder, and tracks no file in it all the same.
+func (r *ignoreRules) ignoresAll(folder string) bool {
+	if !r.ignores(folder) {
+		return false
+	}
+	for dir := range upward(filepath.Dir(folder)) {
+		if r.in(dir).isTop {
+			return !r.indexOf(dir).tracksFilesIn(filepath.ToSlash(display(folder, dir)))
+		}
+	}
+	return true
+}
+
+func (r *ignoreRules) indexOf(top string) *gitIndex {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.indexes[top] == nil {
+		r.indexes[top] = readIndex(top)
+	}
+	return r.indexes[top]
 }
 
 func (r *ignoreRules) ignores(folder string) bool {
