@@ -68,12 +68,13 @@ func (j *judge) isScanned(folder string) bool {
 func (j *judge) filesNamed(glob, folder string, isDeep bool) (files []string, complete bool) {
 	glob = strings.ToLower(glob)
 	top := folder + "/" // with the slash, a link to a folder is followed
-	_ = filepath.WalkDir(top, func(file string, entry fs.DirEntry, err error) error {
+	// Errors are passed over, since the command cannot read there either.
+	_ = filepath.WalkDir(top, func(file string, entry fs.DirEntry, _ error) error {
 		j.globMatches++
 		switch {
 		case j.globMatches > maxGlobMatches:
 			return fs.SkipAll
-		case err != nil, file == top: // the command cannot read there either
+		case file == top:
 			return nil
 		case match(glob, strings.ToLower(entry.Name())):
 			files = append(files, filepath.ToSlash(file))
