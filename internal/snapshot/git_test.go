@@ -166,7 +166,7 @@ func TestHugePackIsKeptByALink(t *testing.T) {
 
 func TestIgnoredFolderWithTrackedFilesIsSaved(t *testing.T) {
 	for _, indexVersion := range []string{"2", "4"} {
-		d := newDesk(t, ".gitignore", "build\ndist\n", "src/a.js", "", "src/build/main.js", "committed", "build/main.js", "")
+		d := newDesk(t, ".gitignore", "build\n", "src/build/main.js", "committed", "build/main.js", "")
 		d.commitAll()
 		d.git("add -f src/build")
 		d.git("update-index --index-version " + indexVersion)
@@ -187,5 +187,6 @@ func TestNoticeNamesTheProjectAmongSeveral(t *testing.T) {
 
 	step := d.shell("./script")
 	step.Project = d.path("my tree")
-	wantText(t, d.run(step, func() { d.remove("my tree/b") }), "miniclaw revert 1 --dir '"+filepath.ToSlash(step.Project)+"'")
+	notice := d.run(step, func() { d.remove("my tree/b") })
+	wantText(t, notice, "miniclaw revert 1 --dir '"+filepath.ToSlash(step.Project)+"'")
 }
