@@ -95,7 +95,7 @@ func checkFile(ctx context.Context, path string) error {
 //
 // Before that, prepare may change a copy of the backup. Present is the store that is
 // being replaced, or nil if that cannot be read.
-func (d *DB) Restore(ctx context.Context, path string, prepare func(restored, present *Tx) error) (kept string, err error) {
+func (d *DB) Restore(ctx context.Context, path string, prepare func(restored, present *DB) error) (kept string, err error) {
 	if err := d.checkIsSQLite(); err != nil {
 		return "", err
 	}
@@ -132,20 +132,18 @@ func (d *DB) Restore(ctx context.Context, path string, prepare func(restored, pr
 }
 
 // stage copies the backup, brings it to this release's format, and prepares it.
-func (d *DB) stage(ctx context.Context, backup, staged string, hasPresent bool, prepare func(restored, present *Tx) error) error {
+func (d *DB) stage(ctx context.Context, backup, staged string, hasPresent bool, prepare func(restored, present *DB) error) error {
 	if err := checkFile(ctx, backup); err != nil {
 		return fmt.Errorf("%s cannot be restored: %w", backup, err)
 	}
 	if err := copyChecked(ctx, backup, staged); err != nil {
 		return err
 	}
-	restored := Open(staged)
-	err := restored.Update(ctx, func(tx *Tx) error {
-		if !hasPresent {
-			return prepare(tx, nil)
-		}
-		return d.View(ctx, func(present *Tx) error { return prepare(tx, present) })
-	})
+	restored, present := Open(staged), d
+	if !hasPresent {
+		present = nil
+	}
+	err := prepare(restored, present)
 	return errors.Join(err, restored.Close())
 }
 

@@ -87,19 +87,34 @@ type jobRunner func(id string, j job, step stepRunner) (json.RawMessage, error)
 // hears no other, so that a brief command cannot pick up a worker's run and exit
 // in the middle of it.
 func (h *history) launch(ctx context.Context, queue string, run jobRunner) error {
-	if h.sqlite != nil { // it cannot use DBOS's partial indexes for its poll, which would read every run ever made
-		const index = `CREATE INDEX IF NOT EXISTS workflows_by_queue ON workflow_status (queue_name, status)`
-		if _, err := h.sqlite.ExecContext(ctx, index); err != nil {
-			return err
-		}
+	if err := h.addIndex(ctx); err != nil {
+		return err
 	}
-	if _, err := dbos.RegisterQueue(h.dbos, queue, dbos.WithQueueBasePollingInterval(queuePolling)); err != nil {
+	if err := h.ensureQueue(queue); err != nil {
 		return err
 	}
 	h.queue, h.workflow = queue, asWorkflow(run)
 	dbos.ListenQueues(h.dbos, queue)
 	dbos.RegisterWorkflow(h.dbos, h.workflow, dbos.WithWorkflowName("miniclaw"))
 	return dbos.Launch(h.dbos)
+}
+
+// addIndex is for SQLite, which cannot use DBOS's partial indexes for its poll, and would read every run ever made.
+func (h *history) addIndex(ctx context.Context) error {
+	if h.sqlite == nil {
+		return nil
+	}
+	_, err := h.sqlite.ExecContext(ctx, `CREATE INDEX IF NOT EXISTS workflows_by_queue ON workflow_status (queue_name, status)`)
+	return err
+}
+
+// ensureQueue registers a queue unless the database has it. A restored backup lacks those of the live processes.
+func (h *history) ensureQueue(queue string) error {
+	if known, err := dbos.RetrieveQueue(h.dbos, queue); known != nil && err == nil {
+		return nil
+	}
+	_, err := dbos.RegisterQueue(h.dbos, queue, dbos.WithQueueBasePollingInterval(queuePolling))
+	return err
 }
 
 // asWorkflow returns the one function that DBOS knows. Its value is JSON in a
@@ -141,6 +156,9 @@ func (h *history) start(id string, j job) (value json.RawMessage, ended bool, er
 		return nil, false, err
 	}
 	if found[0].Status != dbos.WorkflowStatusSuccess {
+		if err := h.ensureQueue(h.queue); err != nil {
+			return nil, false, err
+		}
 		_, err := dbos.ResumeWorkflow[string](h.dbos, id, dbos.WithResumeQueue(h.queue))
 		return nil, false, err
 	}

@@ -1,11 +1,21 @@
 package workflow
 
 import (
+	"context"
 	"errors"
 	"time"
 
 	"github.com/miniclaw/miniclaw/internal/db"
 )
+
+// CreateTables makes the tables of runs' checkpoints, or brings them up to date.
+func CreateTables(ctx context.Context, database *db.DB) error {
+	h, err := openHistory(ctx, ctx, database)
+	if err != nil {
+		return err
+	}
+	return errors.Join(h.addIndex(ctx), h.close())
+}
 
 // HoldRestored keeps a restored backup from doing again what has been done since it
 // was made. A run that may have gone on fails, for a person to retry or cancel.
