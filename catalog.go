@@ -70,15 +70,34 @@ func (s *snapshot) add(tools []Tool) error {
 	return nil
 }
 
-func (c *catalog) watch(watcher func()) (stop func()) {
+// watch has watcher called after each change to the catalog, or to one of its sources. A source
+// refers only to the watchers, and not to the registries that share it, so it keeps none of them alive.
+func (c *catalog) watch(watcher *func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.watchers = append(slices.Clip(c.watchers), &watcher)
-	return func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.watchers = slices.DeleteFunc(slices.Clone(c.watchers), func(w *func()) bool { return w == &watcher })
+	c.watchers = append(slices.Clip(c.watchers), watcher)
+	for _, source := range c.snapshot().sources {
+		source.catalog.watch(watcher)
 	}
+}
+
+func (c *catalog) unwatch(watcher *func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.watchers = slices.DeleteFunc(slices.Clone(c.watchers), func(w *func()) bool { return w == watcher })
+	for _, source := range c.snapshot().sources {
+		source.catalog.unwatch(watcher)
+	}
+}
+
+func (c *catalog) addSource(source *Source) {
+	_ = c.update(func(next *snapshot) error { // the change cannot fail
+		next.sources = append(slices.Clip(next.sources), source)
+		for _, watcher := range c.watchers {
+			source.catalog.watch(watcher)
+		}
+		return nil
+	})
 }
 
 func (c *catalog) notify() {

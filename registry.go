@@ -58,16 +58,13 @@ func (r *Registry) Add(tools ...Tool) error {
 }
 
 // AddSource adds the tools that source has, now or later. It loads nothing.
-func (r *Registry) AddSource(source *Source) {
-	source.catalog.watch(r.catalog.notify)
-	_ = r.catalog.update(func(next *snapshot) error { // the change cannot fail
-		next.sources = append(slices.Clip(next.sources), source)
-		return nil
-	})
-}
+func (r *Registry) AddSource(source *Source) { r.catalog.addSource(source) }
 
 // OnChange calls notify after every change to the tools, until stop is called.
-func (r *Registry) OnChange(notify func()) (stop func()) { return r.catalog.watch(notify) }
+func (r *Registry) OnChange(notify func()) (stop func()) {
+	r.catalog.watch(&notify)
+	return func() { r.catalog.unwatch(&notify) }
+}
 
 // ErrUnknownTool matches the error for a name that no tool has.
 var ErrUnknownTool = errors.New("unknown tool")
