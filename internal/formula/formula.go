@@ -132,9 +132,15 @@ func (s Scope) Eval(source string) (any, error) {
 	if err != nil {
 		return nil, inWords(source, err)
 	}
-	value, err := expr.Run(program, s.Values)
+
+	machine := machines.Get().(*vm.VM)
+	defer machines.Put(machine)
+	value, err := machine.Run(program, s.Values)
 	return value, inWords(source, err)
 }
+
+// machines are reused, since making one and its stack costs more than a short expression does.
+var machines = sync.Pool{New: func() any { return new(vm.VM) }}
 
 // Holds evaluates a condition.
 func (s Scope) Holds(source string) (bool, error) {

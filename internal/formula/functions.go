@@ -29,6 +29,8 @@ var (
 // options returns how expr is to compile source.
 func (a arithmetic) options(source string) []expr.Option {
 	options := []expr.Option{
+		expr.Env(map[string]any{}), // so that names are looked up without reflection
+		expr.AllowUndefinedVariables(),
 		expr.DisableAllBuiltins(),
 		expr.Optimize(false), // the optimiser would bring floats back
 		expr.Function("operate", func(args ...any) (any, error) { return a.operate(args[0].(string), args[1], args[2]) }),

@@ -1,6 +1,7 @@
 package formula
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -105,12 +106,16 @@ func (a arithmetic) operate(operator string, left, right any) (any, error) {
 		return a.contains(right, left)
 	}
 
-	x, y := a.decimal(left), a.decimal(right)
 	compares := operator[0] == '<' || operator[0] == '>'
+	if compares {
+		if order, areNumbers := a.compare(left, right); areNumbers {
+			return isOrdered(operator, order), nil
+		}
+	}
+
+	x, y := a.decimal(left), a.decimal(right)
 	areTexts := isText(left) && isText(right)
 	switch {
-	case x != nil && y != nil && compares:
-		return isOrdered(operator, x.Cmp(y)), nil
 	case x != nil && y != nil:
 		return calculate(operator, x, y)
 	case areTexts && compares:
@@ -123,18 +128,35 @@ func (a arithmetic) operate(operator string, left, right any) (any, error) {
 	return nil, notANumber(right)
 }
 
+// compare returns the order of two numbers, as [cmp.Compare] does. Two ints need no decimals.
+func (a arithmetic) compare(left, right any) (order int, areNumbers bool) {
+	i, isLeftInt := left.(int)
+	j, isRightInt := right.(int)
+	if isLeftInt && isRightInt {
+		return cmp.Compare(i, j), true
+	}
+
+	x, y := a.decimal(left), a.decimal(right)
+	if x == nil || y == nil {
+		return 0, false
+	}
+	return x.Cmp(y), true
+}
+
 // equal refuses to compare text with a number, since "5" == 5 would be false in silence.
 func (a arithmetic) equal(left, right any) (bool, error) {
-	x, y := a.decimal(left), a.decimal(right)
-	switch {
-	case isText(left) && isText(right):
+	if isText(left) && isText(right) {
 		return left == right, nil
-	case x != nil && y != nil:
-		return x.Cmp(y) == 0, nil
+	}
+	if order, areNumbers := a.compare(left, right); areNumbers {
+		return order == 0, nil
+	}
+
+	switch {
 	case a.textIsNumber:
-	case isText(left) && y != nil:
+	case isText(left) && a.decimal(right) != nil:
 		return false, notANumber(left)
-	case isText(right) && x != nil:
+	case isText(right) && a.decimal(left) != nil:
 		return false, notANumber(right)
 	default:
 		return a.equalInside(left, right)
