@@ -169,6 +169,9 @@ func (p *passage) start(ctx context.Context, hook Hook) *Result {
 		}
 		err = hook.Start(ctx, p.call)
 	}
+	if _, isDenial := errors.AsType[*Denial](err); isDenial { // it reads the same as from Check
+		return failure(Refused, "%w", err)
+	}
 	if err != nil {
 		return failure(Refused, "%s did not start: %w", p.call.Tool.Name, err)
 	}
@@ -205,7 +208,8 @@ func (p *passage) checkArgs() *Result {
 		return nil
 	}
 	if !p.call.Whole && exactjson.HasOver(p.call.Args, maxArgTokens) {
-		return failure(Invalid, "the arguments have over %d keys and values; split the work into several calls", maxArgTokens)
+		return failure(Invalid, "the arguments have over %d keys and values; split the work into several calls",
+			maxArgTokens)
 	}
 	args, err := p.call.Tool.checker.Check(p.call.Args)
 	if err != nil {

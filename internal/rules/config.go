@@ -31,7 +31,11 @@ type Rule struct {
 	Reason    string   `yaml:"reason" description:"Tells the model, or whoever is asked, why"`
 }
 
-const ask = "ask"
+// The values of `then`.
+const (
+	ask  = "ask"
+	deny = "deny"
+)
 
 // callerFields are what an expression can take of caller.
 var callerFields = []string{"name", "via"}
@@ -70,7 +74,7 @@ func (r Rule) compile(index int, catalog Catalog) (*rule, error) {
 		if err != nil {
 			return nil, yamlfile.At(err, key)
 		}
-		compiled.readsArgs = compiled.readsArgs || len(params) > 0
+		compiled.params = append(compiled.params, params...)
 	}
 
 	if r.Limit == "" {
@@ -92,6 +96,8 @@ func (r Rule) checkKeys() error {
 		}
 	}
 	switch {
+	case r.Then != "" && r.Then != ask && r.Then != deny:
+		return yamlfile.At(fmt.Errorf("%q is not ask or deny; a call that no rule matches runs", r.Then), "then")
 	case r.Approvers != nil && r.Then != ask:
 		return yamlfile.At(errors.New("approvers go with `then: ask`"), "approvers")
 	case r.Sum != "" && r.Limit == "":
@@ -168,7 +174,11 @@ func checkParams(params []string, tools []miniclaw.Tool) error {
 // CheckLoaded loads the sources that the rule names, and checks it against the tools that they really have.
 func (r Rule) CheckLoaded(ctx context.Context, registry *miniclaw.Registry) error {
 	for _, p := range r.Tools {
-		if _, isOfAServer := pattern.Server(p); isOfAServer && len(registry.All(ctx, miniclaw.Caller{}.Narrow(p))) == 0 {
+		if _, isOfAServer := pattern.Server(p); !isOfAServer {
+			continue
+		}
+		offered := registry.All(ctx, miniclaw.Caller{}.Narrow(p))
+		if len(offered) == 0 {
 			return fmt.Errorf("%q matches no tool that its server offers now", p)
 		}
 	}

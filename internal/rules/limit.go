@@ -109,9 +109,11 @@ func checkRoom(tx *db.Tx, call *miniclaw.Call, uses []use) error {
 // shortage says why the limit has no room for u, and when it will. It is "" if there is room.
 func (u use) shortage(tx *db.Tx, call *miniclaw.Call) (string, error) {
 	l := u.rule.limit
-	if isCounted, err := u.isCounted(tx, call); isCounted || u.amount.IsZero() || err != nil {
+	isCounted, err := u.isCounted(tx, call)
+	if isCounted || u.amount.IsZero() || err != nil {
 		return "", err
 	}
+
 	now := call.Caller.Now()
 	start := now.Add(-l.period).UnixMicro()
 	used, err := u.usedSince(tx, start)
@@ -166,12 +168,14 @@ func (u use) lastRow(tx *db.Tx) (row, error) {
 func (u use) timeOfTotal(tx *db.Tx, start int64, wanted *apd.Decimal) (int64, error) {
 	const rowsAtOnce = 100
 	for {
-		rows, err := db.All(db.Query(tx, scanRow, selectRows+`AND at > $2 ORDER BY at LIMIT $3`, u.counter, start, rowsAtOnce))
+		rows, err := db.All(db.Query(tx, scanRow,
+			selectRows+`AND at > $2 ORDER BY at LIMIT $3`, u.counter, start, rowsAtOnce))
 		if err != nil || len(rows) == 0 {
 			return start, err
 		}
 		for _, r := range rows {
-			start, wanted = r.at, subtract(wanted, r.amount)
+			start = r.at
+			wanted = subtract(wanted, r.amount)
 			if wanted.Sign() <= 0 {
 				return r.at, nil
 			}

@@ -1,7 +1,7 @@
 // Package rules applies the config's `rules` to every call, as a hook of the gate.
 //
 // Begin with [New]. This file has the verdicts, config.go finds the mistakes in a
-// config, and limit.go keeps count in the store.
+// config, judgement.go evaluates a rule, and limit.go keeps count in the store.
 package rules
 
 import (
@@ -14,12 +14,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/cockroachdb/apd/v3"
-
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/db"
-	"github.com/miniclaw/miniclaw/internal/formula"
-	"github.com/miniclaw/miniclaw/internal/lib/pattern"
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 )
 
@@ -41,10 +37,12 @@ type toolKey struct {
 // A rule is a Rule that has been checked.
 type rule struct {
 	Rule
-	title     string
-	readsArgs bool
-	limit     *limit // nil if it has none
+	title  string
+	params []string // that its expressions read; "" for args as a whole
+	limit  *limit   // nil if it has none
 }
+
+func (r *rule) hasLimit() bool { return r.limit != nil }
 
 // New checks rules against the tools that there are. An error is marked with the
 // keys that lead to it from the list. Limits are counted in database.
@@ -73,16 +71,22 @@ func (s *Set) Titles() (titles []string) {
 
 // Check returns the first denial of a call or else, joined, the questions of all rules that ask.
 func (s *Set) Check(ctx context.Context, call *miniclaw.Call) error {
+	relevant := s.about(call.Tool)
+	if len(relevant) == 0 {
+		return nil
+	}
+	j := newJudgement(call)
+	defer j.release()
+
 	var questions []error
 	var uses []use
-	j := judgement{call: call}
-	for _, r := range s.about(call.Tool) {
+	for _, r := range relevant {
 		applies, err := j.applies(r)
 		switch {
 		case err != nil:
 			return r.failed(call, err)
 		case !applies:
-		case r.limit != nil:
+		case r.hasLimit():
 			u, err := j.useOf(r)
 			if err != nil {
 				return r.failed(call, err)
@@ -96,24 +100,15 @@ func (s *Set) Check(ctx context.Context, call *miniclaw.Call) error {
 	}
 
 	if len(uses) > 0 {
-		questions = append(questions, s.db.View(ctx, func(tx *db.Tx) error { return checkRoom(tx, call, uses) }))
+		verdict := s.db.View(ctx, func(tx *db.Tx) error { return checkRoom(tx, call, uses) })
+		questions = append(questions, verdict)
 	}
 	return errors.Join(questions...)
 }
 
 // Start takes what the call uses of each limit. The room that Check saw may be gone by now.
 func (s *Set) Start(ctx context.Context, call *miniclaw.Call) error {
-	var uses []use
-	j := judgement{call: call}
-	for _, r := range s.about(call.Tool) {
-		if r.limit == nil {
-			continue
-		}
-		if applies, _ := j.applies(r); applies { // neither can fail, since Check has passed
-			u, _ := j.useOf(r)
-			uses = append(uses, u)
-		}
-	}
+	uses := s.usesOf(call)
 	if len(uses) == 0 {
 		return nil
 	}
@@ -124,6 +119,27 @@ func (s *Set) Start(ctx context.Context, call *miniclaw.Call) error {
 		}
 		return err
 	})
+}
+
+// usesOf returns what a call that has passed Check uses of each limit. Its expressions cannot fail by then.
+func (s *Set) usesOf(call *miniclaw.Call) (uses []use) {
+	relevant := s.about(call.Tool)
+	if !slices.ContainsFunc(relevant, (*rule).hasLimit) {
+		return nil
+	}
+	j := newJudgement(call)
+	defer j.release()
+
+	for _, r := range relevant {
+		if !r.hasLimit() {
+			continue
+		}
+		if applies, _ := j.applies(r); applies {
+			u, _ := j.useOf(r)
+			uses = append(uses, u)
+		}
+	}
+	return uses
 }
 
 // Done gives back what a call has taken, if it did not start after all.
@@ -155,62 +171,6 @@ func (s *Set) about(tool *miniclaw.Tool) []*rule {
 	return found
 }
 
-// A judgement is one call before the rules. It decodes the arguments once, if a rule needs them.
-type judgement struct {
-	call  *miniclaw.Call
-	scope formula.Scope
-}
-
-func (j *judgement) applies(r *rule) (bool, error) {
-	// An undo has no arguments of the tool's, and only takes back what has been counted.
-	if j.call.Undo && (r.readsArgs || r.limit != nil) {
-		return false, nil
-	}
-	isCaller := func(member string) bool { return isMember(member, j.call.Caller.Name) }
-	if r.Members != nil && !pattern.Select(r.Members, isCaller) {
-		return false, nil
-	}
-	if r.If == "" {
-		return true, nil
-	}
-	if err := j.prepare(); err != nil {
-		return false, err
-	}
-	return j.scope.Holds(r.If)
-}
-
-func isMember(member, name string) bool { return member == name || pattern.MatchGlob(member, name) }
-
-func (j *judgement) prepare() error {
-	if j.scope.Values != nil {
-		return nil
-	}
-	args, err := formula.Decode(j.call.Args)
-	caller := map[string]any{"name": j.call.Caller.Name, "via": j.call.Caller.Via}
-	j.scope.Values = map[string]any{"args": args, "caller": caller}
-	return err
-}
-
-// useOf returns what the call would use of a rule's limit.
-func (j *judgement) useOf(r *rule) (use, error) {
-	u := use{rule: r, counter: r.limit.key + " " + j.call.Caller.Owner, amount: apd.New(1, 0)}
-	if r.Sum == "" {
-		return u, nil
-	}
-	if err := j.prepare(); err != nil {
-		return u, err
-	}
-	amount, err := j.scope.Number(r.Sum)
-	if err != nil {
-		return u, err
-	}
-	if amount.Negative { // it gives nothing back
-		amount = apd.New(0, 0)
-	}
-	u.amount = amount
-	return u, nil
-}
-
 // question and denial take a detail, such as how much of a limit is used, which may be "".
 func (r *rule) question(detail string) error {
 	return &miniclaw.Question{Reason: r.explain(r.title, detail), Rule: r.title, Approvers: r.Approvers}
@@ -233,6 +193,7 @@ func (r *rule) explain(verdict, detail string) string {
 }
 
 func (r *rule) failed(call *miniclaw.Call, cause error) error {
-	err := fmt.Errorf("%s did not run: %s could not be checked, so it denies the call: %w", call.Tool.Name, r.title, cause)
+	err := fmt.Errorf("%s did not run: %s could not be checked, so it denies the call: %w",
+		call.Tool.Name, r.title, cause)
 	return &miniclaw.Denial{Rule: r.title, Err: err}
 }

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/jsonschema-go/jsonschema"
+
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/rules"
 	"github.com/miniclaw/miniclaw/internal/storetest"
@@ -24,7 +26,9 @@ type payment struct {
 }
 
 // till returns a function that pays under the rules. Later hooks come after them.
-func till(t *testing.T, source string, list []rules.Rule, later ...miniclaw.Hook) func(amount int, key string) miniclaw.Result {
+func till(
+	t *testing.T, source string, list []rules.Rule, later ...miniclaw.Hook,
+) func(amount int, key string) miniclaw.Result {
 	set, err := rules.New(list, anyTool{miniclaw.NewRegistry(miniclaw.Options{})}, storetest.Open(t, source).Store.DB())
 	if err != nil {
 		t.Fatal(err)
@@ -37,7 +41,8 @@ func till(t *testing.T, source string, list []rules.Rule, later ...miniclaw.Hook
 		t.Fatal(err)
 	}
 	return func(amount int, key string) miniclaw.Result {
-		return registry.Call(t.Context(), miniclaw.Request{Tool: "pay", Args: fmt.Appendf(nil, `{"amount":%d}`, amount), Key: key})
+		args := fmt.Appendf(nil, `{"amount":%d}`, amount)
+		return registry.Call(t.Context(), miniclaw.Request{Tool: "pay", Args: args, Key: key})
 	}
 }
 
@@ -95,4 +100,41 @@ func TestACountOutlastsANewNumberAndOrder(t *testing.T) {
 	expect(t, till(t, source, hundredADay)(90, ""), "paid")
 	edited := []rules.Rule{{If: "false", Then: "deny"}, {Limit: "120/day", Sum: "args.amount", Members: []string{"owner"}}}
 	expect(t, till(t, source, edited)(31, ""), "has used 90 of 120")
+}
+
+func TestAnUnknownVerdictIsAMistake(t *testing.T) {
+	for _, then := range []string{"allow", "approve", "ask."} {
+		_, err := rules.New([]rules.Rule{{Then: then}}, anyTool{miniclaw.NewRegistry(miniclaw.Options{})}, nil)
+		if err == nil || !strings.Contains(err.Error(), "is not ask or deny") {
+			t.Errorf("%s: got %v", then, err)
+		}
+	}
+}
+
+func TestAnArgumentInAnotherCaseCannotSlipPast(t *testing.T) {
+	list := []rules.Rule{{If: "(args.sum ?? 0) > 50", Then: "deny"}}
+	set, err := rules.New(list, anyTool{miniclaw.NewRegistry(miniclaw.Options{})}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	takesAnyKey := &miniclaw.Tool{Name: "pay", InputSchema: &jsonschema.Schema{Type: "object"}}
+	for args, passes := range map[string]bool{
+		`{"sum":1,"Note":2}`: true, `{}`: true, `{"Sum":60}`: false, `{"sum":1,"ſum":60}`: false,
+	} {
+		err := set.Check(t.Context(), &miniclaw.Call{Tool: takesAnyKey, Args: []byte(args)})
+		if (err == nil) != passes {
+			t.Errorf("%s: got %v", args, err)
+		}
+	}
+}
+
+func TestLosingTheLastRoomReadsLikeAnyDenial(t *testing.T) {
+	source := t.TempDir() + "/miniclaw.db"
+	rival := till(t, source, hundredADay)
+	pay := till(t, source, hundredADay, miniclaw.Hook{Check: func(context.Context, *miniclaw.Call) error {
+		return rival(100, "").Err()
+	}})
+	if got := pay(1, "").Text; !strings.HasPrefix(got, "pay did not run: it is denied by") {
+		t.Error(got)
+	}
 }

@@ -1,0 +1,122 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/cockroachdb/apd/v3"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/formula"
+	"github.com/miniclaw/miniclaw/internal/lib/pattern"
+)
+
+// A judgement evaluates rules for one call. It decodes the arguments once, if a rule reads them.
+type judgement struct {
+	call       *miniclaw.Call
+	scope      formula.Scope
+	caller     map[string]any // in the scope
+	isDecoded  bool
+	undeclared []string // the arguments that the tool's schema does not name
+}
+
+// judgements are reused, since making their maps costs as much as evaluating several rules.
+var judgements = sync.Pool{New: func() any {
+	caller := map[string]any{}
+	return &judgement{caller: caller, scope: formula.Scope{Values: map[string]any{"caller": caller}}}
+}}
+
+// newJudgement returns a judgement, which its user releases.
+func newJudgement(call *miniclaw.Call) *judgement {
+	j := judgements.Get().(*judgement)
+	j.call = call
+	j.caller["name"] = call.Caller.Name
+	j.caller["via"] = call.Caller.Via
+	return j
+}
+
+func (j *judgement) release() {
+	j.scope.Values["args"] = nil
+	*j = judgement{scope: j.scope, caller: j.caller}
+	judgements.Put(j)
+}
+
+// applies reports whether a rule that is about the call's tool is also about its caller and arguments.
+func (j *judgement) applies(r *rule) (bool, error) {
+	// An undo has no arguments of the tool's, and only takes back what has been counted.
+	if j.call.Undo && (len(r.params) > 0 || r.hasLimit()) {
+		return false, nil
+	}
+	isCaller := func(member string) bool { return isMember(member, j.call.Caller.Name) }
+	if r.Members != nil && !pattern.Select(r.Members, isCaller) {
+		return false, nil
+	}
+	if err := j.prepareArgs(r); err != nil {
+		return false, err
+	}
+	if r.If == "" {
+		return true, nil
+	}
+	return j.scope.Holds(r.If)
+}
+
+func isMember(member, name string) bool { return member == name || pattern.MatchGlob(member, name) }
+
+// prepareArgs puts the arguments in the scope, if r reads them. It fails if a tool that takes any
+// key is given Amount where r reads amount, since many JSON decoders take the one for the other.
+func (j *judgement) prepareArgs(r *rule) error {
+	if len(r.params) == 0 {
+		return nil
+	}
+	if err := j.decodeArgs(); err != nil {
+		return err
+	}
+	for _, name := range j.undeclared {
+		for _, param := range r.params {
+			if name != param && strings.EqualFold(name, param) {
+				return fmt.Errorf("spell the argument %q as %q", name, param)
+			}
+		}
+	}
+	return nil
+}
+
+func (j *judgement) decodeArgs() error {
+	if j.isDecoded {
+		return nil
+	}
+	args, err := formula.Decode(j.call.Args)
+	if err != nil {
+		return err
+	}
+	j.scope.Values["args"] = args
+	j.isDecoded = true
+
+	object, _ := args.(map[string]any)
+	for name := range object {
+		if schema := j.call.Tool.InputSchema; schema == nil || schema.Properties[name] == nil {
+			j.undeclared = append(j.undeclared, name)
+		}
+	}
+	slices.Sort(j.undeclared)
+	return nil
+}
+
+// useOf returns what the call would use of the limit of a rule that applies to it.
+func (j *judgement) useOf(r *rule) (use, error) {
+	u := use{rule: r, counter: r.limit.key + " " + j.call.Caller.Owner, amount: apd.New(1, 0)}
+	if r.Sum == "" {
+		return u, nil
+	}
+	amount, err := j.scope.Number(r.Sum)
+	if err != nil {
+		return u, err
+	}
+	if amount.Negative { // it gives nothing back
+		amount = apd.New(0, 0)
+	}
+	u.amount = amount
+	return u, nil
+}
