@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -151,4 +152,28 @@ func TestTheManualsLinesBackUpAndRestorePostgres(t *testing.T) {
 	o.env = append(o.env, "MINICLAW_STORE="+to)
 	o.says("is done", "approve", run)
 	o.says("(?s)first.*second", "export")
+}
+
+func TestTheLogUsesNoIDTwiceAcrossARestore(t *testing.T) {
+	m := newTeam(t, "")
+	newestID := func() int64 {
+		var entry struct{ ID int64 }
+		if err := json.Unmarshal([]byte(m.run("log", "--jsonl", "--limit", "1")), &entry); err != nil {
+			t.Fatal(err)
+		}
+		return entry.ID
+	}
+	backup := filepath.Join(t.TempDir(), "backup.db")
+	m.run("call", "add_note", "content=saved")
+	m.run("backup", backup)
+	for range 3 {
+		m.run("call", "add_note", "content=lost")
+	}
+	before := newestID()
+
+	m.run("restore", backup)
+	m.run("call", "add_note", "content=new")
+	if after := newestID(); after <= before {
+		t.Errorf("the ids went from %d back to %d, so `log --follow` would miss that entry", before, after)
+	}
 }

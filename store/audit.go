@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"log/slog"
 	"strings"
@@ -218,6 +219,28 @@ func insertAudit(tx *db.Tx, key auditKey, calls []auditedCall, batched bool, cha
 // LogEvent logs something other than a call, such as a token's creation, in the transaction that does it.
 func LogEvent(tx *db.Tx, e Entry) error {
 	event := auditedCall{At: time.Now().UnixMicro(), Args: e.Args}
-	_, err := insertAudit(tx, auditKey{e.Owner, e.Via, e.Tool, cmp.Or(e.Outcome, miniclaw.OK)}, []auditedCall{event}, false, 0)
+	key := auditKey{e.Owner, e.Via, e.Tool, cmp.Or(e.Outcome, miniclaw.OK)}
+	_, err := insertAudit(tx, key, []auditedCall{event}, false, 0)
+	return err
+}
+
+// LogRestore records in a restored backup where it came from. That entry, and so all later ones, get
+// ids above those of the present store, if it is not nil. So no id that a follower or an export has
+// seen is used again.
+func LogRestore(restored, present *db.Tx, backup string) error {
+	args, _ := json.Marshal(map[string]string{"backup": backup}) // strings always encode
+	if err := LogEvent(restored, Entry{Via: "cli", Tool: "restore", Args: string(args)}); err != nil {
+		return err
+	}
+	if present == nil {
+		return nil
+	}
+
+	const margin = 1_000_000 // for the rows that servers add until the backup takes the store's place
+	var newest int64
+	if _, err := present.Get(`SELECT COALESCE(MAX(id), 0) FROM audit`).Into(&newest); err != nil {
+		return err
+	}
+	_, err := restored.Exec(`UPDATE audit SET id = $1 WHERE id = (SELECT MAX(id) FROM audit) AND id < $1`, newest+margin)
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/db"
 )
 
 // A Follower finds what is new in the log, each time that it is asked.
@@ -28,7 +29,7 @@ type mark struct {
 // overlap is how far back a follower looks again, since PostgreSQL may commit a lower id after a higher one.
 const overlap = 3 * time.Second
 
-// Follow returns a follower of the entries that match, from now on.
+// Follow returns a follower of the entries that match, and that are added or change their outcome from now on.
 func (s *Store) Follow(ctx context.Context, query LogQuery) (*Follower, error) {
 	newest, err := s.Log(ctx, LogQuery{Limit: 1})
 	if err != nil {
@@ -38,7 +39,29 @@ func (s *Store) Follow(ctx context.Context, query LogQuery) (*Follower, error) {
 	if len(newest) > 0 {
 		start.id = newest[0].ID
 	}
-	return &Follower{store: s, query: query, seen: map[int64]miniclaw.Outcome{}, marks: []mark{start}}, nil
+
+	open, err := s.openEntries(ctx, start.id)
+	if err != nil {
+		return nil, err
+	}
+	return &Follower{store: s, query: query, seen: open, marks: []mark{start}}, nil
+}
+
+// openEntries returns the outcomes of the rows up to the entry last that are running or
+// waiting, each by the id of its first entry.
+func (s *Store) openEntries(ctx context.Context, last int64) (map[int64]miniclaw.Outcome, error) {
+	scan := func(row db.Row) (e Entry, err error) {
+		err = row.Scan(&e.ID, &e.Outcome)
+		return e, err
+	}
+	rows, err := db.Select(ctx, s.db, scan, `SELECT id, outcome FROM audit WHERE outcome IN ($1, $2) AND id <= $3`,
+		string(Started), string(miniclaw.Waiting), last/idsPerRow)
+
+	open := map[int64]miniclaw.Outcome{}
+	for _, row := range rows {
+		open[row.ID*idsPerRow] = row.Outcome
+	}
+	return open, err
 }
 
 // Skip keeps entries that have been shown already from coming again as they are.
@@ -63,11 +86,11 @@ func (f *Follower) Next(ctx context.Context) ([]Entry, error) {
 		return id <= from && !isOpen(outcome)
 	})
 
-	entries, err := f.readOpen(ctx, from)
+	recent, err := f.read(ctx, from, 0) // first, since it marks the questions that have expired
 	if err != nil {
 		return nil, err
 	}
-	recent, err := f.read(ctx, from, 0)
+	entries, err := f.readEnded(ctx, from)
 	if err != nil {
 		return nil, err
 	}
@@ -85,16 +108,21 @@ func (f *Follower) Next(ctx context.Context) ([]Entry, error) {
 	return news, nil
 }
 
-// readOpen returns the entries up to that id that were last seen running or waiting.
-func (f *Follower) readOpen(ctx context.Context, last int64) (entries []Entry, err error) {
+// readEnded returns the entries up to that id that were last seen running or waiting, and are not any more.
+func (f *Follower) readEnded(ctx context.Context, last int64) (entries []Entry, err error) {
+	open, err := f.store.openEntries(ctx, last)
+	if err != nil {
+		return nil, err
+	}
 	for _, id := range slices.Sorted(maps.Keys(f.seen)) {
-		if id > last {
-			break
+		if id > last || open[id-id%idsPerRow] == f.seen[id] {
+			continue
 		}
 		found, err := f.read(ctx, id-1, id+1)
 		if err != nil {
 			return nil, err
 		}
+		delete(f.seen, id) // for good, if the query does not choose it
 		entries = append(entries, found...)
 	}
 	return entries, nil

@@ -162,11 +162,12 @@ func ownersNamed(tx *db.Tx, name string) ([]string, error) {
 // wholeRange returns the rows in which the query's entries can lie.
 func (r *logReader) wholeRange(tx *db.Tx) (rowRange, error) {
 	// A call is logged within this time of its start, so a time well outside the period bounds the ids.
+	// A question is no bound, since it may get its row only when it is answered.
 	const maxDelay = time.Hour
 	var earlier int64
 	later := int64(math.MaxInt64)
 	if !r.Since.IsZero() {
-		const query = `SELECT id FROM audit WHERE at < $1 ORDER BY at DESC LIMIT 1`
+		const query = `SELECT id FROM audit WHERE at < $1 AND question IS NULL ORDER BY at DESC LIMIT 1`
 		if _, err := tx.Get(query, r.Since.Add(-maxDelay).UnixMicro()).Into(&earlier); err != nil {
 			return rowRange{}, err
 		}

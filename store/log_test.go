@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/db"
 	"github.com/miniclaw/miniclaw/internal/storetest"
 	"github.com/miniclaw/miniclaw/store"
 )
@@ -143,6 +144,47 @@ func TestAFollowerSeesEachEntryAndEachChangeOnce(t *testing.T) {
 		storetest.Exec(t, source, `UPDATE approvals SET expires = 1`)
 		expect("expired")
 	})
+}
+
+func TestAFollowerSeesTheEndOfWhatWaitedBeforeItBegan(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, source string) {
+		gate := storetest.Open(t, source, orderTools)
+		ask := func(tool string) string {
+			request := miniclaw.Request{Tool: tool, Args: []byte(`{"comment":"x"}`), Ask: true}
+			return gate.Registry.Call(t.Context(), request).Approval.ID
+		}
+		questions := []string{ask("book"), ask("look")}
+		follower, err := gate.Store.Follow(t.Context(), store.LogQuery{Tool: "book", Outcome: store.Approved})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, id := range questions {
+			yes := miniclaw.Answer{ID: id, Yes: true, By: miniclaw.OwnerName}
+			if _, err := gate.Registry.Answer(t.Context(), yes); err != nil {
+				t.Fatal(err)
+			}
+		}
+
+		for _, want := range []int{1, 0} {
+			if entries, err := follower.Next(t.Context()); err != nil || len(entries) != want {
+				t.Errorf("got %+v, %v; want %d", entries, err, want)
+			}
+		}
+	})
+}
+
+func TestAQuestionThatIsLoggedLateHidesNoCall(t *testing.T) {
+	gate := storetest.Open(t, t.TempDir()+"/miniclaw.db", orderTools)
+	gate.OK(t, "book", `{"comment":"x"}`)
+	old := miniclaw.Approval{ID: "old", Tool: "book", Args: "{}", Asked: time.Now().AddDate(0, 0, -3)}
+	err := gate.Store.DB().Update(t.Context(), func(tx *db.Tx) error { return store.LogQuestion(tx, old) })
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	if got := mustLog(t, gate.Store, store.LogQuery{Since: time.Now().AddDate(0, 0, -1), Limit: 9}); len(got) != 1 {
+		t.Errorf("got %+v, want the call", got)
+	}
 }
 
 func TestARetentionBindsProcessesThatStateNone(t *testing.T) {

@@ -2,7 +2,6 @@ package host
 
 import (
 	"context"
-	"encoding/json"
 
 	"github.com/miniclaw/miniclaw/internal/access"
 	"github.com/miniclaw/miniclaw/internal/db"
@@ -39,6 +38,5 @@ func reconcile(restored, present *db.Tx, path string) error {
 	if err := workflow.HoldRestored(restored, present); err != nil {
 		return err
 	}
-	args, _ := json.Marshal(map[string]string{"backup": path}) // strings always encode
-	return store.LogEvent(restored, store.Entry{Via: "cli", Tool: "restore", Args: string(args)})
+	return store.LogRestore(restored, present, path)
 }
