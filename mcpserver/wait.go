@@ -15,8 +15,8 @@ const (
 	progressInterval = 5 * time.Second
 )
 
-// awaitApprovers holds a call whose client takes progress, and reports whether its
-// question was answered meanwhile. That spares the user prompting their agent again.
+// awaitApprovers holds a call whose client takes progress, and reports whether its question
+// has stopped waiting meanwhile. That spares the user prompting their agent again.
 func (s *Server) awaitApprovers(ctx context.Context, c client, req *miniclaw.Request, approval miniclaw.Approval) bool {
 	report := req.OnProgress
 	if report == nil {
@@ -35,8 +35,9 @@ func (s *Server) awaitApprovers(ctx context.Context, c client, req *miniclaw.Req
 		report(miniclaw.Progress{Done: reports, Message: message})
 		round, cancelRound := context.WithTimeout(ctx, progressInterval)
 		answered := o.registry.AwaitAnswer(round, approval.ID)
+		isGone := !answered && round.Err() == nil // it expired, or a twin of this call has used the yes
 		cancelRound()
-		if answered {
+		if answered || isGone {
 			req.OnProgress = continuing(report, reports)
 			return true
 		}
