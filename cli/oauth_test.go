@@ -217,6 +217,7 @@ func TestEachWrongRequestForConsentIsRefused(t *testing.T) {
 	for _, change := range [][]string{
 		{"redirect_uri", "https://app.example/back/../evil"}, {"redirect_uri", "https://app.example:444/back"},
 		{"redirect_uri", "http://127.0.0.1:4000/other"}, {"redirect_uri", ""}, {"client_id", "nobody\x00"},
+		{"redirect_uri", "https://app.example/back", "response_type", "token"},
 		{"client_id", "https://" + local.Addr().String() + "/client.json"},
 	} {
 		server.send("", desk.consentPath(change...), "answer=yes", mei...).want(t, 400, "Nothing was connected")

@@ -82,6 +82,10 @@ sso:
 		one.call(token, "get_note", `{"note_id":1}`).want(t, 200, "hers")
 		signIn(claims{"sub": "1", "email": "ana@elsewhere.example", "email_verified": true}).want(t, 401, "not among")
 		one.awaitRefusal(token)
+		log := m.run("log", "--member", "ana@example.com", "--tool", "access end")
+		if !strings.Contains(log, "match none") {
+			t.Error(log)
+		}
 
 		signIn(ana())
 		one.call(token, "get_time", "{}").want(t, 200, "")

@@ -96,3 +96,16 @@ func TestALinkWorksOnceAndASessionUntilItEnds(t *testing.T) {
 		}
 	})
 }
+
+func TestARevokedMemberCannotReturnToANameThatIsTaken(t *testing.T) {
+	a := access.New(storetest.Open(t, t.TempDir()+"/miniclaw.db").Store.DB(), access.Policy{})
+	issue(t, a, "Mei", false, asItIs)
+	if err := a.Revoke(t.Context(), "Mei", "cli", true); err != nil {
+		t.Fatal(err)
+	}
+	issue(t, a, "mei", false, asItIs)
+
+	if _, _, err := a.Issue(t.Context(), access.Application{Name: "Mei", Rotate: true}); err == nil {
+		t.Error("two members have one name")
+	}
+}

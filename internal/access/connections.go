@@ -39,7 +39,8 @@ func scanConnection(row db.Row, more ...any) (Connection, error) {
 	var c Connection
 	var created, renewed int64
 	columns := []any{
-		&c.ID, &c.Owner, &c.Client, &c.ClientName, &c.Resource, &c.Redirect, &c.Challenge, &c.generation, &created, &renewed,
+		&c.ID, &c.Owner, &c.Client, &c.ClientName, &c.Resource, &c.Redirect, &c.Challenge,
+		&c.generation, &created, &renewed,
 	}
 	err := row.Scan(append(columns, more...)...)
 	c.Created, c.Renewed = time.UnixMicro(created).UTC(), time.UnixMicro(renewed).UTC()
@@ -81,7 +82,8 @@ func makeRoom(tx *db.Tx, owner string) error {
 	if err != nil {
 		return err
 	}
-	_, err = tx.Exec(`DELETE FROM connection_secrets WHERE expires < $1 OR connection NOT IN (SELECT id FROM connections)`, now)
+	_, err = tx.Exec(`
+		DELETE FROM connection_secrets WHERE expires < $1 OR connection NOT IN (SELECT id FROM connections)`, now)
 	return err
 }
 

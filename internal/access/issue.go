@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/miniclaw/miniclaw"
@@ -72,6 +73,11 @@ func (a Application) member(tx *db.Tx) (Member, error) {
 	if latest == nil {
 		return Member{}, fmt.Errorf("there is no member %q to rotate a token for", a.Name)
 	}
+	if latest.Token == "" { // someone else may since have been given the name, in another spelling
+		if err := checkNoHolder(tx, a.Name); err != nil {
+			return Member{}, err
+		}
+	}
 	if !latest.Expires.IsZero() {
 		latest.Expires = now.Add(latest.Expires.Sub(latest.Issued))
 	}
@@ -82,28 +88,48 @@ func (a Application) member(tx *db.Tx) (Member, error) {
 // A nameError says why a new member cannot have a name.
 type nameError struct{ error }
 
-// checkNameIsFree ignores case and accents, as a database may when it matches rows to {{caller.name}}.
+// checkNameIsFree fails unless a new member may have the name.
 func (a Application) checkNameIsFree(tx *db.Tx) error {
-	folded := fold.String(a.Name)
-	if folded == miniclaw.OwnerName {
+	if fold.String(a.Name) == miniclaw.OwnerName {
 		return nameError{fmt.Errorf("%q is the name of this machine's owner; choose another", a.Name)}
 	}
-	members, err := db.All(db.Query(tx, scanMember, allMembers))
+	if err := checkNoHolder(tx, a.Name); err != nil || a.ReuseName {
+		return err
+	}
+
+	revoked, err := namesakes(tx, a.Name)
 	if err != nil {
 		return err
 	}
-	var revoked error
-	for _, member := range members {
-		switch {
-		case fold.String(member.Name) != folded:
-		case member.Token != "":
-			return nameError{fmt.Errorf("%s has a token already; --rotate replaces it and keeps their data", member.Name)}
-		case !a.ReuseName && !member.nameFreed:
-			revoked = nameError{fmt.Errorf("there was a member named %s, and rules and rows follow the name; --rotate lets "+
-				"them back in, and --reuse-name gives the name to someone else", member.Name)}
+	for _, member := range revoked {
+		if !member.nameFreed {
+			return nameError{fmt.Errorf("there was a member named %s, and rules and rows follow the name; --rotate "+
+				"lets them back in, and --reuse-name gives the name to someone else", member.Name)}
 		}
 	}
-	return revoked
+	return nil
+}
+
+// checkNoHolder fails if a member who has a token goes by that name.
+func checkNoHolder(tx *db.Tx, name string) error {
+	members, err := namesakes(tx, name)
+	if err != nil {
+		return err
+	}
+	for _, member := range members {
+		if member.Token != "" {
+			return nameError{fmt.Errorf("%s has a token already; --rotate replaces it and keeps their data", member.Name)}
+		}
+	}
+	return nil
+}
+
+// namesakes returns the members who have or had a name. It ignores case and
+// accents, as a database may when it matches rows to {{caller.name}}.
+func namesakes(tx *db.Tx, name string) ([]Member, error) {
+	members, err := db.All(db.Query(tx, scanMember, allMembers))
+	folded := fold.String(name)
+	return slices.DeleteFunc(members, func(m Member) bool { return fold.String(m.Name) != folded }), err
 }
 
 // IssueKey returns a new sign-in key for a member, whose token goes on working.

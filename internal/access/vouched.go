@@ -69,6 +69,14 @@ func (v Vouched) member(tx *db.Tx) (Member, error) {
 
 // EndVouched ends, at once, the rights of someone whom the provider's latest word gives none.
 func (a *Access) EndVouched(ctx context.Context, subject string) error {
-	_, err := a.db.Exec(ctx, `UPDATE members SET expires = $2 WHERE subject = $1`, subject, time.Now().UnixMicro())
-	return err
+	return a.db.UpdateAs(ctx, "", func(tx *db.Tx) error {
+		var owner string
+		found, err := tx.Get(`UPDATE members SET expires = $2 WHERE subject = $1 RETURNING owner`,
+			subject, time.Now().UnixMicro()).Into(&owner)
+		if err != nil || !found {
+			return err
+		}
+		details := map[string]string{"reason": "they match none of sso's members"}
+		return logEvent(tx, owner, "console", "access end", details)
+	})
 }

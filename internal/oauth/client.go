@@ -141,7 +141,8 @@ func (s *Server) keepClient(ctx context.Context, id string) error {
 
 // findClient returns a client that has registered, or whose id is the URL of its metadata.
 func (s *Server) findClient(ctx context.Context, id string) (Client, error) {
-	unknown := &Error{"invalid_client", "this server does not know that client; remove the server in the client, and add it again"}
+	unknown := &Error{"invalid_client",
+		"this server does not know that client; remove the server in the client, and add it again"}
 	if strings.HasPrefix(id, "https://") {
 		return s.fetchClient(ctx, id)
 	}

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/miniclaw/miniclaw/internal/access"
@@ -119,13 +120,13 @@ func failureOf(err error) (status int, body *Error) {
 		return http.StatusRequestEntityTooLarge, &Error{"invalid_request", "the request is over 16 KiB"}
 	}
 	slog.Warn("an OAuth request failed", "error", err)
-	return http.StatusServiceUnavailable, &Error{"temporarily_unavailable", "the store cannot be reached; try again shortly"}
+	const advice = "the store cannot be reached; try again shortly"
+	return http.StatusServiceUnavailable, &Error{"temporarily_unavailable", advice}
 }
 
 // checkResource accepts a request that names no resource, as clients of older revisions send.
-func checkResource(r *http.Request) error {
-	base := web.BaseURL(r)
-	for _, named := range r.Form["resource"] {
+func checkResource(base string, params url.Values) error {
+	for _, named := range params["resource"] {
 		named = strings.TrimSuffix(named, "/")
 		if !strings.EqualFold(named, base+web.MCPPath) && !strings.EqualFold(named, base) {
 			return &Error{"invalid_target", "this server gives tokens only for " + base + web.MCPPath}

@@ -18,7 +18,7 @@ import (
 type Request struct {
 	Client   Client
 	Redirect *url.URL // where the person's browser takes the answer
-	// Fault, if not nil, is what is wrong with the request. The client is told of it, by [Request.Refuse].
+	// Fault, if not nil, is what is wrong with the request of a client on loopback, which [Request.Refuse] tells it.
 	Fault *Error
 
 	server *Server
@@ -49,7 +49,11 @@ func (s *Server) ParseRequest(r *http.Request) (*Request, error) {
 	case query.Get("code_challenge_method") != "S256" || !isChallenge(query.Get("code_challenge")):
 		request.Fault = &Error{"invalid_request", "a code_challenge is needed, by the method S256"}
 	default:
-		request.Fault, _ = errors.AsType[*Error](checkResource(r))
+		request.Fault, _ = errors.AsType[*Error](checkResource(request.issuer, query))
+	}
+	// Anyone can register any site. A redirect to it with no question would lend this server's name to a bad link.
+	if request.Fault != nil && !isLoopback(request.Redirect) {
+		return nil, request.Fault
 	}
 	return request, nil
 }

@@ -8,6 +8,7 @@ import (
 	"net/url"
 
 	"github.com/miniclaw/miniclaw/internal/access"
+	"github.com/miniclaw/miniclaw/internal/web"
 )
 
 const minVerifierLength = 43
@@ -16,7 +17,7 @@ func (s *Server) token(r *http.Request) (any, error) {
 	if err := parseForm(r); err != nil {
 		return nil, err
 	}
-	if err := checkResource(r); err != nil {
+	if err := checkResource(web.BaseURL(r), r.Form); err != nil {
 		return nil, err
 	}
 

@@ -45,13 +45,22 @@ func (l *strangerLimit) allow(address netip.Prefix) bool {
 // addressOf returns who sent r, as far as that can be told. Behind a proxy it is the
 // last that X-Forwarded-For names, which the proxy itself has added.
 func (l *Listener) addressOf(r *http.Request) netip.Prefix {
-	remote, _ := netip.ParseAddrPort(r.RemoteAddr) // our own server has set it
-	address := remote.Addr()
+	address := parseAddress(r.RemoteAddr)
 	hops := strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")
-	if forwarded, err := netip.ParseAddr(strings.TrimSpace(hops[len(hops)-1])); l.isProxied && err == nil {
+	forwarded := parseAddress(strings.TrimSpace(hops[len(hops)-1]))
+	if l.isProxied && forwarded.IsValid() {
 		address = forwarded
 	}
-	address = address.Unmap()
 	network, _ := address.Prefix(min(address.BitLen(), 64)) // one IPv6 customer has a whole /64
 	return network
+}
+
+// parseAddress takes an address with or without a port, since some proxies add one. It returns the zero
+// address for any other text.
+func parseAddress(text string) netip.Addr {
+	if withPort, err := netip.ParseAddrPort(text); err == nil {
+		return withPort.Addr().Unmap()
+	}
+	address, _ := netip.ParseAddr(text)
+	return address.Unmap()
 }
