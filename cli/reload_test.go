@@ -51,9 +51,14 @@ func TestAServerOnStdioFollowsItsFiles(t *testing.T) {
 	}
 	note := map[string]any{"content": "x"}
 
-	for config, complaint := range map[string]string{"rules: [": "miniclaw.yaml:1", "# nothing\n": "is empty or missing"} {
+	for _, c := range [][2]string{
+		{"# nothing\n", "is empty or missing"},
+		{"rules: [", "miniclaw.yaml:1"},
+		{"---\n# nothing\n", "is empty or missing"},
+	} {
+		config, complaint := c[0], c[1]
 		o.write("miniclaw.yaml", config)
-		o.awaitLog(complaint, "--outcome", "failed")
+		o.awaitLog(complaint, "--tool", "reload", "--limit", "1")
 		if got := call("add_note", note); !strings.Contains(got, "denied by no notes") {
 			t.Errorf("after %q: %s", config, got)
 		}

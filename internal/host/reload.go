@@ -54,7 +54,8 @@ func (r *Runtime) Reload() (*Runtime, error) {
 // IsReloaded reports whether [Runtime.Reload] made r.
 func (r *Runtime) IsReloaded() bool { return !r.ownsStore }
 
-func isBlank(c *Config) bool { return strings.TrimSpace(c.File.Words()) == "" }
+// isBlank reports whether the config has nothing but comments, and YAML's marks of a document: --- and ...
+func isBlank(c *Config) bool { return strings.Trim(c.File.Words(), "-. \t\r\n") == "" }
 
 // RemovedRules returns what old asked about, denied or limited, and r does not in the same words.
 func (r *Runtime) RemovedRules(old *Runtime) (removed []string) {
