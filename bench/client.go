@@ -53,8 +53,12 @@ func (c *client) receive() []byte {
 	}
 }
 
+func isSuccess(reply []byte) bool {
+	return bytes.Contains(reply, []byte(`"result":`)) && !bytes.Contains(reply, []byte(`"isError":true`))
+}
+
 func checkReply(reply []byte) {
-	if !bytes.Contains(reply, []byte(`"result":`)) || bytes.Contains(reply, []byte(`"isError":true`)) {
+	if !isSuccess(reply) {
 		log.Panicf("the server failed: %.500s", reply)
 	}
 }

@@ -151,7 +151,7 @@ func (d *desk) toolTimes(tools []string) (times [][4]time.Duration) {
 		for i, way := range []func(args string) time.Duration{
 			func(args string) time.Duration { return clocked(func() { d.output("call", tool, "--args", args) }) },
 			func(args string) time.Duration { return clocked(func() { stdio.call(tool, args) }) },
-			func(args string) time.Duration { return clocked(func() { overHTTP(tool, args) }) },
+			func(args string) time.Duration { return clocked(func() { checkReply(overHTTP(tool, args)) }) },
 			func(args string) time.Duration {
 				d.model.calls = []toolCall{{tool, args}}
 				events := d.output("chat", "--allow", "*", "--json", "Go.")

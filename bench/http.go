@@ -20,6 +20,7 @@ type site struct {
 	*program
 	command        *exec.Cmd
 	address, token string
+	key            string // with which our member signs in
 }
 
 // listen gives p a free port as its last argument.
@@ -40,13 +41,17 @@ func listen(p *program) *site {
 
 // ourSite serves p's home to a member, whose token is looked up in the store.
 func ourSite(p *program) *site {
-	p.argv = ours().argv
+	p.argv = p.argv[:1]
+	var notes strings.Builder
 	create := p.command("token", "create", "bench", "--tools", "*")
-	create.Stderr = nil
+	create.Stderr = &notes
 	token := strings.TrimSpace(string(must(create.Output())))
+	_, key, _ := strings.Cut(notes.String(), "Sign-in key:")
+
 	p.argv = append(p.argv, "serve", "--rate", "1000000", "--http")
 	s := listen(p)
 	s.token = token
+	s.key = strings.TrimSpace(key)
 	return s
 }
 
@@ -55,7 +60,7 @@ func (s *site) close() {
 	_ = s.command.Wait()
 }
 
-// dial returns a function that makes one call, on a connection of its own.
+// dial returns a function that makes one call and returns its reply, on a connection of its own.
 func (s *site) dial() (call func(tool, args string) []byte, hangUp func() error) {
 	conn := must(net.Dial("tcp", s.address))
 	replies := bufio.NewReader(conn)
@@ -66,9 +71,7 @@ func (s *site) dial() (call func(tool, args string) []byte, hangUp func() error)
 			"Accept: application/json, text/event-stream\r\nMCP-Protocol-Version: 2025-11-25\r\nContent-Length: "+
 			"%d\r\n\r\n%s",
 			s.address, s.token, len(body), body))
-		reply := must(io.ReadAll(must(http.ReadResponse(replies, nil)).Body))
-		checkReply(reply)
-		return reply
+		return must(io.ReadAll(must(http.ReadResponse(replies, nil)).Body))
 	}, conn.Close
 }
 
@@ -81,7 +84,7 @@ func (s *site) load(clients int, duration time.Duration) (rate float64, p99 time
 		group.Go(func() {
 			call, hangUp := s.dial()
 			for sent := time.Now(); sent.Sub(start) < duration; sent = time.Now() {
-				call("get_time", "{}")
+				checkReply(call("get_time", "{}"))
 				times[i] = append(times[i], time.Since(sent))
 			}
 			check(hangUp())

@@ -33,6 +33,7 @@ func suites() []suite {
 		{"search", func() {}, measureSearch},
 		{"chat", installAgents, measureChat},
 		{"http", installServers, measureHTTP},
+		{"service", func() {}, measureService},
 		{"postgres", func() {}, measurePostgres},
 		{"workflow", installWorkflows, measureWorkflows},
 		{"everything", func() {}, measureEverything},

@@ -35,7 +35,8 @@ func compareRules() {
 	rules.WriteString("rules:\n")
 	for i := range 100 {
 		if i%20 == 0 {
-			fmt.Fprintf(&rules, "  - {tools: [calculator], if: len(args.expr) > %d and caller.name != \"mei\", then: deny}\n", 50+i)
+			fmt.Fprintf(&rules, "  - {tools: [calculator], if: len(args.expr) > %d and caller.name != \"mei\", then: deny}\n",
+				50+i)
 		} else {
 			fmt.Fprintf(&rules, "  - {tools: [todo], members: [m%d], then: ask}\n", i)
 		}
@@ -78,7 +79,8 @@ func fillLog(db *sql.DB) {
 			outcome = "failed"
 		}
 		comment := c.words[c.rank.Uint64()] + " " + c.words[c.rank.Uint64()] + " " + c.words[c.rank.Uint64()]
-		args := fmt.Sprintf(`{"amount":%d,"comment":%q,"order_id":%d}`, c.random.IntN(500), comment, 1_000_000+i*7919%logRows)
+		args := fmt.Sprintf(`{"amount":%d,"comment":%q,"order_id":%d}`,
+			c.random.IntN(500), comment, 1_000_000+i*7919%logRows)
 		values = append(values, fmt.Sprintf(`('m%d', 'http', 'tool%d', '%s', FALSE, 0, %d, 1, '[{"t":%[4]d,"args":%q}]')`,
 			member, c.random.IntN(10), outcome, at, args))
 		if len(values) == 500 {
