@@ -51,16 +51,19 @@ func (p *program) logCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.IntVarP(&f.query.Limit, "limit", "n", 50, "show the newest `N` entries")
-	flags.StringVar(&f.since, "since", "", "show only what came from this `TIME` on, such as 2h, 7d, yesterday or 2027-03-01")
+	flags.StringVar(&f.since, "since", "",
+		"show only what came from this `TIME` on, such as 2h, 7d, yesterday or 2027-03-01")
 	flags.StringVar(&f.until, "until", "", "show only what came before this `TIME`, or on that day")
 	flags.StringVar(&f.query.Member, "member", "", "show only the calls of the member with this `NAME`, or of owner")
 	flags.StringVar(&f.query.Tool, "tool", "", "show only the calls of the tool with this `NAME`")
 	flags.StringVar(&f.outcome, "outcome", "", "show only the entries with this `OUTCOME`, such as refused")
-	flags.StringVar(&f.query.Search, "search", "", "show only the entries whose tool, caller, rule or arguments hold these `WORDS`")
+	flags.StringVar(&f.query.Search, "search", "",
+		"show only the entries whose tool, caller, rule or arguments hold these `WORDS`")
 	flags.StringVar(&f.before, "before", "", "show the older page that begins at this `PLACE`, which the newer page names")
 	flags.BoolVar(&f.all, "all", false, "show every entry that matches")
 	flags.BoolVarP(&f.follow, "follow", "f", false, "go on to show new entries, until Ctrl-C")
-	flags.BoolVar(&f.asLines, "jsonl", false, "print JSON Lines, of every entry that matches unless --limit or --follow is given")
+	flags.BoolVar(&f.asLines, "jsonl", false,
+		"print JSON Lines, of every entry that matches unless --limit or --follow is given")
 	jsonFlag(command, &f.asJSON)
 	command.MarkFlagsMutuallyExclusive("json", "jsonl")
 	command.MarkFlagsMutuallyExclusive("all", "limit")

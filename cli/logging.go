@@ -10,7 +10,8 @@ import (
 
 // withLogFormatFlag is for the commands that run as services.
 func (p *program) withLogFormatFlag(command *cobra.Command) *cobra.Command {
-	command.Flags().Func("log-format", "write stderr in this `FORMAT`: text, or json with one object a line", func(format string) error {
+	const usage = "write stderr in this `FORMAT`: text, or json with one object a line"
+	command.Flags().Func("log-format", usage, func(format string) error {
 		if format != "text" && format != "json" {
 			return errors.New("it is text or json")
 		}

@@ -50,7 +50,8 @@ func (p *program) revokeCommand() *cobra.Command {
 			return p.printText("Revoked the token of " + args[0] + ".")
 		}),
 	}
-	command.Flags().BoolVar(&freeName, "free-name", false, "let someone else have the name, such as a new holder of that e-mail address")
+	command.Flags().BoolVar(&freeName, "free-name", false,
+		"let someone else have the name, such as a new holder of that e-mail address")
 	return command
 }
 
@@ -90,7 +91,8 @@ func (p *program) createTokenCommand() *cobra.Command {
 			return err
 		}
 		p.notef("%s may use %s. The token is for their agents. The key is for them alone: "+
-			"it signs in to the console, and answers questions. Both are shown only this once.", name, describeRights(member))
+			"it signs in to the console, and answers questions. Both are shown only this once.",
+			name, describeRights(member))
 		p.notef("Sign-in key: %s", credentials.Key)
 		return p.printText(credentials.Token)
 	})

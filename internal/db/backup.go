@@ -95,7 +95,9 @@ func checkFile(ctx context.Context, path string) error {
 //
 // Before that, prepare may change a copy of the backup. Present is the store that is
 // being replaced, or nil if that cannot be read.
-func (d *DB) Restore(ctx context.Context, path string, prepare func(restored, present *DB) error) (kept string, err error) {
+func (d *DB) Restore(
+	ctx context.Context, path string, prepare func(restored, present *DB) error,
+) (kept string, err error) {
 	if err := d.checkIsSQLite(); err != nil {
 		return "", err
 	}
@@ -132,14 +134,17 @@ func (d *DB) Restore(ctx context.Context, path string, prepare func(restored, pr
 }
 
 // stage copies the backup, brings it to this release's format, and prepares it.
-func (d *DB) stage(ctx context.Context, backup, staged string, hasPresent bool, prepare func(restored, present *DB) error) error {
+func (d *DB) stage(
+	ctx context.Context, backup, staged string, hasPresent bool, prepare func(restored, present *DB) error,
+) error {
 	if err := checkFile(ctx, backup); err != nil {
 		return fmt.Errorf("%s cannot be restored: %w", backup, err)
 	}
 	if err := copyChecked(ctx, backup, staged); err != nil {
 		return err
 	}
-	restored, present := Open(staged), d
+	restored := Open(staged)
+	present := d
 	if !hasPresent {
 		present = nil
 	}

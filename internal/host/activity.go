@@ -142,7 +142,8 @@ func guardDenials(query store.LogQuery, isWanted func(time.Time) bool) (entries 
 	for _, d := range denials {
 		text := d.Rule + " in " + d.Folder
 		entry := store.Entry{
-			Time: d.Time, Via: GuardVia, Tool: d.Program, Outcome: miniclaw.Refused, Rule: d.Rule, Args: text, Summary: text,
+			Time: d.Time, Via: GuardVia, Tool: d.Program, Outcome: miniclaw.Refused,
+			Rule: d.Rule, Args: text, Summary: text,
 		}
 		if isWanted(d.Time) && query.Matches(entry) {
 			entries = append(entries, entry)

@@ -62,7 +62,8 @@ func (l *reloader) watch(ctx context.Context, hangups <-chan os.Signal) {
 
 	// A file that changed while the first runtime was being opened counts as changed.
 	seen := stateOf(l.current.Files())
-	loaded, changed := seen, time.Now()
+	loaded := seen
+	changed := time.Now()
 	if changedSince(l.current.Files(), l.current.Opened) {
 		loaded = ""
 	}
@@ -76,7 +77,8 @@ func (l *reloader) watch(ctx context.Context, hangups <-chan os.Signal) {
 		case <-polls:
 		}
 		if state := stateOf(l.current.Files()); state != seen {
-			seen, changed = state, time.Now()
+			seen = state
+			changed = time.Now()
 		}
 		if isAsked || seen != loaded && time.Since(changed) >= settleTime {
 			loaded = seen
@@ -108,7 +110,8 @@ func changedSince(files []string, moment time.Time) bool {
 func (l *reloader) startWorker(ctx context.Context) {
 	ctx, cancel := context.WithCancel(ctx)
 	var worker sync.WaitGroup
-	if runtime := l.current; l.works {
+	if l.works {
+		runtime := l.current
 		worker.Go(func() { runtime.Work(ctx) })
 	}
 	l.stopWorker = func() {
@@ -149,10 +152,12 @@ func (l *reloader) reload(ctx context.Context) {
 
 // replace moves the way in to a runtime of the files as they are now.
 func (l *reloader) replace() (next *host.Runtime, wait func(), err error) {
-	if next, err = l.current.Reload(); err != nil {
+	next, err = l.current.Reload()
+	if err != nil {
 		return nil, nil, err
 	}
-	if wait, err = l.use(next); err != nil {
+	wait, err = l.use(next)
+	if err != nil {
 		return nil, nil, errors.Join(err, next.Close())
 	}
 	return next, wait, nil

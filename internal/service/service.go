@@ -120,7 +120,8 @@ func (s *httpService) metricsHandler(r *host.Runtime, door *access.Door, metrics
 		isForMetrics := metricsToken != "" && access.HashToken(token) == access.HashToken(metricsToken)
 		if !isBearer || !isForMetrics && !door.IsOwnerToken(token) {
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			http.Error(w, "send MINICLAW_METRICS_TOKEN, or the owner's token, as Authorization: Bearer TOKEN", http.StatusUnauthorized)
+			http.Error(w, "send MINICLAW_METRICS_TOKEN, or the owner's token, as Authorization: Bearer TOKEN",
+				http.StatusUnauthorized)
 			return
 		}
 		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")

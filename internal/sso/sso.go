@@ -105,7 +105,8 @@ func (p *Provider) Begin(ctx context.Context, baseURL string) (string, Attempt, 
 		return "", Attempt{}, err
 	}
 	a := Attempt{State: rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier()}
-	return p.flow(provider, baseURL).AuthCodeURL(a.State, oidc.Nonce(a.Nonce), oauth2.S256ChallengeOption(a.Verifier)), a, nil
+	challenge := oauth2.S256ChallengeOption(a.Verifier)
+	return p.flow(provider, baseURL).AuthCodeURL(a.State, oidc.Nonce(a.Nonce), challenge), a, nil
 }
 
 // Finish takes the query that the browser came back with, and returns the secret of the person's session.

@@ -68,10 +68,9 @@ func (m *Metrics) seriesOf(key seriesKey) series {
 	if known, ok := m.series.Load(key); ok {
 		return known.(series)
 	}
-	s := series{
-		m.set.GetOrCreateCounter(fmt.Sprintf(`miniclaw_calls_total{tool=%q,outcome=%q}`, key.tool, key.outcome)),
-		m.set.GetOrCreatePrometheusHistogramExt(fmt.Sprintf(`miniclaw_call_duration_seconds{tool=%q}`, key.tool), durationBuckets),
-	}
+	calls := fmt.Sprintf(`miniclaw_calls_total{tool=%q,outcome=%q}`, key.tool, key.outcome)
+	duration := fmt.Sprintf(`miniclaw_call_duration_seconds{tool=%q}`, key.tool)
+	s := series{m.set.GetOrCreateCounter(calls), m.set.GetOrCreatePrometheusHistogramExt(duration, durationBuckets)}
 	m.series.Store(key, s)
 	return s
 }

@@ -41,8 +41,8 @@ func NewTracer(ctx context.Context, service, version string) (*Tracer, error) {
 		return nil, nil
 	}
 	if setting("PROTOCOL") == "grpc" {
-		return nil, errors.New("traces are sent over HTTP, and not gRPC; set OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=http/protobuf " +
-			"and give the collector's HTTP port, which is usually 4318")
+		return nil, errors.New("traces are sent over HTTP, and not gRPC; set " +
+			"OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=http/protobuf and give the collector's HTTP port, which is usually 4318")
 	}
 
 	exporter, err := otlptracehttp.New(ctx)
