@@ -23,10 +23,10 @@ func configured(config string, args ...string) *program {
 func measureRules() {
 	compareRules()
 
-	sqlite := configured("")
+	sqlite := configured(oneStep)
 	measureLog("SQLite", sqlite, "sqlite", filepath.Join(sqlite.home, ".miniclaw", "miniclaw.db"))
 	url := newPostgres()
-	measureLog("PostgreSQL", configured("timezone: UTC\nstore: "+url), "pgx", url)
+	measureLog("PostgreSQL", configured(oneStep+"timezone: UTC\nstore: "+url), "pgx", url)
 }
 
 // compareRules times the cheapest tool that has arguments, so that the rules' share is at its largest.
@@ -142,4 +142,5 @@ func measureLog(name string, p *program, driver, source string) {
 		}
 		row(filter[0], entries, timed(9, func() { page(filter[1:]...) }))
 	}
+	measureConsole(name, p, db)
 }

@@ -15,18 +15,19 @@ import (
 )
 
 func (p *program) approveCommand() *cobra.Command {
-	var repeat, skip bool
+	var repeat, skip, force bool
 	command := p.answerCommand("approve", "Let a waiting call or run go on", func() workflow.Decision {
 		switch {
 		case repeat:
 			return workflow.Decision{Action: workflow.Repeat}
 		case skip:
-			return workflow.Decision{Action: workflow.Skip}
+			return workflow.Decision{Action: workflow.Skip, Force: force}
 		}
 		return workflow.Decision{Action: workflow.Approve}
 	})
 	command.Flags().BoolVar(&repeat, "repeat", false, "do again a run's step that may have happened")
 	command.Flags().BoolVar(&skip, "skip", false, "go on without a run's step that may have happened")
+	command.Flags().BoolVar(&force, "force", false, "with --skip, even if a later step needs that step's result")
 	command.MarkFlagsMutuallyExclusive("repeat", "skip")
 	return command
 }
@@ -81,7 +82,7 @@ func (p *program) answerCall(ctx context.Context, r *host.Runtime, id string, de
 // listWaiting prints no table, which would cut the arguments that a person is to judge.
 func (p *program) listWaiting(ctx context.Context, r *host.Runtime, asJSON bool) error {
 	owner := r.Owner("cli")
-	questions, err := r.Questions(ctx, owner)
+	questions, err := r.Questions(ctx, host.QuestionQuery{Person: owner})
 	switch {
 	case err != nil:
 		return err

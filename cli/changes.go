@@ -127,13 +127,13 @@ func (c *snapshotCommand) printChanges(changes []snapshot.Change) error {
 	const maxCommand = 60
 	var rows [][]string
 	for _, change := range changes {
-		command := terminal.Line(commandOf(change))
+		command := terminal.Line(change.Title())
 		if start := fmt.Sprintf("%.*s", maxCommand, command); start != command {
 			command = start + "…"
 		}
 		rows = append(rows, []string{
 			strconv.Itoa(change.ID), change.Time.Local().Format(time.DateTime), agentOf(change), command,
-			summarize(change.Files), stateOf(change),
+			change.Summary(), change.State(),
 		})
 	}
 	return c.printTable([]string{"ID", "TIME", "AGENT", "COMMAND", "FILES", "STATE"}, rows,
@@ -154,80 +154,11 @@ func (c *snapshotCommand) noteGaps() error {
 	return err
 }
 
-func commandOf(change snapshot.Change) string {
-	if change.Command == "" {
-		return change.Tool
-	}
-	return change.Command
-}
-
 func agentOf(change snapshot.Change) string {
 	if change.Agent == "" {
 		return "-"
 	}
 	return change.Agent
-}
-
-func stateOf(change snapshot.Change) string {
-	switch {
-	case change.RevertedBy != 0:
-		return fmt.Sprint("reverted by ", change.RevertedBy)
-	case slices.ContainsFunc(change.Files, func(f snapshot.File) bool { return f.Unsaved != "" }):
-		return "not all saved"
-	case change.Unconfirmed:
-		return "may hold your edits"
-	}
-	return ""
-}
-
-// brief returns the files that a person wants named: each .git folder stands for
-// all in it, and a folder that comes or goes with its files is not named.
-func brief(files []snapshot.File) (named []snapshot.File) {
-	var repositories []snapshot.File
-	hasFiles := map[string]bool{}
-	for _, f := range files {
-		hasFiles[f.Path[:strings.LastIndexAny(f.Path, `/\`)+1]] = true
-	}
-	for _, f := range files {
-		isParent := hasFiles[f.Path+"/"] || hasFiles[f.Path+`\`] || f.Path == "." && len(files) > 1
-		switch {
-		case f.GitDir == "" && f.IsFolder && f.Action != snapshot.Modified && isParent:
-		case f.GitDir == "":
-			named = append(named, f)
-		case f.Path == f.GitDir:
-			repositories = append(repositories, f)
-		case !slices.ContainsFunc(repositories, func(r snapshot.File) bool { return r.Path == f.GitDir }):
-			repositories = append(repositories, snapshot.File{Path: f.GitDir, Action: snapshot.Modified, IsFolder: true})
-		}
-	}
-	return append(named, repositories...)
-}
-
-func fileName(f snapshot.File) string {
-	if f.IsFolder {
-		return terminal.Line(f.Path) + "/"
-	}
-	return terminal.Line(f.Path)
-}
-
-// summarize names the first few files, those that were lost first.
-func summarize(files []snapshot.File) string {
-	const maxNames, maxWidth = 3, 40
-	signs := map[snapshot.Action]string{snapshot.Deleted: "-", snapshot.Modified: "~", snapshot.Created: "+"}
-	files = brief(files)
-
-	var names []string
-	for _, action := range [...]snapshot.Action{snapshot.Deleted, snapshot.Modified, snapshot.Created} {
-		for _, f := range files {
-			if f.Action == action && len(names) < maxNames && len(strings.Join(names, " ")) < maxWidth {
-				names = append(names, signs[action]+fileName(f))
-			}
-		}
-	}
-	if len(files) > len(names) {
-		names = append(names, fmt.Sprintf("and %d more", len(files)-len(names)))
-	}
-	return strings.Join(names, " ")
 }
 
 func (c *snapshotCommand) show(ctx context.Context, id int) error {
@@ -244,12 +175,12 @@ func (c *snapshotCommand) show(ctx context.Context, id int) error {
 
 	var text strings.Builder
 	fmt.Fprintf(&text, "Change %d, %s", change.ID, change.Time.Local().Format(time.DateTime))
-	for _, part := range [...]string{change.Agent, stateOf(change)} {
+	for _, part := range [...]string{change.Agent, change.State()} {
 		if part != "" {
 			text.WriteString(", " + part)
 		}
 	}
-	fmt.Fprintf(&text, "\n%s\n\n", commandOf(change))
+	fmt.Fprintf(&text, "\n%s\n\n", change.Title())
 
 	notes := map[string]string{}
 	var patches []string
@@ -262,8 +193,8 @@ func (c *snapshotCommand) show(ctx context.Context, id int) error {
 			patches = append(patches, d.Patch)
 		}
 	}
-	for _, f := range brief(change.Files) {
-		fmt.Fprintf(&text, "%-9s %s", f.Action, fileName(f))
+	for _, f := range snapshot.Brief(change.Files) {
+		fmt.Fprintf(&text, "%-9s %s", f.Action, f.Name())
 		if notes[f.Path] != "" {
 			fmt.Fprintf(&text, " (%s)", notes[f.Path])
 		}

@@ -373,7 +373,13 @@ func TestConsoleForms(t *testing.T) {
 		return "<b>sent</b>", nil
 	}))
 	server := m.serve()
-	post := func(path, form string) reply { return server.send(server.owner, path, form) }
+	post := func(path, form string) reply {
+		got := server.send(server.owner, path, form)
+		if got.status == http.StatusSeeOther {
+			return server.send(server.owner, got.header.Get("Location"), "")
+		}
+		return got
+	}
 
 	question := post("/tools/send", "x=1").want(t, 200, "Allow <code>send</code>?")
 	yes := "answer=yes&approval=" + regexp.MustCompile(`name="approval" value="(\w+)"`).FindStringSubmatch(question.body)[1]
@@ -383,8 +389,10 @@ func TestConsoleForms(t *testing.T) {
 		t.Errorf("sent %d times", sent)
 	}
 	post("/tools/add_note", "arg.content="+url.QueryEscape("it's $HOME")+"&arg.tags=a").want(t, 200,
-		`miniclaw call add_note content=&#34;it&#39;s \$HOME&#34; tags=a`)
-	post("/notes", "tool=update_note&arg.note_id=1&arg.content=same&was.content=same&arg.tags=&was.tags=a").want(t, 303, "")
+		`miniclaw call add_note content=&#34;it&#39;s \$HOME&#34; --args &#39;{&#34;tags&#34;:[&#34;a&#34;]}&#39;`)
+	editor := server.send(server.owner, "/notes?edit=1", "").body
+	tagsWere := regexp.MustCompile(`name="was.tags" value="(\w+)"`).FindStringSubmatch(editor)[1]
+	post("/notes", "tool=update_note&arg.note_id=1&arg.tags=&was.tags="+tagsWere).want(t, 200, "Saved note 1")
 	if got := m.run("call", "get_note", "note_id=1"); strings.Contains(got, "tags") || !strings.Contains(got, "$HOME") {
 		t.Errorf("only the tags should have changed: %s", got)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -68,7 +67,7 @@ func parseRevert(o *snapshot.RevertOptions, args []string) error {
 func (c *snapshotCommand) revert(ctx context.Context, o snapshot.RevertOptions) error {
 	outcome, err := c.store.Revert(ctx, c.root, o)
 	if errors.Is(err, snapshot.ErrUnconfirmed) {
-		c.notef("%s", describeOutcome(outcome, true))
+		c.notef("%s", outcome.Describe(true))
 		if !c.confirms(ctx, "This may hold your own edits, since the end of a call was not seen. Revert it?") {
 			return fmt.Errorf("nothing was reverted: %w; --yes confirms it", err)
 		}
@@ -86,7 +85,7 @@ func (c *snapshotCommand) revert(ctx context.Context, o snapshot.RevertOptions) 
 	if c.asJSON {
 		err = c.printJSON(outcome)
 	} else {
-		err = c.printText(describeOutcome(outcome, o.DryRun) + c.adviceAfter(outcome, o))
+		err = c.printText(outcome.Describe(o.DryRun) + c.adviceAfter(outcome, o))
 	}
 	if err == nil && len(outcome.Left) > 0 {
 		return exitError{status: 1}
@@ -101,46 +100,6 @@ func (c *snapshotCommand) confirms(ctx context.Context, question string) bool {
 	}
 	reply, _ := c.ask(ctx, question+" [y/N]")
 	return reply == "y" || reply == "yes"
-}
-
-func describeOutcome(outcome snapshot.Outcome, isDryRun bool) string {
-	oldest := outcome.Changes[len(outcome.Changes)-1]
-	what := fmt.Sprintf("change %d: %s", oldest.ID, terminal.Line(commandOf(oldest)))
-	if len(outcome.Changes) > 1 {
-		what = fmt.Sprintf("changes %d to %d:", oldest.ID, outcome.Changes[0].ID)
-	}
-	var heading string
-	switch {
-	case len(outcome.Files)+len(outcome.Left) == 0:
-		heading = "The files are already as they were before "
-	case len(outcome.Files) == 0:
-		heading = "Nothing can be taken back of "
-	case isDryRun:
-		heading = "Would revert "
-	case len(outcome.Left) > 0:
-		heading = "Reverted part of "
-	default:
-		heading = "Reverted "
-	}
-	lines := []string{heading + what}
-
-	const maxLines = 50
-	files := brief(outcome.Files)
-	for _, f := range files[:min(len(files), maxLines)] {
-		verb := "restored"
-		if f.Action == snapshot.Deleted {
-			verb = "removed"
-		}
-		lines = append(lines, fmt.Sprintf("  %-9s %s", verb, fileName(f)))
-	}
-	if len(files) > maxLines {
-		lines = append(lines, fmt.Sprintf("  and %d more", len(files)-maxLines))
-	}
-
-	for _, left := range outcome.Left {
-		lines = append(lines, fmt.Sprintf("  %-9s %s: %s", "left", terminal.Line(left.Path), left.Reason))
-	}
-	return strings.Join(lines, "\n")
 }
 
 func (c *snapshotCommand) adviceAfter(outcome snapshot.Outcome, o snapshot.RevertOptions) (advice string) {

@@ -70,6 +70,8 @@ func (p *program) decide(ctx context.Context, r *host.Runtime, id string, decisi
 	}
 	run, err := r.Engine.Decide(ctx, decision)
 	switch {
+	case errors.Is(err, workflow.ErrResultNeeded):
+		return fmt.Errorf("it was not skipped: %w; add --force to skip it anyway", err)
 	case errors.Is(err, workflow.ErrWrongState):
 		return fmt.Errorf("cannot %s it: %s", action, r.Engine.Describe(ctx, run))
 	case err != nil:
@@ -83,7 +85,7 @@ func (p *program) decide(ctx context.Context, r *host.Runtime, id string, decisi
 }
 
 func (p *program) listRuns(ctx context.Context, r *host.Runtime, status workflow.Status, limit int, asJSON bool) error {
-	runs, err := r.Engine.Runs(ctx, "", status, limit)
+	runs, err := r.Engine.Runs(ctx, workflow.Query{Status: status, Limit: limit})
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/miniclaw/miniclaw/internal/service"
 	"github.com/miniclaw/miniclaw/internal/telemetry"
 	"github.com/miniclaw/miniclaw/internal/web"
+	"github.com/miniclaw/miniclaw/internal/workflow"
 )
 
 func (p *program) serveCommand() *cobra.Command {
@@ -94,7 +95,7 @@ func (p *program) workerCommand() *cobra.Command {
 		Short: "Run schedules and reminders, and take over the runs of dead processes",
 		Args:  cobra.NoArgs,
 		RunE: p.runService(func(ctx context.Context, r *host.Runtime, hangups <-chan os.Signal) error {
-			if _, err := r.Engine.Runs(ctx, "", "", 1); err != nil && !db.IsPostgres(r.StoreSource) {
+			if _, err := r.Engine.Runs(ctx, workflow.Query{Limit: 1}); err != nil && !db.IsPostgres(r.StoreSource) {
 				return err // unlike a server's outage, this will not heal
 			}
 			p.notef("Working for %s. Ctrl-C stops.", r.Scope())

@@ -131,7 +131,8 @@ func TestTheSupportExample(t *testing.T) {
 		two.send("", link[1], "").want(t, 401, `name="next" value="`+link[1])
 		signedIn := two.send("", "/signin", "token="+mei.key+"&next="+link[1])
 		expect(signedIn.header.Get("Location"), link[1])
-		two.send("", link[1], "", cookieOf(signedIn)...).want(t, 200, comment).want(t, 200, "rule 1").want(t, 200, "ana asked")
+		two.send("", link[1], "", cookieOf(signedIn)...).want(t, 200, comment).want(t, 200, "rule 1").
+			want(t, 200, "ana</strong> asked")
 		two.send("", "/answer", "answer=yes&id="+link[2], cookieOf(signedIn)...).want(t, 303, "")
 		expect(<-result, "rows_affected")
 

@@ -11,7 +11,6 @@ import (
 
 	"github.com/miniclaw/miniclaw/internal/access"
 	"github.com/miniclaw/miniclaw/internal/host"
-	"github.com/miniclaw/miniclaw/internal/lib/pattern"
 	"github.com/miniclaw/miniclaw/internal/lib/when"
 	"github.com/miniclaw/miniclaw/internal/lib/zone"
 )
@@ -92,7 +91,7 @@ func (p *program) createTokenCommand() *cobra.Command {
 		}
 		p.notef("%s may use %s. The token is for their agents. The key is for them alone: "+
 			"it signs in to the console, and answers questions. Both are shown only this once.",
-			name, describeRights(member))
+			name, member.Rights())
 		p.notef("Sign-in key: %s", credentials.Key)
 		return p.printText(credentials.Token)
 	})
@@ -146,16 +145,4 @@ func expiryOf(lifetime string) (time.Time, error) {
 		return time.Time{}, usagef("--expires takes a duration such as 12h or 30d, or never")
 	}
 	return time.Now().Add(duration), nil
-}
-
-func describeRights(member access.Member) string {
-	patterns := member.Tools
-	if len(patterns) == 0 || pattern.OnlyExcludes(patterns) {
-		patterns = append([]string{"todo", "note", "utility"}, patterns...)
-	}
-	rights := strings.Join(patterns, ", ")
-	if member.ReadOnly {
-		rights += " (read-only)"
-	}
-	return rights
 }

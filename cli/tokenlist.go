@@ -3,21 +3,13 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/access"
 	"github.com/miniclaw/miniclaw/internal/host"
 )
-
-// A listedMember is a member, or the owner, with their connected clients.
-type listedMember struct {
-	access.Member
-	Clients []access.Connection `json:"clients,omitempty"`
-}
 
 func (p *program) listTokensCommand() *cobra.Command {
 	var asJSON bool
@@ -26,7 +18,7 @@ func (p *program) listTokensCommand() *cobra.Command {
 		Short: "List the members who have access, and the connected clients",
 		Args:  cobra.NoArgs,
 		RunE: p.run(func(ctx context.Context, r *host.Runtime, _ []string) error {
-			listed, err := listMembers(ctx, r.Access)
+			listed, err := r.Access.Holders(ctx)
 			if err != nil {
 				return err
 			}
@@ -40,29 +32,7 @@ func (p *program) listTokensCommand() *cobra.Command {
 	return command
 }
 
-// listMembers has the owner only if they have connected a client.
-func listMembers(ctx context.Context, a *access.Access) ([]listedMember, error) {
-	members, err := a.Members(ctx)
-	if err != nil {
-		return nil, err
-	}
-	connections, err := a.Connections(ctx)
-	if err != nil {
-		return nil, err
-	}
-
-	listed := []listedMember{}
-	for _, member := range append(members, access.Member{Name: miniclaw.OwnerName}) {
-		isAnothers := func(c access.Connection) bool { return c.Owner != member.Owner }
-		clients := slices.DeleteFunc(slices.Clone(connections), isAnothers)
-		if member.Token != "" || len(clients) > 0 {
-			listed = append(listed, listedMember{member, clients})
-		}
-	}
-	return listed, nil
-}
-
-func (p *program) printMembers(listed []listedMember, zone *time.Location) error {
+func (p *program) printMembers(listed []access.Holder, zone *time.Location) error {
 	var members, clients [][]string
 	for _, m := range listed {
 		for _, c := range m.Clients {
@@ -77,7 +47,7 @@ func (p *program) printMembers(listed []listedMember, zone *time.Location) error
 			expires = "expired"
 		}
 		if m.Owner != "" {
-			members = append(members, []string{m.Name, describeRights(m.Member), m.Timezone, expires})
+			members = append(members, []string{m.Name, m.Rights(), m.Timezone, expires})
 		}
 	}
 

@@ -25,6 +25,7 @@ const (
 type Store struct {
 	db        *db.DB
 	audit     auditQueue
+	settled   settledTallies
 	retention atomic.Int64 // of the log, in seconds; zero leaves it as the database has it
 
 	mu      sync.Mutex
@@ -41,7 +42,7 @@ func Open(source string) *Store { return newStore(db.Open(source)) }
 func Unavailable(err error) *Store { return newStore(db.Unavailable(err)) }
 
 func newStore(database *db.DB) *Store {
-	return &Store{db: database, undoers: map[string]Undoer{}}
+	return &Store{db: database, undoers: map[string]Undoer{}, settled: settledTallies{byOwner: map[string][]Tally{}}}
 }
 
 // DB returns the database, for the packages of this module that keep tables in it.

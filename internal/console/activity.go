@@ -2,123 +2,163 @@ package console
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"net/http"
+	"net/url"
+	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/host"
+	"github.com/miniclaw/miniclaw/internal/lib/when"
 	"github.com/miniclaw/miniclaw/store"
 )
 
-const shownCalls = 100
-
 type activityPage struct {
-	Tool     string
-	Outcome  miniclaw.Outcome
+	Filters  url.Values
 	Outcomes []miniclaw.Outcome
-	Chart    chart
-	Waiting  []shownQuestion
-	Calls    []loggedCall
+	Members  []string // whom the owner can choose from
+
+	IsFiltered bool
+	Chart      *chart
+	Waiting    []shownQuestion
+	Entries    []shownEntry
+	Pager      pager
 }
 
-type loggedCall struct {
+type shownEntry struct {
 	store.Entry
-	When, Took string
-	CanUndo    bool
+	CanUndo bool
+}
+
+func (c *console) showEntry(v *visit, e store.Entry) shownEntry {
+	isTheirs := e.Owner == v.caller.Owner || e.Shared
+	return shownEntry{e, e.Change != 0 && !e.Undone && isTheirs && c.may(v, strings.TrimPrefix(e.Tool, "undo "))}
 }
 
 func (c *console) activity(v *visit) error {
-	ctx, owner := v.r.Context(), v.caller.Owner
-	page := activityPage{
-		Tool:     strings.TrimSpace(v.r.FormValue("tool")),
-		Outcome:  miniclaw.Outcome(v.r.FormValue("outcome")),
-		Outcomes: store.Outcomes(),
-	}
-	query := store.LogQuery{Owner: owner, Tool: page.Tool, Outcome: page.Outcome, Limit: shownCalls}
-	entries, _, err := c.Activity(ctx, query, "")
+	query, err := v.logQuery()
 	if err != nil {
 		return err
 	}
-	now := v.caller.Now()
+	page := activityPage{Filters: v.r.Form, Outcomes: store.Outcomes()}
+	page.IsFiltered = query != store.LogQuery{Owner: query.Owner, Limit: query.Limit}
+
+	// The address holds where each page up to this one began, so that Previous can go back.
+	places := strings.Fields(v.r.Form.Get("pages"))
+	var place string
+	if len(places) > 0 {
+		place = places[len(places)-1]
+		page.Pager.Previous = v.filtered("pages", strings.Join(places[:len(places)-1], " "))
+	}
+	entries, older, err := c.Activity(v.r.Context(), query, place)
+	if errors.Is(err, host.ErrBadCursor) || errors.Is(err, store.ErrNoMember) {
+		return problem{http.StatusNotFound, "There is no such page of the log."}
+	}
+	if err != nil {
+		return err
+	}
+	if older != "" {
+		page.Pager.Next = v.filtered("pages", strings.Join(append(places, older), " "))
+	}
 	for _, e := range entries {
-		at := e.Time.In(now.Location())
-		layout := "Jan 2 15:04"
-		if at.YearDay() == now.YearDay() {
-			layout = time.TimeOnly
-		}
-		canUndo := e.Change != 0 && !e.Undone && (e.Owner == owner || e.Shared) && c.may(v, strings.TrimPrefix(e.Tool, "undo "))
-		page.Calls = append(page.Calls, loggedCall{e, at.Format(layout), milliseconds(e.Took), canUndo})
+		page.Entries = append(page.Entries, c.showEntry(v, e))
 	}
-	if page.Waiting, err = c.listQuestions(v); err != nil {
+
+	if page.Members, err = c.memberNames(v); err != nil {
 		return err
 	}
-	tallies, err := c.Store.Tallies(ctx, owner, 30*time.Minute, 48)
+	if place == "" && !page.IsFiltered {
+		err = c.addOverview(v, &page)
+	}
 	if err != nil {
 		return err
 	}
-	page.Chart = chartOf(tallies, now.Location())
-	c.render(v, http.StatusOK, "activity", "Activity", page)
+	return c.show(v, "activity", "Activity", page)
+}
+
+func (v *visit) logQuery() (query store.LogQuery, err error) {
+	form := v.r.Form
+	query = store.LogQuery{
+		Owner: v.caller.Owner, Search: strings.TrimSpace(form.Get("q") + " " + form.Get("tool")),
+		Outcome: miniclaw.Outcome(form.Get("outcome")), Limit: pageSize,
+	}
+	if v.isOwner() {
+		query.Member = form.Get("member")
+	}
+	if day := form.Get("day"); day != "" {
+		if query.Since, query.Until, err = when.ParsePast(day, v.caller.Now()); err != nil {
+			return query, problem{http.StatusBadRequest, err.Error()}
+		}
+	}
+	return query, nil
+}
+
+// memberNames returns everyone whose calls the visitor can choose from.
+func (c *console) memberNames(v *visit) ([]string, error) {
+	if !v.isOwner() {
+		return nil, nil
+	}
+	members, err := c.Access.Members(v.r.Context())
+	if err != nil || len(members) == 0 {
+		return nil, err
+	}
+	names := []string{miniclaw.OwnerName}
+	for _, member := range members {
+		names = append(names, member.Name)
+	}
+	return slices.Compact(names), nil
+}
+
+// addOverview adds what belongs above the newest entries: the oldest questions, and the chart.
+func (c *console) addOverview(v *visit, page *activityPage) (err error) {
+	if page.Waiting, err = c.listQuestions(v, host.QuestionQuery{Limit: shownQuestions}); err != nil {
+		return err
+	}
+	tallies, err := c.Tallies(v.r.Context(), v.caller.Owner)
+	if err != nil {
+		return err
+	}
+	page.Chart = chartOf(tallies, v.caller.Location())
 	return nil
 }
 
-func milliseconds(d time.Duration) string {
-	if d == 0 {
-		return ""
+// entry shows one call with all that is kept of it.
+func (c *console) entry(v *visit) error {
+	id, err := strconv.ParseInt(v.r.PathValue("id"), 10, 64)
+	if err != nil || id < 1 {
+		return errNoPage
 	}
-	return fmt.Sprintf("%.1f ms", d.Seconds()*1000)
+	found, err := c.Store.Log(v.r.Context(), store.LogQuery{Owner: v.caller.Owner, After: id - 1, Before: id + 1, Limit: 1})
+	if err != nil {
+		return err
+	}
+	if len(found) == 0 {
+		return problem{http.StatusNotFound, "The log has no such call, or no longer has it."}
+	}
+	return c.show(v, "entry", found[0].Tool, c.showEntry(v, found[0]))
 }
 
 func (c *console) undo(v *visit) error {
-	id, err := strconv.ParseInt(v.r.PostFormValue("change"), 10, 64)
+	id, err := strconv.ParseInt(v.r.PostForm.Get("change"), 10, 64)
 	if err != nil || id < 1 {
 		return problem{http.StatusBadRequest, "That is no change's id."}
 	}
-	result, asked := c.act(v, miniclaw.Request{}, func(ctx context.Context, req miniclaw.Request) miniclaw.Result {
-		return c.Store.Undo(ctx, c.Registry, req, id)
-	})
+	d, asked := c.act(v, miniclaw.Request{}, c.undoing(id))
 	switch {
 	case asked:
 		return nil
-	case result.Outcome != miniclaw.OK:
-		return problem{http.StatusConflict, result.Text}
+	case d.Outcome != miniclaw.OK && d.Outcome != miniclaw.Waiting:
+		return problem{http.StatusConflict, d.Text}
 	}
-	return v.redirect("/activity")
+	d.change = 0 // Activity offers to undo the undo
+	return v.finish(d.outcome(v.back("/activity"), "Undone: it "+d.Text+"."))
 }
 
-// A chart is a row of bars, in a box that is 100 high.
-type chart struct {
-	Bars          []bar
-	Width         int
-	From          string
-	Calls, Failed int64
-}
-
-type bar struct {
-	X             int
-	Calls, Failed float64 // heights
-	Label         string
-}
-
-func chartOf(tallies []store.Tally, location *time.Location) chart {
-	const step, minHeight = 10, 3
-	ch := chart{Width: step * len(tallies), From: tallies[0].From.In(location).Format("Mon 15:04")}
-	var maxCalls int64
-	for _, t := range tallies {
-		ch.Calls += t.Calls
-		ch.Failed += t.Failed
-		maxCalls = max(maxCalls, t.Calls)
+// undoing returns the way through the gate that takes a change back.
+func (c *console) undoing(change int64) gateFunc {
+	return func(ctx context.Context, req miniclaw.Request) miniclaw.Result {
+		return c.Store.Undo(ctx, c.Registry, req, change)
 	}
-	height := func(count int64) float64 {
-		if count == 0 {
-			return 0
-		}
-		return max(100*float64(count)/float64(maxCalls), minHeight)
-	}
-	for i, t := range tallies {
-		label := fmt.Sprintf("%s: %d calls, %d failed or refused", t.From.In(location).Format("15:04"), t.Calls, t.Failed)
-		ch.Bars = append(ch.Bars, bar{step * i, height(t.Calls), height(t.Failed), label})
-	}
-	return ch
 }

@@ -3,75 +3,89 @@ package console
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"net/url"
-	"strings"
+	"sync/atomic"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
+	"github.com/miniclaw/miniclaw/internal/workflow"
+	"github.com/miniclaw/miniclaw/store"
 )
-
-// Form fields with these prefixes hold a tool's arguments, and what they were.
-const (
-	argumentField = "arg."
-	previousField = "was."
-)
-
-// arguments returns the form's arguments as text, for the gate to convert. One
-// that is as it was, or is empty and was not anything, is left out.
-func (v *visit) arguments() map[string]string {
-	text := func(field string) string { return strings.ReplaceAll(v.r.PostForm.Get(field), "\r\n", "\n") }
-	args := map[string]string{}
-	for field := range v.r.PostForm {
-		if name, ok := strings.CutPrefix(field, argumentField); ok && text(field) != text(previousField+name) {
-			args[name] = text(field)
-		}
-	}
-	return args
-}
-
-// A question is the page that asks before a call. Saying yes sends the same form again.
-type question struct {
-	*miniclaw.Approval
-	Action string
-	Form   url.Values
-}
 
 type gateFunc = func(context.Context, miniclaw.Request) miniclaw.Result
 
-// act makes the call that the visitor's form stands for. If a person has to
-// agree first, it shows them the question and reports asked.
-func (c *console) act(v *visit, req miniclaw.Request, gate gateFunc) (result miniclaw.Result, asked bool) {
+// A done call is its result, and the change that it made, if any.
+type done struct {
+	miniclaw.Result
+	change int64
+}
+
+// act makes the call that the visitor's form stands for. If they have to confirm
+// it first, it shows them the question and reports asked.
+func (c *console) act(v *visit, req miniclaw.Request, gate gateFunc) (d done, asked bool) {
 	tool, _ := c.Registry.Get(v.r.Context(), v.caller, req.Tool)
 	req.Caller, req.Attended = v.caller, true
 	req.Ask = tool.Effect == miniclaw.Irreversible
 	req.Answer = miniclaw.Answer{ID: v.r.PostForm.Get("approval"), Yes: v.r.PostForm.Get("answer") == "yes"}
-	// Leaving the page must not cut a change short.
-	result = gate(context.WithoutCancel(v.r.Context()), req)
-	if result.Outcome != miniclaw.Waiting || len(result.Approval.Approvers) > 0 {
-		return result, false
+	d = pass(v, req, gate)
+	if d.Outcome != miniclaw.Waiting || len(d.Approval.Approvers) > 0 {
+		return d, false
 	}
-	v.r.PostForm.Del("approval")
-	v.r.PostForm.Del("answer")
-	c.render(v, http.StatusOK, "question", "Allow this call?",
-		question{result.Approval, v.r.URL.RequestURI(), v.r.PostForm})
-	return result, true
+
+	// Saying yes sends the same form again.
+	form := maps.Clone(v.r.PostForm)
+	for _, name := range []string{"approval", "answer", tokenField} {
+		form.Del(name)
+	}
+	c.render(v, http.StatusOK, "confirm", "Allow this call?", struct {
+		*miniclaw.Approval
+		Form url.Values
+	}{d.Approval, form})
+	return d, true
+}
+
+// pass takes a request through the gate. Leaving the page does not cut it short, and a workflow only starts.
+func pass(v *visit, req miniclaw.Request, gate gateFunc) done {
+	var change atomic.Int64
+	ctx := workflow.WithoutWaiting(context.WithoutCancel(v.r.Context()))
+	ctx = store.WatchChanges(ctx, func(id int64, made bool) {
+		if !made {
+			id = 0
+		}
+		change.Store(id)
+	})
+	result := gate(ctx, req)
+	return done{result, change.Load()}
+}
+
+// outcome returns what to tell the visitor on the page next: success if the call succeeded.
+func (d done) outcome(next, success string) outcome {
+	switch d.Outcome {
+	case miniclaw.OK:
+		return outcome{Next: next, Notice: success, Undo: d.change}
+	case miniclaw.Waiting:
+		return outcome{Next: next, Notice: "It waits for " + d.Approval.WaitsFor() + ", and runs when they approve it here."}
+	}
+	return outcome{Next: next, Notice: d.Text, IsBad: true}
 }
 
 func request(tool string, args any) miniclaw.Request {
-	encoded, _ := json.Marshal(args) // maps of strings always encode
+	encoded, _ := exactjson.Marshal(args) // it is made of a form's texts
 	return miniclaw.Request{Tool: tool, Args: encoded}
 }
 
-// read calls a tool for a page to show, and decodes its result into out.
-func (c *console) read(v *visit, tool string, args map[string]string, out any) (asked bool, err error) {
-	result, asked := c.act(v, request(tool, args), c.Registry.Call)
+// read makes a call for a page to show, and decodes its result into out.
+func (c *console) read(v *visit, req miniclaw.Request, out any) (asked bool, err error) {
+	d, asked := c.act(v, req, c.Registry.Call)
 	switch {
 	case asked:
 		return true, nil
-	case result.Outcome == miniclaw.Refused:
-		return false, problem{http.StatusForbidden, result.Text}
-	case result.Outcome != miniclaw.OK:
-		return false, problem{http.StatusUnprocessableEntity, result.Text}
+	case d.Outcome == miniclaw.Refused:
+		return false, problem{http.StatusForbidden, d.Text}
+	case d.Outcome != miniclaw.OK:
+		return false, problem{http.StatusUnprocessableEntity, d.Text}
 	}
-	return false, json.Unmarshal(result.Structured, out)
+	return false, json.Unmarshal(d.Structured, out)
 }

@@ -1,12 +1,15 @@
-// Package console is the web page for trying tools and seeing what agents did.
-// Pages are rendered here and work without scripts; every action passes the gate.
+// Package console is the web pages where people see what their agents did, answer
+// them and take things back. Pages are rendered here and work without scripts;
+// every call passes the gate.
 //
-// Begin with [New], which lists the routes.
+// Begin with [New], and the routes below it. What all pages share is in once.go,
+// which makes a form act once, call.go and render.go.
 package console
 
 import (
 	"errors"
 	"net/http"
+	"strings"
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/access"
@@ -16,7 +19,13 @@ import (
 	"github.com/miniclaw/miniclaw/internal/web"
 )
 
-const maxFormBytes = 16 << 20 // the longest note, percent-encoded
+const (
+	// via is the way in of the console's calls.
+	via = "console"
+
+	maxFormBytes = 16 << 20 // the longest note, percent-encoded
+	pageSize     = 50
+)
 
 type console struct {
 	*host.Runtime
@@ -49,24 +58,37 @@ func New(runtime *host.Runtime, door *access.Door, authorizer *oauth.Server) htt
 
 func (c *console) routes() map[string]func(*visit) error {
 	return map[string]func(*visit) error{
-		"GET /{$}":            c.tools,
-		"GET /tools/{name}":   c.tool,
-		"POST /tools/{name}":  c.tool,
-		"GET /activity":       c.activity,
-		"POST /undo":          c.undo,
+		"GET /{$}":           c.tools,
+		"GET /tools/{name}":  c.tool,
+		"POST /tools/{name}": c.callTool,
+
 		"GET /questions":      c.questions,
 		"GET /questions/{id}": c.questions,
-		"POST /answer":        c.answer,
-		"GET /todos":          c.todos,
-		"POST /todos":         c.todos,
-		"GET /notes":          c.notes,
-		"POST /notes":         c.notes,
-		"GET /runs":           c.runs,
-		"GET /runs/{id}":      c.run,
-		"POST /runs/{id}":     c.decide,
-		oauth.AuthorizePath:   c.consent,
-		"POST /signout":       c.signOut,
-		"/":                   func(*visit) error { return problem{http.StatusNotFound, "There is no such page."} },
+		"GET /waiting":        c.waiting,
+		"POST /answer":        inPerson(c.answer),
+
+		"GET /activity":      c.activity,
+		"GET /activity/{id}": c.entry,
+		"POST /undo":         c.undo,
+
+		"GET /runs":       c.runs,
+		"GET /runs/{id}":  c.run,
+		"POST /runs/{id}": inPerson(c.decide),
+
+		"GET /todos":  c.todos,
+		"POST /todos": c.todos,
+		"GET /notes":  c.notes,
+		"POST /notes": c.notes,
+
+		"GET /changes":       forOwner(c.changes),
+		"GET /changes/{id}":  forOwner(c.change),
+		"POST /changes/{id}": forOwner(c.revert),
+		"GET /connections":   forOwner(c.connections),
+		"POST /connections":  forOwner(c.revoke),
+
+		oauth.AuthorizePath: c.consent,
+		"POST /signout":     c.signOut,
+		"/":                 func(*visit) error { return errNoPage },
 	}
 }
 
@@ -74,9 +96,11 @@ func (c *console) routes() map[string]func(*visit) error {
 type visit struct {
 	w        http.ResponseWriter
 	r        *http.Request
-	name     string
 	caller   miniclaw.Caller
 	inPerson bool // as in access.Visitor
+
+	earlier  *outcome // of the form that led here, if one did
+	finished *outcome // of this request's form, once it has acted
 }
 
 // A problem is an error with its own status.
@@ -87,36 +111,88 @@ type problem struct {
 
 func (p problem) Error() string { return p.text }
 
+var (
+	errNoPage      = problem{http.StatusNotFound, "There is no such page."}
+	errReadOnly    = problem{http.StatusForbidden, "This server only reads."}
+	errNotInPerson = problem{http.StatusForbidden, "A token is an agent's credential, and that is for a person. " +
+		"Sign in with your sign-in key or, as the owner, with the link that `miniclaw console` prints."}
+)
+
+// inPerson keeps a page from whoever holds only an agent's credential.
+func inPerson(page func(*visit) error) func(*visit) error {
+	return func(v *visit) error {
+		if !v.inPerson {
+			return errNotInPerson
+		}
+		return page(v)
+	}
+}
+
+// forOwner keeps a page for the machine's owner, in person.
+func forOwner(page func(*visit) error) func(*visit) error {
+	return func(v *visit) error {
+		if !v.isOwner() {
+			return errNoPage
+		}
+		return inPerson(page)(v)
+	}
+}
+
 func (c *console) signedIn(page func(*visit) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		visitor := web.VisitorOf(r)
 		if visitor == nil {
-			c.askToSignIn(w, r, pageOf(r), "")
+			c.askToSignIn(w, r, cameFrom(r), "")
 			return
 		}
-		v := &visit{w: w, r: r, name: visitor.Name, caller: visitor.Caller, inPerson: visitor.InPerson}
-		v.caller.Via = "console"
-		r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
-		err := r.ParseForm()
-		if err != nil {
-			err = problem{http.StatusBadRequest, "The form could not be read: " + err.Error()}
-		} else if err = page(v); err == nil {
-			return
+		v := &visit{w: w, r: r, caller: visitor.Caller, inPerson: visitor.InPerson}
+		v.caller.Via = via
+		if err := c.serve(v, page); err != nil {
+			c.showProblem(v, err)
 		}
-		p, ok := errors.AsType[problem](err)
-		if !ok {
-			p = problem{http.StatusServiceUnavailable, c.Options.Secrets.Mask(err.Error())}
-		}
-		c.render(v, p.status, "problem", http.StatusText(p.status), p.text)
 	})
 }
 
-// pageOf returns the page to come back to after signing in.
-func pageOf(r *http.Request) string {
+func (c *console) serve(v *visit, page func(*visit) error) (err error) {
+	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxFormBytes)
+	if err := v.r.ParseForm(); err != nil {
+		return problem{http.StatusBadRequest, "The form could not be read: " + err.Error()}
+	}
+	if v.posted() {
+		return c.once(v, page)
+	}
+	if key := v.r.Form.Get(outcomeParam); key != "" {
+		if v.earlier, err = c.loadOutcome(v, key); err != nil {
+			return err
+		}
+	}
+	return page(v)
+}
+
+func (c *console) showProblem(v *visit, err error) {
+	p, ok := errors.AsType[problem](err)
+	if !ok {
+		p = problem{http.StatusServiceUnavailable, c.Options.Secrets.Mask(err.Error())}
+	}
+	page := struct{ Text, Back string }{p.text, referrer(v.r)}
+	c.render(v, p.status, "problem", http.StatusText(p.status), page)
+}
+
+// cameFrom returns the page to come back to after signing in.
+func cameFrom(r *http.Request) string {
 	if r.Method == http.MethodGet || r.URL.Path == oauth.AuthorizePath {
 		return r.URL.RequestURI()
 	}
-	return "/"
+	return referrer(r)
+}
+
+// referrer returns the page of this server that a request was made from, or else the first page.
+func referrer(r *http.Request) string {
+	page, isOurs := strings.CutPrefix(r.Referer(), web.BaseURL(r))
+	if !isOurs {
+		return "/"
+	}
+	return withParam(localPath(page), outcomeParam, "")
 }
 
 func (v *visit) redirect(path string) error {
@@ -125,3 +201,5 @@ func (v *visit) redirect(path string) error {
 }
 
 func (v *visit) posted() bool { return v.r.Method == http.MethodPost }
+
+func (v *visit) isOwner() bool { return v.caller.Owner == "" }

@@ -1,83 +1,151 @@
 package console
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"net/http"
 	"slices"
-	"time"
+	"strconv"
+	"strings"
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/host"
+	"github.com/miniclaw/miniclaw/internal/lib/clip"
+	"github.com/miniclaw/miniclaw/internal/workflow"
 )
 
-// errNotInPerson refuses an answer from a browser or a program that holds only an agent's credential.
-var errNotInPerson = problem{http.StatusForbidden, "A token is an agent's credential, and cannot answer a question. " +
-	"Sign in with your sign-in key or, as the owner, with the link that `miniclaw console` prints."}
+// shownQuestions is how many of them stand above another page's list.
+const shownQuestions = 3
 
 type shownQuestion struct {
 	host.Question
-	When      string
 	MayAnswer bool
-	Run       *shownRun
+	Actions   []workflow.Action // of a run
 }
 
-func (c *console) listQuestions(v *visit) (shown []shownQuestion, err error) {
-	questions, err := c.Questions(v.r.Context(), v.caller)
+// listQuestions returns the oldest that the visitor has asked or may answer.
+func (c *console) listQuestions(v *visit, query host.QuestionQuery) (shown []shownQuestion, err error) {
+	query.Person = v.caller
+	questions, err := c.Questions(v.r.Context(), query)
 	for _, q := range questions {
-		if !v.inPerson && v.caller.Owner != "" && q.Owner != v.caller.Owner {
+		if !v.inPerson && !v.isOwner() && q.Owner != v.caller.Owner {
 			continue // what others ask is for the approver, and not for their agent
 		}
-		s := shownQuestion{
-			Question:  q,
-			When:      q.Asked.In(v.caller.Location()).Format(time.DateTime),
-			MayAnswer: v.inPerson && q.MayAnswer(v.caller.Name),
-		}
+		s := shownQuestion{Question: q, MayAnswer: v.inPerson && q.MayAnswer(v.caller.Name)}
 		if q.Run != nil {
-			s.Run = new(v.show(*q.Run))
+			s.Actions = v.actionsOn(*q.Run)
 		}
 		shown = append(shown, s)
 	}
 	return shown, err
 }
 
-// questions shows all that waits or, from a notice's link, one question.
-func (c *console) questions(v *visit) error {
-	shown, err := c.listQuestions(v)
+// countWaiting returns how many questions wait for the visitor, or "" for none.
+func (c *console) countWaiting(v *visit) (string, error) {
+	const maxCount = 99
+	questions, err := c.listQuestions(v, host.QuestionQuery{Limit: maxCount + 1})
+	questions = slices.DeleteFunc(questions, func(q shownQuestion) bool { return !q.Approval.MayAnswer(v.caller.Name) })
+	switch {
+	case len(questions) == 0:
+		return "", err
+	case len(questions) > maxCount:
+		return fmt.Sprint(maxCount, "+"), err
+	}
+	return strconv.Itoa(len(questions)), err
+}
+
+// waiting lets a page that is open keep its count current, and notice that the server has stopped.
+func (c *console) waiting(v *visit) error {
+	count, err := c.countWaiting(v)
 	if err != nil {
 		return err
 	}
-	id := v.r.PathValue("id")
-	if id != "" {
-		shown = slices.DeleteFunc(shown, func(q shownQuestion) bool { return q.ID != id })
-	}
-	if id != "" && len(shown) == 0 {
-		return problem{http.StatusNotFound, "That question has been answered, has expired, or is not for you."}
-	}
-	c.render(v, http.StatusOK, "questions", "Questions", struct {
-		Questions []shownQuestion
-		InPerson  bool
-	}{shown, v.inPerson})
+	_, _ = io.WriteString(v.w, count) // nobody is left to tell
 	return nil
 }
 
-func (c *console) answer(v *visit) error {
-	if !v.inPerson {
-		return errNotInPerson
+// questions shows all that waits or, from a notice's link, one question.
+func (c *console) questions(v *visit) error {
+	query := host.QuestionQuery{ID: v.r.PathValue("id"), Limit: v.offset() + pageSize + 1}
+	all, err := c.listQuestions(v, query)
+	if err != nil {
+		return err
 	}
+	page := struct {
+		Questions []shownQuestion
+		IsOne     bool
+		Pager     pager
+	}{IsOne: query.ID != ""}
+	page.Questions, page.Pager = pageOfAll(v, all, pageSize)
+	return c.show(v, "questions", "Questions", page)
+}
+
+func (c *console) answer(v *visit) error {
 	form := v.r.PostForm
 	if answer := form.Get("answer"); answer != "yes" && answer != "no" {
 		return problem{http.StatusBadRequest, "The answer is yes or no."}
 	}
-	_, err := c.Registry.Answer(v.r.Context(), miniclaw.Answer{
+	approval, err := c.Registry.Answer(context.WithoutCancel(v.r.Context()), miniclaw.Answer{
 		ID: form.Get("id"), Yes: form.Get("answer") == "yes", By: v.caller.Name, Reason: form.Get("reason"),
 	})
 	switch {
 	case errors.Is(err, miniclaw.ErrNoApproval):
-		return problem{http.StatusNotFound, err.Error()}
+		return problem{http.StatusNotFound, "That question has been answered already, or has expired."}
 	case errors.Is(err, miniclaw.ErrNotApprover):
 		return problem{http.StatusForbidden, "That question is not yours to answer."}
 	case err != nil:
 		return err
 	}
-	return v.redirect("/questions")
+
+	call := fmt.Sprintf("%s's call of %s", approval.Member, approval.Tool)
+	o := outcome{Next: v.backFromQuestion()}
+	switch {
+	case approval.Waiting():
+		o.Notice = fmt.Sprintf("You approved %s. It still waits for %s.", call, approval.WaitsFor())
+	case !approval.Granted():
+		o.Notice = "Rejected " + call + "."
+	case approval.Via != via || strings.Contains(approval.Args, miniclaw.Masked):
+		o.Notice = "Approved " + call + ". It passes once, when it is made again."
+	default:
+		o = c.runApproved(v, approval, o.Next)
+	}
+	return v.finish(o)
+}
+
+// backFromQuestion does not return to a question's own page, which is now empty.
+func (v *visit) backFromQuestion() string {
+	back := v.back("/questions")
+	if strings.HasPrefix(back, "/questions/") {
+		return "/questions"
+	}
+	return back
+}
+
+// runApproved makes a call that came from the console, since no agent is there to repeat it.
+func (c *console) runApproved(v *visit, approval miniclaw.Approval, next string) outcome {
+	asker, err := c.Access.Rights(context.WithoutCancel(v.r.Context()), approval.Owner)
+	if err != nil {
+		return outcome{Next: next, Notice: "It is approved, but did not run: " + err.Error(), IsBad: true}
+	}
+	asker.Via = via
+	req := miniclaw.Request{Caller: asker, Tool: approval.Tool, Args: json.RawMessage(approval.Args), Ask: true, Attended: true}
+	gate := c.Registry.Call
+	if strings.HasPrefix(approval.Tool, "undo ") {
+		var undone struct{ Change int64 }
+		_ = json.Unmarshal(req.Args, &undone) // the store wrote them
+		gate = c.undoing(undone.Change)
+	}
+
+	d := pass(v, req, gate)
+	switch {
+	case asker.Owner != v.caller.Owner: // its result, and its undo, are the asker's
+		notice := fmt.Sprintf("Approved and made %s's call of %s. Its outcome: %s.", approval.Member, approval.Tool, d.Outcome)
+		return outcome{Next: next, Notice: notice, IsBad: d.Outcome != miniclaw.OK}
+	case c.startedRun(approval.Tool, d):
+		return outcome{Next: "/runs/" + d.Text, Notice: "Approved. The run has started."}
+	}
+	return d.outcome(next, fmt.Sprintf("Approved, and %s ran: %s", approval.Tool, clip.Text(d.Text, 500)))
 }

@@ -12,6 +12,9 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"time"
+
+	"github.com/miniclaw/miniclaw/internal/lib/clip"
 )
 
 var (
@@ -36,38 +39,101 @@ var assets = sync.OnceValue(func() bundle {
 		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 	}
 	return bundle{
-		templates: template.Must(template.ParseFS(pages, "assets/*.html")),
+		templates: template.Must(template.New("").Funcs(functions).ParseFS(pages, "assets/*.html")),
 		policy: fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; img-src data:; connect-src 'self'; "+
 			"form-action 'self'; base-uri 'none'; frame-ancestors 'none'", hash(style), hash(script)),
 	}
 })
 
-// A frame is what every page has around its own data.
-type frame struct {
-	Program, Title, Member string
-	Tabs                   []link
-	Style                  template.CSS
-	Script                 template.JS
-	Data                   any
+var functions = template.FuncMap{
+	"arguments":  argumentsOf,
+	"join":       strings.Join,
+	"visible":    visible,
+	"shorten":    shorten,
+	"took":       milliseconds,
+	"with_param": withParam,
+	// part gives a template its own data, and the frame with it.
+	"part": func(f frame, data any) frame {
+		f.Data = data
+		return f
+	},
 }
 
-type link struct {
-	Text, URL string
-	Current   bool
+// A frame is what every page has around its own data.
+type frame struct {
+	Program, Title string
+	Member         string // empty for someone who is not signed in
+	Tabs           []link
+	Waiting        string // how many questions wait for them, if any
+	Outcome        *outcome
+
+	Here, Token string // which each form sends along
+	InPerson    bool
+	Posted      bool // the page follows a form
+	query       url.Values
+	now         time.Time
+
+	Style  template.CSS
+	Script template.JS
+	Data   any
+}
+
+// Param returns one parameter of the page's address.
+func (f frame) Param(name string) string { return f.query.Get(name) }
+
+// When returns a time in the visitor's zone, as briefly as is clear.
+func (f frame) When(t time.Time) string {
+	t = t.In(f.now.Location())
+	switch {
+	case t.Year() != f.now.Year():
+		return t.Format("Jan 2 2006 15:04")
+	case t.YearDay() != f.now.YearDay():
+		return t.Format("Mon Jan 2 15:04")
+	}
+	return t.Format(time.TimeOnly)
+}
+
+// Exactly returns a time in the visitor's zone, in full.
+func (f frame) Exactly(t time.Time) string {
+	return t.In(f.now.Location()).Format(time.DateTime + " MST")
+}
+
+// shorten keeps a step's input or output, which may be millions of characters, from filling the page.
+func shorten(text string) string {
+	const maxLength = 4000
+	if short := clip.Text(text, maxLength); short != text {
+		return visible(short) + "\n[cut; `miniclaw runs ID` prints all of it]"
+	}
+	return visible(text)
+}
+
+func milliseconds(d time.Duration) string {
+	if d == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%.1f ms", d.Seconds()*1000)
+}
+
+// show renders a page that is as it should be.
+func (c *console) show(v *visit, name, title string, data any) error {
+	c.render(v, http.StatusOK, name, title, data)
+	return nil
 }
 
 func (c *console) render(v *visit, status int, name, title string, data any) {
 	f := frame{
-		Program: c.Registry.Name(),
-		Title:   title,
-		Member:  v.name,
-		Style:   template.CSS(style),
-		Script:  template.JS(script),
-		Data:    data,
+		Program: c.Registry.Name(), Title: title, Member: v.caller.Name, Outcome: v.earlier,
+		Here: v.here(), Token: pageToken(v.r), InPerson: v.inPerson,
+		Posted: v.posted() || v.earlier != nil, query: v.r.URL.Query(), now: v.caller.Now(),
+		Style: template.CSS(style), Script: template.JS(script), Data: data,
 	}
-	if status != http.StatusUnauthorized {
+	if f.Member != "" {
 		f.Tabs = c.tabs(v)
 	}
+	if f.Member != "" && status != http.StatusServiceUnavailable {
+		f.Waiting, _ = c.countWaiting(v) // the page is worth showing without it
+	}
+
 	var page bytes.Buffer
 	if err := assets().templates.ExecuteTemplate(&page, name, f); err != nil {
 		slog.Error("rendering a page", "page", name, "error", err)
@@ -87,9 +153,11 @@ func (c *console) tabs(v *visit) (tabs []link) {
 		{"Tools", "/", true},
 		{"Questions", "/questions", true},
 		{"Activity", "/activity", true},
+		{"Changes", "/changes", v.isOwner()},
 		{"Runs", "/runs", true},
 		{"Todos", "/todos", c.may(v, "list_todos")},
 		{"Notes", "/notes", c.may(v, "search_notes")},
+		{"Connections", "/connections", v.isOwner()},
 	} {
 		if path := v.r.URL.Path; tab.shown {
 			current := path == tab.path || strings.HasPrefix(path, "/"+strings.ToLower(tab.text)+"/")
@@ -102,17 +170,4 @@ func (c *console) tabs(v *visit) (tabs []link) {
 func (c *console) may(v *visit, tool string) bool {
 	_, err := c.Registry.Get(v.r.Context(), v.caller, tool)
 	return err == nil
-}
-
-// here returns this page's address with one query parameter set, from its first
-// page. An empty value removes the parameter.
-func (v *visit) here(key, value string) string {
-	query := v.r.URL.Query()
-	query.Del("offset")
-	query.Del("edit")
-	query.Set(key, value)
-	if value == "" {
-		query.Del(key)
-	}
-	return (&url.URL{Path: v.r.URL.Path, RawQuery: query.Encode()}).String()
 }

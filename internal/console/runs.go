@@ -1,110 +1,127 @@
 package console
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
-	"time"
+	"strings"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/host"
 	"github.com/miniclaw/miniclaw/internal/workflow"
 )
 
-const shownRuns = 100
-
-type shownRun struct {
-	workflow.Run
-	When    string
-	Actions []workflow.Action
-}
-
-// Asks reports whether the run waits for a person, or has failed.
-func (r shownRun) Asks() bool { return r.Run.Asks() || r.Status == workflow.Failed }
-
-func (v *visit) show(run workflow.Run) shownRun {
-	shown := shownRun{Run: run, When: run.Created.In(v.caller.Location()).Format("Jan 2 15:04")}
-	if v.inPerson {
-		shown.Actions = run.ActionsOf(v.caller)
+func (v *visit) actionsOn(run workflow.Run) []workflow.Action {
+	if !v.inPerson {
+		return nil
 	}
-	return shown
+	return run.ActionsOf(v.caller)
 }
 
-func (c *console) listRuns(v *visit, status workflow.Status) (shown []shownRun, err error) {
-	runs, err := c.Engine.Runs(v.r.Context(), v.caller.Owner, status, shownRuns)
-	for _, run := range runs {
-		shown = append(shown, v.show(run))
-	}
-	return shown, err
-}
-
-func (c *console) askingRuns(v *visit) ([]shownRun, error) {
-	waiting, err := c.listRuns(v, workflow.Waiting)
-	return slices.DeleteFunc(waiting, func(r shownRun) bool { return !r.Asks() }), err
-}
-
-func (c *console) runs(v *visit) (err error) {
+func (c *console) runs(v *visit) error {
+	status := v.r.Form.Get("status")
 	var page struct {
-		Workflows    []miniclaw.Tool
-		Asking, Runs []shownRun
+		Status    string
+		Workflows []miniclaw.Tool
+		Filters   []link
+		Waiting   []shownQuestion
+		Runs      []workflow.Run
+		Pager     pager
 	}
 	tools := c.Registry.All(v.r.Context(), v.caller.Narrow(workflow.Category))
 	page.Workflows = slices.DeleteFunc(tools, func(t miniclaw.Tool) bool { return t.Name == workflow.StatusTool })
-	if page.Asking, err = c.askingRuns(v); err != nil {
-		return err
+	statuses := []string{""}
+	for _, status := range workflow.Statuses() {
+		statuses = append(statuses, string(status))
 	}
-	if page.Runs, err = c.listRuns(v, ""); err != nil {
-		return err
-	}
-	c.render(v, http.StatusOK, "runs", "Runs", page)
-	return nil
-}
+	page.Status, page.Filters = status, v.choices("status", status, statuses...)
 
-type shownStep struct {
-	workflow.Checkpoint
-	When, Took string
+	runs, err := c.Engine.Runs(v.r.Context(), workflow.Query{
+		Owner: v.caller.Owner, Status: workflow.Status(status), Offset: v.offset(), Limit: pageSize + 1, HideNotices: true,
+	})
+	if err != nil {
+		return err
+	}
+	page.Runs, page.Pager = runs[:min(len(runs), pageSize)], v.pagerOf(pageSize, len(runs) > pageSize)
+	if status == "" && v.offset() == 0 {
+		if page.Waiting, err = c.listQuestions(v, host.QuestionQuery{Limit: shownQuestions, OnlyRuns: true}); err != nil {
+			return err
+		}
+	}
+	return c.show(v, "runs", "Runs", page)
 }
 
 func (c *console) run(v *visit) error {
-	run, err := c.Engine.Run(v.r.Context(), v.caller.Owner, v.r.PathValue("id"))
+	ctx := v.r.Context()
+	run, err := c.Engine.Run(ctx, v.caller.Owner, v.r.PathValue("id"))
 	if err != nil {
 		return runProblem(err)
 	}
-	history, err := c.Engine.Checkpoints(v.r.Context(), run)
+	page := struct {
+		Run      workflow.Run
+		Params   string
+		Actions  []workflow.Action
+		Question *shownQuestion
+		Stalled  bool // no process has it, or will wake it
+		Steps    []workflow.Checkpoint
+		Pager    pager
+	}{Run: run, Params: c.Options.Secrets.Mask(run.Params()), Actions: v.actionsOn(run)}
+	if run.Asks() {
+		page.Question = &shownQuestion{Question: host.QuestionOf(run), Actions: page.Actions}
+	}
+	present, err := c.Engine.Presence(ctx)
 	if err != nil {
 		return err
 	}
-	page := struct {
-		Run   shownRun
-		Steps []shownStep
-	}{Run: v.show(run)}
-	for _, step := range history {
-		when := step.Started.In(v.caller.Location()).Format(time.TimeOnly)
-		page.Steps = append(page.Steps, shownStep{step, when, milliseconds(step.Took)})
+	page.Stalled = present.Stalled(run)
+
+	steps, err := c.Engine.Checkpoints(ctx, run)
+	if err != nil {
+		return err
 	}
-	c.render(v, http.StatusOK, "run", run.Workflow, page)
-	return nil
+	const stepsPerPage = 200
+	page.Steps, page.Pager = pageOfAll(v, steps, stepsPerPage)
+	return c.show(v, "run", run.Workflow, page)
+}
+
+var decisionNotices = map[workflow.Action]string{
+	workflow.Approve: "You approved the run of %s.",
+	workflow.Reject:  "Stopped the run of %s.",
+	workflow.Repeat:  "The run of %s does that step again.",
+	workflow.Skip:    "The run of %s goes on without that step.",
+	workflow.Retry:   "The run of %s tries again.",
+	workflow.Cancel:  "Cancelled the run of %s. A step that had begun may still happen.",
 }
 
 func (c *console) decide(v *visit) error {
-	if !v.inPerson {
-		return errNotInPerson
+	if c.Options.ReadOnly {
+		return errReadOnly
 	}
 	form := v.r.PostForm
 	decision := workflow.Decision{
 		Person: v.caller, Run: v.r.PathValue("id"), Action: workflow.Action(form.Get("action")),
-		Reason: form.Get("reason"), Pause: form.Get("pause"), Here: true,
+		Reason: form.Get("reason"), Pause: form.Get("pause"), Force: form.Has("force"), Here: true,
 	}
-	if c.Options.ReadOnly {
-		return problem{http.StatusForbidden, "This server only reads."}
+	run, err := c.Engine.Decide(context.WithoutCancel(v.r.Context()), decision)
+	if errors.Is(err, workflow.ErrResultNeeded) {
+		return c.show(v, "skip", "Skip this step?", struct {
+			Warning string
+			Run     workflow.Run
+		}{err.Error(), run})
 	}
-	run, err := c.Engine.Decide(v.r.Context(), decision)
 	if err != nil {
 		return runProblem(err)
 	}
-	if v.caller.Owner != "" && v.caller.Owner != run.Owner { // an approver sees no more of it
-		return v.redirect("/questions")
+
+	// An approver sees no more of the run, and whoever answers from another page goes on with that.
+	next := "/runs/" + run.ID
+	isApprover := !v.isOwner() && v.caller.Owner != run.Owner
+	if isApprover || !strings.HasPrefix(v.back(next), "/runs") {
+		next = v.backFromQuestion()
 	}
-	return v.redirect("/runs/" + run.ID)
+	return v.finish(outcome{Next: next, Notice: fmt.Sprintf(decisionNotices[decision.Action], run.Workflow)})
 }
 
 func runProblem(err error) error {

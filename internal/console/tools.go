@@ -6,15 +6,13 @@ import (
 	"encoding/json"
 	"html/template"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/lib/fold"
-	"github.com/miniclaw/miniclaw/internal/lib/schema"
 	"github.com/miniclaw/miniclaw/internal/lib/terminal"
 )
 
@@ -27,12 +25,16 @@ func (c *console) tools(v *visit) error {
 	page := struct {
 		Search     string
 		Categories []category
-	}{Search: v.r.FormValue("q")}
+		Pager      pager
+	}{Search: v.r.Form.Get("q")}
 	words := fold.Words(page.Search)
-	for _, tool := range c.Registry.All(v.r.Context(), v.caller) {
-		if !fold.HasAll(strings.Join([]string{tool.Name, tool.Title, tool.Description, tool.Category}, " "), words) {
-			continue
-		}
+	tools := slices.DeleteFunc(c.Registry.All(v.r.Context(), v.caller), func(tool miniclaw.Tool) bool {
+		return !fold.HasAll(strings.Join([]string{tool.Name, tool.Title, tool.Description, tool.Category}, " "), words)
+	})
+
+	const toolsPerPage = 120
+	tools, page.Pager = pageOfAll(v, tools, toolsPerPage)
+	for _, tool := range tools {
 		i := slices.IndexFunc(page.Categories, func(c category) bool { return c.Name == tool.Category })
 		if i < 0 {
 			i = len(page.Categories)
@@ -40,59 +42,81 @@ func (c *console) tools(v *visit) error {
 		}
 		page.Categories[i].Tools = append(page.Categories[i].Tools, tool)
 	}
-	c.render(v, http.StatusOK, "tools", "Tools", page)
-	return nil
-}
-
-// A field is one input of a tool's form.
-type field struct {
-	schema.Param
-	Value string
-	Long  bool // it gets several lines
+	return c.show(v, "tools", "Tools", page)
 }
 
 // A shownResult is a call's result in the forms that its page shows.
 type shownResult struct {
 	Outcome            miniclaw.Outcome
 	Text, Raw, Command string
-	Took               string
+	Took               time.Duration
 	Images             []template.URL
+	Form               url.Values // that made the call
+}
+
+func (c *console) findTool(v *visit) (miniclaw.Tool, error) {
+	tool, err := c.Registry.Get(v.r.Context(), v.caller, v.r.PathValue("name"))
+	if err != nil {
+		return tool, problem{http.StatusNotFound, "There is no such tool, or it is not yours to use."}
+	}
+	return tool, nil
 }
 
 func (c *console) tool(v *visit) error {
-	tool, err := c.Registry.Get(v.r.Context(), v.caller, v.r.PathValue("name"))
+	tool, err := c.findTool(v)
 	if err != nil {
-		return problem{http.StatusNotFound, "There is no such tool, or it is not yours to use."}
+		return err
 	}
 	page := struct {
 		Tool   miniclaw.Tool
 		Fields []field
 		Result *shownResult
 	}{Tool: tool}
-	args := v.arguments()
-	for _, p := range schema.Params(tool.InputSchema) {
-		if p.Type == "boolean" {
-			p.Choices = []string{"true", "false"}
-		}
-		long := p.Type == "object" || slices.Contains([]string{"content", "text", "body", "old", "new"}, p.Name)
-		page.Fields = append(page.Fields, field{p, args[p.Name], long})
+	var form url.Values
+	if v.earlier != nil && v.earlier.Result != nil {
+		page.Result, form = v.earlier.Result, v.earlier.Result.Form
 	}
-	if v.posted() {
-		start := time.Now()
-		result, asked := c.act(v, request(tool.Name, args), c.Registry.Call)
-		if asked {
-			return nil
-		}
-		page.Result = show(result)
-		page.Result.Took = milliseconds(time.Since(start))
-		page.Result.Command = c.commandLine(tool.Name, page.Fields)
-	}
-	c.render(v, http.StatusOK, "tool", tool.Name, page)
-	return nil
+	page.Fields = fieldsOf(tool, form)
+	return c.show(v, "tool", tool.Name, page)
 }
 
-func show(result miniclaw.Result) *shownResult {
+func (c *console) callTool(v *visit) error {
+	tool, err := c.findTool(v)
+	if err != nil {
+		return err
+	}
+	args := argumentsIn(fieldsOf(tool, v.r.PostForm))
+	start := time.Now()
+	d, asked := c.act(v, request(tool.Name, args), c.Registry.Call)
+	if asked {
+		return nil
+	}
+	if c.startedRun(tool.Name, d) {
+		return v.finish(outcome{Next: "/runs/" + d.Text, Notice: "The run has started."})
+	}
+
+	o := d.outcome("/tools/"+tool.Name, tool.Name+" ran.")
+	if o.IsBad || tool.Effect == miniclaw.Read && d.Outcome == miniclaw.OK { // the result says it all
+		o.Notice = ""
+		o.Next += "#result"
+	}
+	o.Result = resultOf(d.Result)
+	o.Result.Took, o.Result.Form = time.Since(start), v.r.PostForm
+	o.Result.Command = c.commandLine(v, tool.Name, args)
+	return v.finish(o)
+}
+
+// startedRun reports whether a call of the named tool has started a run, whose id is then its text.
+func (c *console) startedRun(tool string, d done) bool {
+	_, isWorkflow := c.Config.Flows.Workflows[tool]
+	return isWorkflow && d.Outcome == miniclaw.OK
+}
+
+func resultOf(result miniclaw.Result) *shownResult {
 	shown := &shownResult{Outcome: result.Outcome, Text: result.Text}
+	if result.Outcome == miniclaw.Waiting { // its own text is for a model
+		shown.Text = result.Approval.Reason
+	}
 	raw := result.Structured
 	if raw == nil {
 		raw, _ = json.Marshal(map[string]any{"outcome": result.Outcome, "text": result.Text}) // strings always encode
@@ -111,15 +135,4 @@ func show(result miniclaw.Result) *shownResult {
 		}
 	}
 	return shown
-}
-
-// commandLine returns the same call as a shell command.
-func (c *console) commandLine(tool string, fields []field) string {
-	command := c.Registry.Name() + " call " + tool
-	for _, f := range fields {
-		if quoted, err := syntax.Quote(f.Value, syntax.LangBash); err == nil && f.Value != "" {
-			command += " " + f.Name + "=" + quoted
-		}
-	}
-	return command
 }

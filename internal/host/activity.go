@@ -127,6 +127,22 @@ func (w *Watch) Next(ctx context.Context) ([]store.Entry, error) {
 	return inOrder(entries, denials), err
 }
 
+// Tallies counts owner's calls in each half hour of the last day. The machine's owner, "",
+// counts everyone's, and the guard's denials too.
+func (r *Runtime) Tallies(ctx context.Context, owner string) ([]store.Tally, error) {
+	tallies, err := r.Store.Tallies(ctx, owner)
+	if err != nil {
+		return nil, err
+	}
+	denials, err := guardDenials(store.LogQuery{Owner: owner, Since: tallies[0].From}, func(time.Time) bool { return true })
+	for _, denial := range denials {
+		i := min(int(denial.Time.Sub(tallies[0].From)/store.TallyPeriod), len(tallies)-1)
+		tallies[i].Calls++
+		tallies[i].Failed++
+	}
+	return tallies, err
+}
+
 func byTime(a, b store.Entry) int { return a.Time.Compare(b.Time) }
 
 func inOrder(entries, denials []store.Entry) []store.Entry {

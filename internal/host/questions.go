@@ -1,8 +1,10 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
+	"math"
 	"slices"
 	"strings"
 
@@ -20,31 +22,47 @@ type Question struct {
 	Run *workflow.Run `json:"-"` // nil for a call; else the question's ID is the run's
 }
 
-// Questions returns all that a person has asked or may answer, oldest first.
-func (r *Runtime) Questions(ctx context.Context, person miniclaw.Caller) ([]Question, error) {
-	calls, err := r.Store.Waiting(ctx, person)
+// QuestionOf returns what a run that waits for an answer asks.
+func QuestionOf(run workflow.Run) Question {
+	question := Question{run.Question(), &run}
+	question.ID = run.ID
+	if run.Pause.Question == nil {
+		question.Args = run.Pause.Text
+	}
+	return question
+}
+
+// A QuestionQuery chooses among the questions that a person has asked or may answer.
+type QuestionQuery struct {
+	Person   miniclaw.Caller // the zero value is the machine's owner, who may answer all
+	ID       string          // only this one, if not empty
+	OnlyRuns bool
+	Limit    int // all if 0
+}
+
+// Questions returns those that match, oldest first.
+func (r *Runtime) Questions(ctx context.Context, q QuestionQuery) ([]Question, error) {
+	limit := cmp.Or(q.Limit, math.MaxInt32)
+	runs, err := r.Engine.Asking(ctx, q.Person, q.ID, limit)
 	if err != nil {
 		return nil, err
 	}
-	runs, err := r.Engine.Asking(ctx, person)
-	if err != nil {
-		return nil, err
+	questions := []Question{}
+	for _, run := range runs {
+		questions = append(questions, QuestionOf(run))
+	}
+	if q.OnlyRuns {
+		return questions, nil
 	}
 
-	questions := []Question{}
+	calls, err := r.Store.Waiting(ctx, q.Person)
 	for _, call := range calls {
-		questions = append(questions, Question{Approval: call})
-	}
-	for _, run := range runs {
-		question := Question{run.Question(), &run}
-		question.ID = run.ID
-		if run.Pause.Question == nil {
-			question.Args = run.Pause.Text
+		if q.ID == "" || q.ID == call.ID {
+			questions = append(questions, Question{Approval: call})
 		}
-		questions = append(questions, question)
 	}
 	slices.SortStableFunc(questions, func(a, b Question) int { return a.Asked.Compare(b.Asked) })
-	return questions, nil
+	return questions[:min(len(questions), limit)], err
 }
 
 // openNotify comes after every tool that `notify` can name.

@@ -8,7 +8,10 @@ package records
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/miniclaw/miniclaw/internal/db"
@@ -37,6 +40,25 @@ func (t Table[T]) Get(tx *db.Tx, id int64) (*T, error) {
 	row, err := t.Find(tx, id)
 	if row == nil && err == nil {
 		return nil, fmt.Errorf("there is no %s %d; call %s to find the id", t.Kind, id, t.Lister)
+	}
+	return row, err
+}
+
+// ErrStale matches the error for a change to a row that someone else has changed first.
+var ErrStale = errors.New("has been changed since that version")
+
+// Version returns a short text that changes whenever a row does.
+func Version(row any) string {
+	encoded, _ := json.Marshal(row) // it does for the journal too
+	sum := sha256.Sum256(encoded)
+	return hex.EncodeToString(sum[:5])
+}
+
+// GetVersion is Get for a row that must still have that version, unless it is "".
+func (t Table[T]) GetVersion(tx *db.Tx, id int64, version string) (*T, error) {
+	row, err := t.Get(tx, id)
+	if err == nil && version != "" && version != Version(row) {
+		return nil, fmt.Errorf("nothing was saved: %s %d %w; read it again, and make your change to that", t.Kind, id, ErrStale)
 	}
 	return row, err
 }

@@ -63,7 +63,7 @@ func (s *Service) Undelivered(ctx context.Context) (string, error) {
 	}
 
 	const maxRuns = 1000
-	failed, err := o.Engine.Runs(ctx, "", workflow.Failed, maxRuns)
+	failed, err := o.Engine.Runs(ctx, workflow.Query{Status: workflow.Failed, Limit: maxRuns})
 	for _, run := range failed {
 		if run.Workflow == workflow.NoticeWorkflow {
 			reason := strings.TrimSuffix(run.Pause.Text, ".")

@@ -82,15 +82,15 @@ func (m *Metrics) Write(ctx context.Context, w io.Writer, r *host.Runtime) {
 		now.GetOrCreateGauge(fmt.Sprintf(format, labels...), nil).Set(float64(value))
 	}
 	for _, h := range r.Health(ctx) {
-		gauge(oneIfNil(h.Err), `miniclaw_connection_up{kind=%q,name=%q}`, h.Kind, h.Name)
+		gauge(oneIf(h.IsUp), `miniclaw_connection_up{kind=%q,name=%q}`, h.Kind, h.Name)
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	questions, questionsErr := r.Questions(ctx, miniclaw.Caller{})
+	questions, questionsErr := r.Questions(ctx, host.QuestionQuery{})
 	runs, runsErr := r.Engine.CountRuns(ctx)
 	err := errors.Join(questionsErr, runsErr)
-	gauge(oneIfNil(err), `miniclaw_store_up`)
+	gauge(oneIf(err == nil), `miniclaw_store_up`)
 	if err == nil { // a zero would be taken for a count
 		gauge(len(questions), `miniclaw_questions_waiting`)
 		for _, status := range workflow.Statuses() {
@@ -103,8 +103,8 @@ func (m *Metrics) Write(ctx context.Context, w io.Writer, r *host.Runtime) {
 	metrics.WriteProcessMetrics(w)
 }
 
-func oneIfNil(err error) int {
-	if err == nil {
+func oneIf(isTrue bool) int {
+	if isTrue {
 		return 1
 	}
 	return 0

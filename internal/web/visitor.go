@@ -2,6 +2,7 @@ package web
 
 import (
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -53,12 +54,29 @@ func identify(door *access.Door, r *http.Request) (*access.Visitor, error) {
 	return nil, nil
 }
 
-// SessionOf returns the secret in a request's cookie, or "".
-func SessionOf(r *http.Request) string { return Cookie(r, sessionCookie) }
+// SessionOf returns the secret in a request's cookie, or "". Without this port's own cookie it
+// takes another port's, which works if that server is a replica of this one.
+func SessionOf(r *http.Request) string {
+	if own := Cookie(r, sessionCookieOf(r)); own != "" {
+		return own
+	}
+	for _, cookie := range r.Cookies() {
+		if strings.HasPrefix(cookie.Name, sessionCookie) {
+			return cookie.Value
+		}
+	}
+	return ""
+}
+
+// sessionCookieOf has the port in the name, since a browser shares a host's cookies among its ports.
+func sessionCookieOf(r *http.Request) string {
+	base, _ := url.Parse(BaseURL(r)) // it is our own
+	return strings.TrimSuffix(sessionCookie+"_"+base.Port(), "_")
+}
 
 // SetSession gives the browser a session's secret or, for "", takes it away.
 func SetSession(w http.ResponseWriter, r *http.Request, secret string) {
-	SetCookie(w, r, sessionCookie, secret, access.SessionLifetime)
+	SetCookie(w, r, sessionCookieOf(r), secret, access.SessionLifetime)
 }
 
 // Cookie returns the value of a request's cookie, or "".

@@ -12,6 +12,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/db"
+	"github.com/miniclaw/miniclaw/internal/lib/clip"
 	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
 )
 
@@ -114,7 +115,7 @@ func (x *execution) attempt(c call, key string, kept *Checkpoint) {
 	// because the right to make it has gone since.
 	kept.SafeToRepeat = x.isRepeatable(c.tool)
 	if !kept.SafeToRepeat {
-		first, err := x.beginChange(key)
+		first, err := x.beginChange(key, *kept)
 		if err != nil {
 			kept.Outcome = miniclaw.Refused
 			kept.Output = err.Error()
@@ -168,8 +169,10 @@ func (x *execution) isRepeatable(name string) bool {
 }
 
 // beginChange reports whether this is the first process to begin the attempt with that key.
-func (x *execution) beginChange(key string) (first bool, err error) {
-	e, try := x.engine, db.NewUID()
+func (x *execution) beginChange(key string, about Checkpoint) (first bool, err error) {
+	about.Input = clip.Text(about.Input, maxBegunInput)
+	record, _ := json.Marshal(begunChange{db.NewUID(), about}) // plain values always encode
+	e, try := x.engine, string(record)
 	err = e.untilStoreWorks(func(ctx context.Context) error {
 		first, err = e.runs.beginChange(ctx, x.run.Run, e.process, key, try)
 		return err

@@ -16,11 +16,16 @@ import (
 	"github.com/miniclaw/miniclaw/store"
 )
 
-// Runs returns owner's newest runs with that status, or any for "". The machine's
-// owner, "", sees everyone's.
-func (e *Engine) Runs(ctx context.Context, owner string, status Status, limit int) ([]Run, error) {
-	return e.runs.list(ctx, owner, status, limit)
+// A Query chooses runs, the newest first.
+type Query struct {
+	Owner         string // the machine's owner, "", sees everyone's
+	Status        Status // any if empty
+	Offset, Limit int
+	HideNotices   bool // leave out the deliveries of reminders that went as they should
 }
+
+// Runs returns the runs that match.
+func (e *Engine) Runs(ctx context.Context, q Query) ([]Run, error) { return e.runs.list(ctx, q) }
 
 // Run returns one of owner's runs. The machine's owner, "", sees everyone's.
 func (e *Engine) Run(ctx context.Context, owner, id string) (Run, error) {
@@ -30,10 +35,10 @@ func (e *Engine) Run(ctx context.Context, owner, id string) (Run, error) {
 // CountRuns returns how many runs there are of each status.
 func (e *Engine) CountRuns(ctx context.Context) (map[Status]int, error) { return e.runs.count(ctx) }
 
-// Asking returns the runs that wait for an answer, and that a person has started or may answer.
-func (e *Engine) Asking(ctx context.Context, person miniclaw.Caller) ([]Run, error) {
-	runs, err := e.runs.asking(ctx)
-	return slices.DeleteFunc(runs, func(run Run) bool { return !run.isVisibleTo(person) }), err
+// Asking returns up to limit of the oldest runs that wait for an answer, and that a person
+// has started or may answer. With an id, it looks only at that run.
+func (e *Engine) Asking(ctx context.Context, person miniclaw.Caller, id string, limit int) ([]Run, error) {
+	return e.runs.asking(ctx, person, id, limit)
 }
 
 // Wait returns a run once this process is no longer running it, or when ctx is done.
@@ -51,22 +56,6 @@ func (e *Engine) Wait(ctx context.Context, id string) (Run, error) {
 		}
 	}
 	return e.runs.get(context.WithoutCancel(ctx), "", id)
-}
-
-// Checkpoints returns what each of a run's steps was given and what came of it,
-// in the order of their starts.
-func (e *Engine) Checkpoints(ctx context.Context, run Run) ([]Checkpoint, error) {
-	history, err := e.openHistory(ctx)
-	if err != nil {
-		return nil, err
-	}
-	checkpoints, err := history.checkpoints(run.ID)
-	for i := range checkpoints {
-		checkpoints[i].Reply = nil
-		checkpoints[i].Question = nil
-	}
-	slices.SortStableFunc(checkpoints, func(a, b Checkpoint) int { return a.Started.Compare(b.Started) })
-	return checkpoints, err
 }
 
 // create adds a run for the process that it names or, if it names none, for a
@@ -96,11 +85,16 @@ type Decision struct {
 	Run    string
 	Action Action
 	Reason string // of a Reject
+	// Force skips a step even if a later one needs its result.
+	Force bool
 	// Pause, if not empty, is the key of the pause that the person was shown.
 	Pause string
 	// Here continues the run in this process even if a worker is alive.
 	Here bool
 }
+
+// ErrResultNeeded matches the error for skipping a step without [Decision.Force].
+var ErrResultNeeded = errors.New("needs the result of the skipped step")
 
 // ErrWrongState means that an action does not fit how the run stands.
 var ErrWrongState = errors.New("the run is not waiting for that")
@@ -155,6 +149,8 @@ func (d Decision) apply(tx *db.Tx, run *Run, process string) error {
 		return ErrWrongState
 	case !slices.Contains(run.ActionsOf(d.Person), d.Action):
 		return miniclaw.ErrNotApprover
+	case d.Action == Skip && !d.Force && run.neederOfPausedStep() != "":
+		return fmt.Errorf("%s will fail for good, since it %w", run.neederOfPausedStep(), ErrResultNeeded)
 	case d.Action == Cancel:
 		if err := dropQuestion(tx, *run); err != nil {
 			return err

@@ -215,6 +215,7 @@ func (h *history) checkpoints(runID string) ([]Checkpoint, error) {
 			if err := json.Unmarshal(fmt.Append(nil, step.Output), &c); err != nil {
 				return nil, fmt.Errorf("step %s of %s: %w", step.StepName, id, err)
 			}
+			c.key = step.StepName
 			checkpoints = append(checkpoints, c)
 		}
 	}

@@ -222,6 +222,12 @@ func (p Presence) hasWorker(scope string) bool {
 	return slices.ContainsFunc(p.names, func(name string) bool { return strings.Contains(name, scope+workerMark) })
 }
 
+// Stalled reports whether a run can go on only with a worker, and its config has none.
+func (p Presence) Stalled(run Run) bool {
+	sleeps := run.Status == Waiting && !run.Asks()
+	return (sleeps || p.Abandoned(run)) && !p.hasWorker(run.scope)
+}
+
 // Abandoned reports whether a run should be running, but no live process has it.
 func (p Presence) Abandoned(run Run) bool {
 	return run.Status == Running && !slices.Contains(p.names, run.process)

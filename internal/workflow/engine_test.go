@@ -219,7 +219,7 @@ func TestAProcessDeliversRemindersWhateverItOffers(t *testing.T) {
 	f := newFixture(t, "", `reminders: {tool: add_note}`)
 	f.owner = f.owner.Narrow("todo")
 	f.must(f.engine.SendNotice(t.Context(), "", "key", "Water the plants"))
-	runs, err := f.engine.Runs(t.Context(), "", "", 1)
+	runs, err := f.engine.Runs(t.Context(), workflow.Query{Limit: 1})
 	f.must(err)
 	_, err = f.engine.Decide(t.Context(), workflow.Decision{Run: runs[0].ID, Action: workflow.Retry, Here: true})
 	f.must(err)
@@ -280,7 +280,7 @@ func TestAWorkerPrunesAllOldRunsWithTheirKeys(t *testing.T) {
 		f.run("")
 		storetest.Exec(t, source, `UPDATE runs SET created = 1, updated = 1;
 			WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1500)
-			INSERT INTO runs SELECT 'run-' || i, '', '', 'w', 'done', '', 0, FALSE, 1, 1, '{}', '{}' FROM n`)
+			INSERT INTO runs SELECT 'run-' || i, '', '', 'w', 'done', '', 0, FALSE, 1, 1, '{}', '{}', '' FROM n`)
 		if keys := f.count("keyed_results"); keys != 2 {
 			t.Fatalf("the run left %d keys", keys)
 		}

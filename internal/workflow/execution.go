@@ -43,6 +43,8 @@ type Checkpoint struct {
 	Started time.Time        `json:"started"`
 	Took    time.Duration    `json:"took_ns"`
 
+	key string // under which it is kept
+
 	// What a replay needs besides.
 	Value        json.RawMessage    `json:"value,omitempty"`     // a structured result that differs from Output
 	IsObject     bool               `json:"is_object,omitempty"` // Output is the structured result
@@ -66,6 +68,7 @@ func (x *execution) checkpoint(key string, about Checkpoint, do func(*Checkpoint
 		c := about
 		c.Input = x.engine.secrets.MaskResult(c.Input)
 		c.Outcome, c.Started = miniclaw.OK, time.Now()
+		defer x.noteDoing(Doing{Step: c.Step, Action: c.Action, Since: c.Started})()
 		do(&c)
 		c.Took = time.Since(c.Started)
 		fresh = &c
@@ -267,6 +270,7 @@ func (x *execution) sleep(label, key string, duration time.Duration) error {
 		})
 		return err
 	}
+	defer x.noteDoing(Doing{Step: label, Action: "sleep", Since: began.Started, Until: until})()
 	select {
 	case <-time.After(time.Until(until)):
 		return nil

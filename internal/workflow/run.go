@@ -33,6 +33,7 @@ type Run struct {
 	Workflow string          `json:"workflow"`
 	Status   Status          `json:"status"`
 	Pause    *Pause          `json:"pause,omitempty"`  // why it waits or has failed
+	Doing    *Doing          `json:"doing,omitempty"`  // while it runs; not in listings
 	Result   json.RawMessage `json:"result,omitempty"` // left out of a listing if it is large
 	Owner    string          `json:"owner,omitempty"`
 	Member   string          `json:"member,omitempty"` // the owner's name
@@ -107,6 +108,13 @@ func (r Run) Actions() []Action {
 
 // Asks reports whether the run waits for a person's answer.
 func (r Run) Asks() bool { return r.Status == Waiting && r.Pause.Kind != sleeping }
+
+// Params returns what the run was started with, as JSON. A listing does not have them.
+func (r Run) Params() string {
+	var s spec
+	_ = json.Unmarshal(r.spec, &s)
+	return readable(s.Params)
+}
 
 // isDue reports whether the run waits for a moment that has come.
 func (r Run) isDue() bool {

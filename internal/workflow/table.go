@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,23 +35,26 @@ type runState struct {
 const (
 	runColumns = `id, owner, scope, workflow, status, process, announce, created, updated`
 	memberName = `COALESCE((SELECT name FROM members WHERE members.owner = runs.owner), owner)`
-	wholeRuns  = `SELECT ` + runColumns + `, ` + memberName + `, state, spec FROM runs `
+	wholeRuns  = `SELECT ` + runColumns + `, ` + memberName + `, state, spec, doing FROM runs `
 	listedRuns = `SELECT ` + runColumns + `, ` + memberName + `,
-		CASE WHEN status = 'done' AND octet_length(state) > 65536 THEN '{}' ELSE state END, '' FROM runs `
+		CASE WHEN status = 'done' AND octet_length(state) > 65536 THEN '{}' ELSE state END, '', '' FROM runs `
 )
 
 func scanRun(row db.Row) (Run, error) {
 	var r Run
 	var created, updated int64
-	var encoded []byte
+	var encoded, doing []byte
 	err := row.Scan(&r.ID, &r.Owner, &r.scope, &r.Workflow, &r.Status, &r.process, &r.announce, &created, &updated,
-		&r.Member, &encoded, &r.spec)
+		&r.Member, &encoded, &r.spec, &doing)
 	if err != nil {
 		return Run{}, err
 	}
 	var state runState
 	if err := json.Unmarshal(encoded, &state); err != nil {
 		return Run{}, err
+	}
+	if r.Status == Running {
+		_ = json.Unmarshal(doing, &r.Doing) // it is empty unless a step is taking a while
 	}
 	r.Created, r.Updated = time.UnixMicro(created), time.UnixMicro(updated)
 	r.Pause, r.Result = state.Pause, state.Result
@@ -67,11 +71,12 @@ func encodeState(r Run) (string, error) {
 	return string(state), err
 }
 
-// list returns the newest runs with that status, or any for "".
-func (t runTable) list(ctx context.Context, owner string, status Status, limit int) ([]Run, error) {
-	return db.Select(ctx, t.db, scanRun,
-		listedRuns+`WHERE $1 IN ('', owner) AND $2 IN ('', status) ORDER BY created DESC LIMIT $3`,
-		owner, string(status), limit)
+func (t runTable) list(ctx context.Context, q Query) ([]Run, error) {
+	return db.Select(ctx, t.db, scanRun, listedRuns+`WHERE id IN (
+		SELECT id FROM runs WHERE $1 IN ('', owner) AND $2 IN ('', status)
+			AND NOT ($3 AND workflow = $4 AND status IN ('running', 'done'))
+		ORDER BY created DESC LIMIT $5 OFFSET $6
+	) ORDER BY created DESC`, q.Owner, string(q.Status), q.HideNotices, NoticeWorkflow, q.Limit, q.Offset)
 }
 
 func (t runTable) count(ctx context.Context) (map[Status]int, error) {
@@ -86,10 +91,23 @@ func (t runTable) count(ctx context.Context) (map[Status]int, error) {
 	return counts, err
 }
 
-// asking returns the runs that wait for a person, oldest first. The kind of a pause is the first thing in its state.
-func (t runTable) asking(ctx context.Context) ([]Run, error) {
-	return db.Select(ctx, t.db, scanRun,
-		listedRuns+`WHERE status = 'waiting' AND state NOT LIKE '{"pause":{"kind":"sleep"%' ORDER BY created`)
+// asking lets the database rule out most runs by the text of their states, which begin with the kind of their pause.
+func (t runTable) asking(ctx context.Context, person miniclaw.Caller, id string, limit int) (runs []Run, err error) {
+	const query = listedRuns + `WHERE status = 'waiting' AND $2 IN ('', id) AND state NOT LIKE '{"pause":{"kind":"sleep"%'
+		AND ($1 IN ('', owner) OR replace(state, $3, '') <> state) ORDER BY created LIMIT $4 OFFSET $5`
+	quotedName, _ := json.Marshal(nameOf(person)) // a string always encodes
+	for offset := 0; len(runs) < limit; offset += limit {
+		found, err := db.Select(ctx, t.db, scanRun, query, person.Owner, id, string(quotedName), limit, offset)
+		if err != nil {
+			return nil, err
+		}
+		isLast := len(found) < limit
+		runs = append(runs, slices.DeleteFunc(found, func(run Run) bool { return !run.isVisibleTo(person) })...)
+		if isLast {
+			break
+		}
+	}
+	return runs[:min(len(runs), limit)], nil
 }
 
 // forWorker returns the runs of a scope that may need a worker: some of those
@@ -163,7 +181,7 @@ func saveRun(tx *db.Tx, run Run) error {
 		return err
 	}
 	_, err = tx.Exec(`
-		UPDATE runs SET status = $2, process = $3, wake = $4, announce = $5, updated = $6, state = $7
+		UPDATE runs SET status = $2, process = $3, wake = $4, announce = $5, updated = $6, state = $7, doing = ''
 		WHERE id = $1`,
 		run.ID, string(run.Status), run.process, wakeAt, run.announce, run.Updated.UnixMicro(), state)
 	return err
@@ -199,6 +217,28 @@ func (t runTable) beginChange(ctx context.Context, run Run, process, key, try st
 	return first, err
 }
 
+// begunChanges returns the record of each change that a run has begun, by its key.
+func (t runTable) begunChanges(ctx context.Context, run Run) (map[string]string, error) {
+	prefix := "began " + run.ID + "/"
+	records := map[string]string{}
+	scan := func(row db.Row) (key string, err error) {
+		var record string
+		err = row.Scan(&key, &record)
+		records[strings.TrimPrefix(key, prefix)] = record
+		return key, err
+	}
+	_, err := db.Select(ctx, t.db, scan, `SELECT key, result`+keysWithPrefix, keyRange(run.Owner, prefix)...)
+	return records, err
+}
+
+// keysWithPrefix takes a keyRange. The range lets the index find them in any collation, and LIKE makes it exact.
+const keysWithPrefix = ` FROM keyed_results WHERE owner = $1 AND key > $2 AND key < $3 AND key LIKE $4`
+
+func keyRange(owner, prefix string) []any {
+	afterAllKeys := strings.TrimSuffix(prefix, "/") + "zzzzzzzz"
+	return []any{owner, prefix, afterAllKeys, prefix + "%"}
+}
+
 // expired returns some of the runs that ended longer ago than the log is kept.
 func (t runTable) expired(ctx context.Context, limit int) ([]Run, error) {
 	return db.Select(ctx, t.db, scanRun,
@@ -214,11 +254,7 @@ func (t runTable) delete(ctx context.Context, runs []Run) error {
 				return err
 			}
 			for _, prefix := range []string{run.ID + "/", "began " + run.ID + "/"} {
-				// The range lets the index find them in any collation, and LIKE makes it exact.
-				afterAllKeys := strings.TrimSuffix(prefix, "/") + "zzzzzzzz"
-				_, err := tx.Exec(`DELETE FROM keyed_results WHERE owner = $1 AND key > $2 AND key < $3 AND key LIKE $4`,
-					run.Owner, prefix, afterAllKeys, prefix+"%")
-				if err != nil {
+				if _, err := tx.Exec(`DELETE`+keysWithPrefix, keyRange(run.Owner, prefix)...); err != nil {
 					return err
 				}
 			}

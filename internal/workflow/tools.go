@@ -90,6 +90,13 @@ func (e *Engine) loadWorkflow(name string, w Workflow, catalog Catalog, zone *ti
 // HasSchedules reports whether the config has any.
 func (e *Engine) HasSchedules() bool { return len(e.schedules) > 0 }
 
+type noWaitKey struct{}
+
+// WithoutWaiting returns a context in which a workflow's tool returns as soon as its run has started, with the run's id as its text.
+func WithoutWaiting(ctx context.Context) context.Context {
+	return context.WithValue(ctx, noWaitKey{}, true)
+}
+
 // start is the handler of a workflow's tool.
 func (e *Engine) start(ctx context.Context, name string, w Workflow, params json.RawMessage) (miniclaw.Result, error) {
 	process, err := e.launch(ctx)
@@ -105,7 +112,7 @@ func (e *Engine) start(ctx context.Context, name string, w Workflow, params json
 	if err != nil {
 		return miniclaw.Result{}, err
 	}
-	if e.follower.Load() != nil {
+	if e.follower.Load() != nil || ctx.Value(noWaitKey{}) != nil {
 		return miniclaw.Result{Text: id}, nil
 	}
 

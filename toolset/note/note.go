@@ -178,6 +178,7 @@ type fields struct {
 type updateArgs struct {
 	idArgs
 	fields
+	Version string `json:"version,omitempty" description:"From get_note; fails if the note has changed since"`
 }
 
 func (b book) update(ctx context.Context, args updateArgs) (preview, error) {
@@ -185,7 +186,7 @@ func (b book) update(ctx context.Context, args updateArgs) (preview, error) {
 		return preview{}, errors.New("nothing to change; give content or tags")
 	}
 	return db.Write(ctx, b.store.DB(), func(tx *db.Tx) (preview, error) {
-		before, err := table.Get(tx, args.ID)
+		before, err := table.GetVersion(tx, args.ID, args.Version)
 		if err != nil {
 			return preview{}, err
 		}

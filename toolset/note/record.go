@@ -12,6 +12,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/lib/fold"
+	"github.com/miniclaw/miniclaw/internal/records"
 	"github.com/miniclaw/miniclaw/toolset/internal/page"
 )
 
@@ -128,12 +129,14 @@ type fullText struct {
 	Updated string   `json:"updated,omitempty"`
 	Tags    []string `json:"tags,omitempty"`
 	Content string   `json:"content"`
+	Version string   `json:"version"`
 	page.Next
 }
 
 // textFrom returns as much of the note, after offset characters, as a result can hold.
 func (n *note) textFrom(ctx context.Context, offset int) (fullText, error) {
 	out := fullText{ID: n.ID, Created: localTime(ctx, n.Created), Updated: localTime(ctx, n.Updated), Tags: n.Tags}
+	out.Version = records.Version(n)
 	skipped, text := cut(miniclaw.SecretsFrom(ctx).MaskResult(n.Content), offset)
 	if text == "" {
 		return out, fmt.Errorf("note %d has only %d characters", n.ID, utf8.RuneCountInString(skipped))

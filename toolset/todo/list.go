@@ -9,6 +9,8 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/db"
 	"github.com/miniclaw/miniclaw/internal/lib/fold"
+	"github.com/miniclaw/miniclaw/internal/lib/zone"
+	"github.com/miniclaw/miniclaw/internal/records"
 	"github.com/miniclaw/miniclaw/toolset/internal/page"
 )
 
@@ -18,6 +20,7 @@ const minViewSize = 50
 type listArgs struct {
 	Status  string `json:"status" enum:"pending,done,overdue,all" default:"pending" description:"pending (the default) includes overdue"`
 	Keyword string `json:"keyword,omitempty" maxLength:"1000" description:"Only tasks with these words"`
+	ID      int64  `json:"todo_id,omitempty" minimum:"1" description:"Only this task, with its version"`
 	page.Request
 }
 
@@ -29,6 +32,9 @@ type listing struct {
 func (l list) list(ctx context.Context, args listArgs) (listing, error) {
 	now := miniclaw.CallerFrom(ctx).Now()
 	return db.Read(ctx, l.store.DB(), func(tx *db.Tx) (listing, error) {
+		if args.ID != 0 {
+			return listOne(tx, args.ID, now)
+		}
 		// Asking for more than a page holds lets Fill see whether any are left.
 		maxRows := args.Room(ctx)/minViewSize + 1
 		if args.Limit > 0 && args.Limit < maxRows {
@@ -37,6 +43,19 @@ func (l list) list(ctx context.Context, args listArgs) (listing, error) {
 		todos, next, err := page.Fill(ctx, args.Request, args.views(tx, now, maxRows))
 		return listing{todos, next}, err
 	})
+}
+
+func listOne(tx *db.Tx, id int64, now time.Time) (listing, error) {
+	t, err := table.Get(tx, id)
+	if err != nil {
+		return listing{}, err
+	}
+	v := t.view(now)
+	v.Version = records.Version(t)
+	if t.Zone != zone.Name(now.Location()) { // even with no date yet, since a new one would be kept in that zone
+		v.Timezone = t.Zone
+	}
+	return listing{Todos: []view{v}}, nil
 }
 
 // views yields the todos that args select, from their offset on. It may stop after maxRows.

@@ -122,6 +122,7 @@ type view struct {
 	Timezone string `json:"timezone,omitempty"` // of its times, unless it is the caller's
 	Repeat   string `json:"repeat,omitempty"`
 	RemindAt string `json:"remind_at,omitempty"`
+	Version  string `json:"version,omitempty"` // only of a todo that was asked for by its id
 }
 
 func (t *todo) view(now time.Time) view {

@@ -190,6 +190,7 @@ type fields struct {
 type updateArgs struct {
 	idArgs
 	fields
+	Version string `json:"version,omitempty" description:"From list_todos with todo_id; fails if the task has changed since"`
 }
 
 func (l list) update(ctx context.Context, args updateArgs) (saved, error) {
@@ -199,7 +200,7 @@ func (l list) update(ctx context.Context, args updateArgs) (saved, error) {
 	now := miniclaw.CallerFrom(ctx).Now()
 	warning := l.warning(ctx, args.RemindAt)
 	return db.Write(ctx, l.store.DB(), func(tx *db.Tx) (saved, error) {
-		before, err := table.Get(tx, args.ID)
+		before, err := table.GetVersion(tx, args.ID, args.Version)
 		if err != nil {
 			return saved{}, err
 		}

@@ -13,6 +13,10 @@ type Param struct {
 	Choices                 []string
 	Default                 string // as JSON; empty if there is none
 	Required                bool
+
+	// Of a list's items.
+	ItemType    string
+	ItemChoices []string
 }
 
 // Params returns the parameters of an input schema, in the order of their
@@ -30,6 +34,10 @@ func Params(input *Schema) []Param {
 			Choices:     choiceNames(value.Enum),
 			Default:     string(s.Default),
 			Required:    s.Default == nil && slices.Contains(input.Required, name),
+		}
+		if value.Items != nil {
+			item := nonNull(value.Items)
+			params[i].ItemType, params[i].ItemChoices = item.Type, choiceNames(item.Enum)
 		}
 	}
 	return params

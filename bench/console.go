@@ -1,0 +1,74 @@
+package main
+
+import (
+	"database/sql"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+const consoleRuns = 10_000
+
+// oneStep is the workflow whose runs fill the console.
+const oneStep = "workflows: {tick: {steps: [{tool: get_time}]}}\n"
+
+// fillRuns makes one real run, and copies it. One copy in 500 has failed.
+func fillRuns(p *program, db *sql.DB) {
+	must(p.command("call", "tick").Output())
+	must(db.Exec(fmt.Sprintf(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d)
+		INSERT INTO runs SELECT 'run-' || i, owner, scope, workflow, CASE WHEN i %% 500 = 0 THEN 'failed' ELSE status END,
+			process, wake, announce, created - i, updated - i, state, spec, doing FROM n, runs`, consoleRuns)))
+}
+
+// measureConsole times the owner's pages on a store whose log is full.
+func measureConsole(name string, p *program, db *sql.DB) {
+	fillRuns(p, db)
+	p.argv = append(p.argv, "serve", "--http")
+	s := listen(p)
+	defer s.close()
+	token := strings.TrimSpace(string(must(os.ReadFile(filepath.Join(p.home, ".miniclaw", "token")))))
+
+	get := func(path string) {
+		request := must(http.NewRequest(http.MethodGet, "http://"+s.address+path, nil))
+		request.Header.Set("Authorization", "Bearer "+token)
+		response := must(http.DefaultClient.Do(request))
+		defer response.Body.Close()
+		must(io.Copy(io.Discard, response.Body))
+		if response.StatusCode != http.StatusOK {
+			log.Panicf("%s: %s", path, response.Status)
+		}
+	}
+
+	words := newCorpus().words
+	day := time.Now().AddDate(0, 0, -70).Format(time.DateOnly)
+	table("The console, with a million log rows and 10,000 runs on "+name, "Page", "First time", "Median")
+	for _, page := range [][2]string{
+		{"Tools", "/"},
+		{"Questions", "/questions"},
+		{"Activity", "/activity"},
+		{"Activity: a day 10 weeks ago", "/activity?day=" + day},
+		{"Activity: a rare member", "/activity?member=member19"},
+		{"Activity: a rare outcome", "/activity?outcome=failed"},
+		{"Activity: part of a tool's name", "/activity?q=ool3"},
+		{"Activity: a rare member's name as text", "/activity?q=member19"},
+		{"Activity: a common word", "/activity?q=" + words[5]},
+		{"Activity: one order's number", "/activity?q=1654321"},
+		{"Activity: an absent word", "/activity?q=zqxjkv"},
+		{"One call", "/activity/500000"},
+		{"Runs", "/runs"},
+		{"Runs that failed", "/runs?status=failed"},
+		{"One run", "/runs/run-5000"},
+		{"Todos", "/todos"},
+		{"Connections", "/connections"},
+	} {
+		start := time.Now()
+		get(page[1])
+		first := time.Since(start)
+		row(page[0], first, timed(9, func() { get(page[1]) }))
+	}
+}
