@@ -11,14 +11,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/cockroachdb/apd/v3"
-	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
-	"github.com/expr-lang/expr/vm"
 
 	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
 	"github.com/miniclaw/miniclaw/internal/lib/suggest"
@@ -128,44 +124,20 @@ func (s Scope) Text(text string) (string, error) {
 
 // Eval evaluates one expression.
 func (s Scope) Eval(source string) (any, error) {
-	program, err := compile(source, arithmetic{s.TextIsNumber})
-	if err != nil {
-		return nil, inWords(source, err)
-	}
-
-	machine := machines.Get().(*vm.VM)
-	defer machines.Put(machine)
-	value, err := machine.Run(program, s.Values)
-	return value, inWords(source, err)
-}
-
-// machines are reused, since making one and its stack costs more than a short expression does.
-var machines = sync.Pool{New: func() any { return new(vm.VM) }}
-
-// Holds evaluates a condition.
-func (s Scope) Holds(source string) (bool, error) {
-	value, err := s.Eval(source)
-	if err != nil {
-		return false, err
-	}
-	holds, isBool := value.(bool)
-	if !isBool {
-		return false, fmt.Errorf("{{%s}} is neither true nor false; compare it with something", source)
-	}
-	return holds, nil
-}
-
-// Number evaluates an expression that has to come to a number.
-func (s Scope) Number(source string) (*apd.Decimal, error) {
-	value, err := s.Eval(source)
+	e, err := compile(source, arithmetic{s.TextIsNumber})
 	if err != nil {
 		return nil, err
 	}
-	number := arithmetic{s.TextIsNumber}.decimal(value)
-	if number == nil {
-		return nil, inWords(source, notANumber(value))
+	return e.eval(s.Values)
+}
+
+// Holds evaluates a condition.
+func (s Scope) Holds(source string) (bool, error) {
+	e, err := compile(source, arithmetic{s.TextIsNumber})
+	if err != nil {
+		return false, err
 	}
-	return number, nil
+	return e.Holds(s.Values)
 }
 
 // Unwrap returns what is in the braces, where a setting may be written with or without them.
@@ -176,26 +148,6 @@ func Unwrap(text string) string {
 		}
 	}
 	return text
-}
-
-type programKey struct {
-	source     string
-	arithmetic arithmetic
-}
-
-// programs maps each programKey to its *vm.Program. Sources come from configs, so they are few.
-var programs sync.Map
-
-func compile(source string, a arithmetic) (*vm.Program, error) {
-	key := programKey{source, a}
-	if program, ok := programs.Load(key); ok {
-		return program.(*vm.Program), nil
-	}
-	program, err := expr.Compile(source, a.options(source)...)
-	if err == nil {
-		programs.Store(key, program)
-	}
-	return program, err
 }
 
 // inWords leaves Go's types out of an error of expr's.
@@ -230,8 +182,8 @@ func References(source string) ([]Reference, error) {
 	if found.err != nil {
 		return nil, inWords(source, found.err)
 	}
-	_, err = compile(source, arithmetic{})
-	return found.list, inWords(source, err)
+	_, err = Compile(source)
+	return found.list, err
 }
 
 type references struct {

@@ -65,24 +65,40 @@ func (r Rule) compile(index int, catalog Catalog) (*rule, error) {
 	if len(tools) == 0 && !more {
 		return nil, yamlfile.At(errors.New("together these patterns match no tool"), "tools")
 	}
-	for _, expression := range [][2]string{{"if", r.If}, {"sum", r.Sum}} {
-		key, source := expression[0], expression[1]
-		params, err := paramsOf(source)
-		if err == nil && !more {
-			err = checkParams(params, tools)
-		}
-		if err != nil {
-			return nil, yamlfile.At(err, key)
-		}
-		compiled.params = append(compiled.params, params...)
+	if more { // a tool that is not known yet may have any parameter
+		tools = nil
+	}
+	var err error
+	compiled.condition, err = compiled.addExpression(r.If, tools)
+	if err != nil {
+		return nil, yamlfile.At(err, "if")
+	}
+	compiled.amount, err = compiled.addExpression(r.Sum, tools)
+	if err != nil {
+		return nil, yamlfile.At(err, "sum")
 	}
 
 	if r.Limit == "" {
 		return compiled, nil
 	}
-	var err error
 	compiled.limit, err = r.parseLimit()
 	return compiled, yamlfile.At(err, "limit")
+}
+
+// addExpression compiles source, unless it is empty, and notes the parameters that it reads of tools.
+func (r *rule) addExpression(source string, tools []miniclaw.Tool) (*formula.Expression, error) {
+	if source == "" {
+		return nil, nil
+	}
+	params, err := paramsOf(source)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkParams(params, tools); err != nil {
+		return nil, err
+	}
+	r.params = append(r.params, params...)
+	return formula.Compile(source)
 }
 
 // checkKeys finds the keys that do not go together.
@@ -147,8 +163,11 @@ func paramsOf(source string) (params []string, err error) {
 	return params, nil
 }
 
-// checkParams finds a parameter that none of the tools has.
+// checkParams finds a parameter that none of the tools has, if there are any tools.
 func checkParams(params []string, tools []miniclaw.Tool) error {
+	if len(tools) == 0 {
+		return nil
+	}
 	var known []string
 	for _, tool := range tools {
 		if tool.InputSchema == nil || tool.InputSchema.AdditionalProperties != nil {
@@ -185,7 +204,7 @@ func (r Rule) CheckLoaded(ctx context.Context, registry *miniclaw.Registry) erro
 	tools := registry.All(ctx, miniclaw.Caller{}.Narrow(r.Tools...))
 	for _, source := range []string{r.If, r.Sum} {
 		params, _ := paramsOf(formula.Unwrap(source)) // the config has been checked
-		if err := checkParams(params, tools); err != nil && len(tools) > 0 {
+		if err := checkParams(params, tools); err != nil {
 			return err
 		}
 	}

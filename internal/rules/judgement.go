@@ -16,8 +16,8 @@ import (
 // A judgement evaluates rules for one call. It decodes the arguments once, if a rule reads them.
 type judgement struct {
 	call       *miniclaw.Call
-	scope      formula.Scope
-	caller     map[string]any // in the scope
+	values     map[string]any // that expressions read
+	caller     map[string]any // among the values
 	isDecoded  bool
 	undeclared []string // the arguments that the tool's schema does not name
 }
@@ -25,7 +25,7 @@ type judgement struct {
 // judgements are reused, since making their maps costs as much as evaluating several rules.
 var judgements = sync.Pool{New: func() any {
 	caller := map[string]any{}
-	return &judgement{caller: caller, scope: formula.Scope{Values: map[string]any{"caller": caller}}}
+	return &judgement{caller: caller, values: map[string]any{"caller": caller}}
 }}
 
 // newJudgement returns a judgement, which its user releases.
@@ -38,8 +38,8 @@ func newJudgement(call *miniclaw.Call) *judgement {
 }
 
 func (j *judgement) release() {
-	j.scope.Values["args"] = nil
-	*j = judgement{scope: j.scope, caller: j.caller}
+	j.values["args"] = nil
+	*j = judgement{values: j.values, caller: j.caller}
 	judgements.Put(j)
 }
 
@@ -56,15 +56,15 @@ func (j *judgement) applies(r *rule) (bool, error) {
 	if err := j.prepareArgs(r); err != nil {
 		return false, err
 	}
-	if r.If == "" {
+	if r.condition == nil {
 		return true, nil
 	}
-	return j.scope.Holds(r.If)
+	return r.condition.Holds(j.values)
 }
 
 func isMember(member, name string) bool { return member == name || pattern.MatchGlob(member, name) }
 
-// prepareArgs puts the arguments in the scope, if r reads them. It fails if a tool that takes any
+// prepareArgs puts the arguments among the values, if r reads them. It fails if a tool that takes any
 // key is given Amount where r reads amount, since many JSON decoders take the one for the other.
 func (j *judgement) prepareArgs(r *rule) error {
 	if len(r.params) == 0 {
@@ -91,7 +91,7 @@ func (j *judgement) decodeArgs() error {
 	if err != nil {
 		return err
 	}
-	j.scope.Values["args"] = args
+	j.values["args"] = args
 	j.isDecoded = true
 
 	object, _ := args.(map[string]any)
@@ -107,10 +107,10 @@ func (j *judgement) decodeArgs() error {
 // useOf returns what the call would use of the limit of a rule that applies to it.
 func (j *judgement) useOf(r *rule) (use, error) {
 	u := use{rule: r, counter: r.limit.key + " " + j.call.Caller.Owner, amount: apd.New(1, 0)}
-	if r.Sum == "" {
+	if r.amount == nil {
 		return u, nil
 	}
-	amount, err := j.scope.Number(r.Sum)
+	amount, err := r.amount.Number(j.values)
 	if err != nil {
 		return u, err
 	}

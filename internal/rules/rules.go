@@ -16,6 +16,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/db"
+	"github.com/miniclaw/miniclaw/internal/formula"
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 )
 
@@ -40,6 +41,8 @@ type rule struct {
 	title  string
 	params []string // that its expressions read; "" for args as a whole
 	limit  *limit   // nil if it has none
+
+	condition, amount *formula.Expression // its `if` and its `sum`; nil if left out
 }
 
 func (r *rule) hasLimit() bool { return r.limit != nil }
