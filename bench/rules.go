@@ -47,12 +47,15 @@ func compareRules() {
 
 	table("A call under 100 rules, 5 of which are evaluated", "Open calls", "No rules, calls a second", "100 rules", "Time")
 	for _, depth := range []int{1, 16} {
-		var plain, ruled []float64
-		for range 9 {
-			plain = append(plain, without.rate("calculator", `{"expr":"1+2"}`, depth, 300*time.Millisecond))
-			ruled = append(ruled, with.rate("calculator", `{"expr":"1+2"}`, depth, 300*time.Millisecond))
+		// Many short pairs, since the machine's speed drifts by more than the rules cost.
+		const pairs, duration = 151, 20 * time.Millisecond
+		var plain, ruled, ratios []float64
+		for i := range pairs {
+			plain = append(plain, without.rate("calculator", `{"expr":"1+2"}`, depth, duration))
+			ruled = append(ruled, with.rate("calculator", `{"expr":"1+2"}`, depth, duration))
+			ratios = append(ratios, plain[i]/ruled[i])
 		}
-		row(depth, median(plain), median(ruled), ratio(median(plain), median(ruled)))
+		row(depth, median(plain), median(ruled), ratio(median(ratios), 1))
 	}
 }
 
