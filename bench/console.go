@@ -17,11 +17,11 @@ const consoleRuns = 10_000
 // oneStep is the workflow whose runs fill the console.
 const oneStep = "workflows: {tick: {steps: [{tool: get_time}]}}\n"
 
-// fillRuns makes one real run, and copies it. One copy in 500 has failed.
+// fillRuns makes one real run, and copies it. One copy in 500 was cancelled.
 func fillRuns(p *program, db *sql.DB) {
 	must(p.command("call", "tick").Output())
 	must(db.Exec(fmt.Sprintf(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d)
-		INSERT INTO runs SELECT 'run-' || i, owner, scope, workflow, CASE WHEN i %% 500 = 0 THEN 'failed' ELSE status END,
+		INSERT INTO runs SELECT 'run-' || i, owner, scope, workflow, CASE WHEN i %% 500 = 0 THEN 'cancelled' ELSE status END,
 			process, wake, announce, created - i, updated - i, state, spec, doing FROM n, runs`, consoleRuns)))
 }
 
@@ -61,7 +61,7 @@ func measureConsole(name string, p *program, db *sql.DB) {
 		{"Activity: an absent word", "/activity?q=zqxjkv"},
 		{"One call", "/activity/500000"},
 		{"Runs", "/runs"},
-		{"Runs that failed", "/runs?status=failed"},
+		{"Runs in a rare state", "/runs?status=cancelled"},
 		{"One run", "/runs/run-5000"},
 		{"Todos", "/todos"},
 		{"Connections", "/connections"},

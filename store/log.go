@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -94,24 +95,7 @@ func (r *logReader) read(tx *db.Tx) error {
 	if err != nil {
 		return err
 	}
-	if !r.Oldest {
-		slices.Reverse(ranges)
-	}
-
-	// Where the other filters leave few rows, one query takes ever more ranges, with the gaps between them.
-	for atOnce := 1; len(ranges) > 0 && !r.isFull(); {
-		group := ranges[:min(atOnce, len(ranges))]
-		ranges = ranges[len(group):]
-		a, b := group[0], group[len(group)-1]
-		read, err := r.readRange(tx, rowRange{min(a.first, b.first), max(a.last, b.last)})
-		if err != nil {
-			return err
-		}
-		if read < rowsPerBlock/2 {
-			atOnce *= 2
-		}
-	}
-	return nil
+	return r.readRanges(tx, ranges)
 }
 
 // bind returns the placeholder of a value. $1 and $2 are a range's bounds.
@@ -181,39 +165,70 @@ func (r *logReader) wholeRange(tx *db.Tx) (rowRange, error) {
 	return rowRange{max(earlier, r.After/idsPerRow), min(later, r.Before/idsPerRow)}, nil
 }
 
-// readRange asks for a few rows at a time, since PostgreSQL sends all of a result that we stop reading.
-// It returns how many it has read.
-func (r *logReader) readRange(tx *db.Tx, rows rowRange) (total int, err error) {
+// readRanges asks for a few rows at a time, since PostgreSQL sends all of a result that we stop reading.
+// Each query begins in a range and may run on past its end, so that one query gets
+// through many ranges where the other filters leave few rows.
+func (r *logReader) readRanges(tx *db.Tx, ranges []rowRange) error {
 	const maxRowsAtOnce = 4096
+	size := rowsPerBlock
+	for len(ranges) > 0 && !r.isFull() {
+		span := rowRange{ranges[0].first, ranges[len(ranges)-1].last}
+		lastRead, count, err := r.readRows(tx, span, size)
+		if err != nil || count < size {
+			return err
+		}
+
+		unread := r.unreadParts(ranges, lastRead)
+		if len(unread) == len(ranges) { // it is a long range
+			size = min(2*size, maxRowsAtOnce)
+		} else {
+			size = rowsPerBlock
+		}
+		ranges = unread
+	}
+	return nil
+}
+
+// unreadParts returns what is left of ranges, which are in order, once reading has come to that row.
+func (r *logReader) unreadParts(ranges []rowRange, lastRead int64) []rowRange {
+	if r.Oldest {
+		ranges = ranges[sort.Search(len(ranges), func(i int) bool { return ranges[i].last > lastRead }):]
+		if len(ranges) > 0 {
+			ranges[0].first = max(ranges[0].first, lastRead+1)
+		}
+		return ranges
+	}
+
+	ranges = ranges[:sort.Search(len(ranges), func(i int) bool { return ranges[i].first >= lastRead })]
+	if end := len(ranges) - 1; end >= 0 {
+		ranges[end].last = min(ranges[end].last, lastRead-1)
+	}
+	return ranges
+}
+
+// readRows reads at most limit rows of a span, and returns the last one's id and their number.
+func (r *logReader) readRows(tx *db.Tx, span rowRange, limit int) (lastRead int64, count int, err error) {
 	query := selectEntries + ` WHERE ` + strings.Join(r.conditions, " AND ") + ` ORDER BY a.id`
 	if !r.Oldest {
 		query += ` DESC`
 	}
+	args := append([]any{span.first, span.last}, r.args...)
 
-	for size := 64; ; size = min(2*size, maxRowsAtOnce) {
-		read := 0
-		args := append([]any{rows.first, rows.last}, r.args...)
-		for entries, err := range db.Query(tx, scanEntries, fmt.Sprint(query, ` LIMIT `, size), args...) {
-			if err != nil {
-				return total, err
-			}
-			if id := entries[0].ID / idsPerRow; r.Oldest {
-				rows.first = id + 1
-			} else {
-				rows.last = id - 1
-				slices.Reverse(entries)
-			}
-			r.keepMatching(entries)
-			if r.isFull() {
-				return total, nil
-			}
-			read++
-			total++
+	for entries, err := range db.Query(tx, scanEntries, fmt.Sprint(query, ` LIMIT `, limit), args...) {
+		if err != nil {
+			return 0, 0, err
 		}
-		if read < size {
-			return total, nil
+		lastRead = entries[0].ID / idsPerRow
+		count++
+		if !r.Oldest {
+			slices.Reverse(entries)
+		}
+		r.keepMatching(entries)
+		if r.isFull() {
+			break
 		}
 	}
+	return lastRead, count, nil
 }
 
 // keepMatching applies the filters that a row as a whole cannot answer.

@@ -100,6 +100,32 @@ func TestPagesOfAnyFilterHoldWhatAScanFinds(t *testing.T) {
 	})
 }
 
+func TestASearchLeavesOtherBlocksUnread(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, source string) {
+		gate := storetest.Open(t, source, orderTools)
+		for i := 1; i <= 322; i++ {
+			args := `{"comment":"usual"}`
+			if i == 5 || i == 70 || i == 260 {
+				args = `{"comment":"rare"}`
+			}
+			gate.Registry.Call(t.Context(), miniclaw.Request{Tool: "book", Args: []byte(args)})
+		}
+		if err := store.IndexLog(gate.Store, t.Context(), 322); err != nil {
+			t.Fatal(err)
+		}
+		storetest.Exec(t, source, `UPDATE audit SET calls = 'unreadable' WHERE id = 200`)
+
+		for _, oldest := range []bool{false, true} {
+			if found := mustLog(t, gate.Store, store.LogQuery{Search: "rare", Oldest: oldest, Limit: 50}); len(found) != 3 {
+				t.Errorf("found %d entries", len(found))
+			}
+		}
+		if _, err := gate.Store.Log(t.Context(), store.LogQuery{Search: "usual", Limit: 500}); err == nil {
+			t.Error("the unreadable row was read without an error")
+		}
+	})
+}
+
 func TestALongValueHidesNoOther(t *testing.T) {
 	gate := storetest.Open(t, t.TempDir()+"/miniclaw.db", orderTools)
 	for _, c := range []struct {

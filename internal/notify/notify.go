@@ -84,7 +84,7 @@ func (s *Service) announce(ctx context.Context, key, id, what string, question m
 	if err != nil {
 		return err
 	}
-	text := fmt.Sprintf("%s's agent has %s waiting for %s", question.Member, what, question.WaitsFor())
+	text := fmt.Sprintf("%s has %s waiting for %s", question.Member, what, question.WaitsFor())
 	if len(question.Rules) > 0 {
 		text += ", by " + strings.Join(question.Rules, " and ")
 	}

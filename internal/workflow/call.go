@@ -64,6 +64,9 @@ func (x *execution) call(c call) (Checkpoint, error) {
 		var answer Action
 		switch {
 		case done.Outcome == miniclaw.Waiting:
+			if done.Question != nil { // it has the defaults too; stored format 1 has none
+				what = c.tool + " " + readable([]byte(done.Question.Args))
+			}
 			question := strings.TrimSpace(done.Output + "\nAllow " + what + "?")
 			_, err = x.await(Pause{Kind: Approval, Step: c.label, Key: key, Text: question, Question: done.Question})
 			c.approval = x.approvalOf(key, done.Question)

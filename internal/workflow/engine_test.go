@@ -243,7 +243,7 @@ func TestAHooksQuestionMakesARunWait(t *testing.T) {
 		const config = `workflows: {w: {steps: [{tool: add_note, args: {content: once}}, {tool: send, args: {text: hi}}]}}`
 		f := newFixture(t, source, config, ask)
 		run := f.run("")
-		f.want(run, workflow.Waiting, "It is late.\n"+`Allow send {"text":"hi"}?`)
+		f.want(run, workflow.Waiting, "It is late.\n"+`Allow send {"text":"hi","to":"all"}?`)
 
 		other := newFixture(t, source, config, ask)
 		other.want(other.decide(run, workflow.Approve), workflow.Done, "hi")
