@@ -36,6 +36,9 @@ type Request struct {
 	Kept *Approval
 	// OnProgress, if not nil, receives what the handler gives to [ReportProgress].
 	OnProgress func(Progress)
+	// OnForm, if not nil, shows the caller's user what the handler gives to [AskUser].
+	// It returns the zero reply if none has come when its context is done.
+	OnForm func(context.Context, Form) FormReply
 }
 
 // A Call is a request inside the gate. Hooks and handlers must not change it.
@@ -56,6 +59,8 @@ type Call struct {
 	registry   *Registry
 	depth      int
 	onProgress func(Progress)
+	onForm     func(context.Context, Form) FormReply
+	limit      *pausableLimit // nil unless the handler can ask the user
 }
 
 func newCallID() string { return strconv.FormatUint(rand.Uint64(), 36) }
@@ -101,6 +106,12 @@ func ResultLimit(ctx context.Context) int {
 		return maxWholeResult
 	}
 	return MaxResult
+}
+
+// WantsProgress reports whether anyone receives what the running handler gives to [ReportProgress].
+func WantsProgress(ctx context.Context) bool {
+	call := CallFrom(ctx)
+	return call != nil && call.onProgress != nil
 }
 
 // ReportProgress tells the caller of the running handler how far it has come.

@@ -131,6 +131,6 @@ func (r *Registry) route(ctx context.Context, req Request) (Request, *Tool, erro
 	if err != nil {
 		return req, nil, err
 	}
-	tool, err := r.find(ctx, req.Caller, req.Tool)
+	tool, err := r.findCurrent(ctx, req.Caller, req.Tool)
 	return req, tool, err
 }

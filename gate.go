@@ -75,7 +75,7 @@ func (r *Registry) newPassage(ctx context.Context, req Request, undo Handler) *p
 	p.call = &Call{
 		ID: newCallID(), Caller: req.Caller, Tool: tool, Args: req.Args, Key: req.Key,
 		Whole: req.Whole, Undo: undo != nil, Attended: req.Attended, Kept: req.Kept != nil, Started: time.Now(),
-		registry: r, onProgress: req.OnProgress,
+		registry: r, onProgress: req.OnProgress, onForm: req.OnForm,
 	}
 	p.call.Caller.Name = cmp.Or(req.Caller.Name, req.Caller.Owner, OwnerName)
 	if p.outer != nil {
@@ -244,7 +244,7 @@ func (p *passage) checkHooks(ctx context.Context) error {
 
 // run returns when the handler does or at the deadline, whichever comes first.
 func (p *passage) run(ctx context.Context) Result {
-	ctx, cancel := context.WithTimeoutCause(context.WithValue(ctx, callKey{}, p.call), p.call.Tool.Timeout, errOwnLimit)
+	ctx, cancel := p.call.withLimit(context.WithValue(ctx, callKey{}, p.call))
 	defer cancel()
 	if p.call.Tool.Cooperative {
 		return p.handle(ctx)
@@ -282,11 +282,11 @@ var errOwnLimit = fmt.Errorf("the tool's time limit has passed: %w", context.Dea
 func (p *passage) interrupted(ctx context.Context) Result {
 	tool := p.call.Tool
 	result := failure(Interrupted, "%s was cancelled", tool.Name)
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	isOwnLimit := errors.Is(context.Cause(ctx), errOwnLimit)
+	if isOwnLimit || errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		limit := tool.Timeout
-		mayBeCallersDeadline := p.outer != nil || !errors.Is(context.Cause(ctx), errOwnLimit)
-		if mayBeCallersDeadline {
-			deadline, _ := ctx.Deadline()
+		mayBeCallersDeadline := p.outer != nil || !isOwnLimit
+		if deadline, ok := ctx.Deadline(); ok && mayBeCallersDeadline {
 			limit = deadline.Sub(p.call.Started).Round(10 * time.Millisecond)
 		}
 		result = failure(Interrupted, "%s timed out: its limit is %s", tool.Name, limit)

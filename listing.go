@@ -52,6 +52,18 @@ func (r *Registry) List(ctx context.Context, caller Caller) []Tool {
 	return tools
 }
 
+// Usable returns those of sources that have a tool for caller. It loads them as [Registry.List]
+// does, and leaves out any whose [Source.Listed] is false.
+func (r *Registry) Usable(ctx context.Context, caller Caller, sources []*Source) []*Source {
+	isWanted := func(source *Source) bool { return !isFalse(source.Listed) && slices.Contains(sources, source) }
+	r.loadSources(ctx, caller, isWanted)
+
+	mayUse := func(tool *Tool) bool { return r.checkRights(caller, tool) == nil }
+	return slices.DeleteFunc(slices.Clone(sources), func(source *Source) bool {
+		return isFalse(source.Listed) || !slices.ContainsFunc(source.catalog.snapshot().tools, mayUse)
+	})
+}
+
 func isTrue(setting *bool) bool  { return setting != nil && *setting }
 func isFalse(setting *bool) bool { return setting != nil && !*setting }
 

@@ -113,6 +113,27 @@ func (r *Registry) find(ctx context.Context, caller Caller, name string) (*Tool,
 	return nil, fmt.Errorf("%w %q%s", ErrUnknownTool, r.safeName(name), suggest.Hint(name, names))
 }
 
+// findCurrent is find for a call, which needs the tool as its source has it now.
+func (r *Registry) findCurrent(ctx context.Context, caller Caller, name string) (*Tool, error) {
+	tool, err := r.find(ctx, caller, name)
+	if err != nil && !errors.Is(err, ErrUnknownTool) {
+		return nil, err
+	}
+
+	current := r.catalog.snapshot()
+	i := slices.IndexFunc(current.sources, func(source *Source) bool {
+		return source.Refresh != nil && strings.HasPrefix(name, source.prefix) && source.mayOffer(caller)
+	})
+	if i < 0 || current.byName[name] != nil || tool != nil && r.checkRights(caller, tool) != nil {
+		return tool, err
+	}
+
+	if err := current.sources[i].Refresh(ctx); err != nil {
+		return nil, callError{r.options.Secrets.Mask(err.Error()), err}
+	}
+	return r.find(ctx, caller, name)
+}
+
 // safeName returns a name that a caller made up, fit for messages and the log.
 func (r *Registry) safeName(name string) string {
 	const maxLength = 64

@@ -27,7 +27,8 @@ type Result struct {
 	Text       string          // Structured as text, if the handler left it empty
 	Structured json.RawMessage // a JSON object; nil for bulk text and for failures
 	Images     []Image
-	Partial    bool // the result was cut, or is one page of more
+	Links      []Link // only MCP clients get these, so Text names them too
+	Partial    bool   // the result was cut, or is one page of more
 
 	// The gate sets these.
 	Outcome  Outcome
@@ -39,6 +40,11 @@ type Result struct {
 type Image struct {
 	MIMEType string
 	Data     []byte
+}
+
+// A Link points to a resource that an MCP client can read.
+type Link struct {
+	URI, Name, Description, MIMEType string
 }
 
 // Err returns nil if the call succeeded, and otherwise its text as an error. That

@@ -17,6 +17,8 @@ const (
 	keptOfCut = MaxResult - 200
 	// maxImageBytes is for all images of a result. In base64 it is the 5 MB that model providers take.
 	maxImageBytes = 3_750_000
+	// maxLinkBytes is for all links of a result.
+	maxLinkBytes = 20_000
 )
 
 // sealed returns r as it may leave the gate: masked first, so that no cut
@@ -27,6 +29,7 @@ func (r Result) sealed(secrets *Secrets, whole bool) Result {
 		return r.capText().capImages()
 	}
 	r.Text = secrets.MaskResult(r.Text)
+	r = r.sealLinks(secrets)
 	var err error
 	r.Structured, err = secrets.maskJSON(r.Structured)
 	if err == nil && !whole && utf8.RuneCount(r.Structured) > MaxResult {
@@ -46,6 +49,24 @@ func (r Result) sealed(secrets *Secrets, whole bool) Result {
 		return *failure(Failed, "the tool ran, but its result has %d characters and the limit is %d", size, maxWholeResult)
 	}
 	return r.capImages()
+}
+
+// sealLinks masks the links, and leaves out those that do not fit.
+func (r Result) sealLinks(secrets *Secrets) Result {
+	var kept []Link
+	room := maxLinkBytes
+	for _, link := range r.Links {
+		for _, field := range []*string{&link.URI, &link.Name, &link.Description, &link.MIMEType} {
+			*field = secrets.MaskResult(*field)
+			room -= len(*field)
+		}
+		if room < 0 { // the text still names them, or says that it is cut
+			break
+		}
+		kept = append(kept, link)
+	}
+	r.Links = kept
+	return r
 }
 
 func (r Result) capText() Result {

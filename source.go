@@ -33,6 +33,9 @@ type Source struct {
 	Listed *bool
 	// Confirm, if false, lets call_tool run its irreversible tools without a person's yes.
 	Confirm *bool
+	// Refresh, if not nil, runs before the gate judges a call, and brings the tools up to date.
+	// A source can thus list the tools that it remembers, and no call rests on that memory.
+	Refresh func(context.Context) error
 
 	prefix, category string
 	about            atomic.Pointer[string]

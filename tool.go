@@ -63,6 +63,8 @@ type Tool struct {
 	// GrantedByName keeps the tool from every caller but the machine's owner, unless
 	// [Caller.Tools] has its very name. No category or glob grants it.
 	GrantedByName bool
+	// AsksUser lets the handler use [AskUser]. Its context may then have no deadline; see [Call.Deadline].
+	AsksUser bool
 
 	InputSchema  *jsonschema.Schema
 	OutputSchema *jsonschema.Schema // nil if the tool returns text alone

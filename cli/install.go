@@ -112,8 +112,8 @@ func (in *installation) run(ctx context.Context, target string) (err error) {
 		in.preview("worker", service.Command)
 		return in.worker(ctx, service)
 	}
-	clients := machine.Clients()
-	return in.client(clients[slices.IndexFunc(clients, func(c install.Client) bool { return c.Name == target })], launch)
+	client, _ := machine.Client(target) // the command has checked it
+	return in.client(client, launch)
 }
 
 func (in *installation) client(client install.Client, launch install.Launch) error {

@@ -166,7 +166,7 @@ func (j *judge) globsSecret(pattern string) bool {
 	samples := ".env .env.local .env.development .env.production .env.staging .env.test .dev.vars " +
 		".netrc .pgpass .git-credentials"
 	if j.secrets.SecretFolder(dir) || strings.HasPrefix(name, "id_") {
-		samples += " id_rsa id_ecdsa id_ed25519 credentials secrets.json snapshots passes"
+		samples += " id_rsa id_ecdsa id_ed25519 credentials secrets.json snapshots passes logins"
 	}
 	seesHidden := startsWithAny(name, ". {.") || strings.HasPrefix(name, "{") && strings.Contains(name, ",.")
 	for sample := range strings.FieldsSeq(samples) {

@@ -15,8 +15,11 @@ import (
 	"github.com/miniclaw/miniclaw/internal/lib/tracing"
 )
 
-// approvalKey names our one question in inputRequests and inputResponses.
-const approvalKey = "approval"
+// The names of our questions in inputRequests and inputResponses.
+const (
+	approvalKey = "approval"
+	formKey     = "form"
+)
 
 // A client is whoever made a call, and the ways to reach them while it runs.
 type client struct {
@@ -24,10 +27,14 @@ type client struct {
 	caller *miniclaw.Caller
 	// notify sends a notification.
 	notify func(data []byte)
-	// ask, if not nil, puts a question to the client's user and returns their action.
-	ask func(context.Context, *mcp.ElicitParams) (action string)
+	// ask, if not nil, puts a question to the client's user and returns their reply.
+	ask func(context.Context, *mcp.ElicitParams) miniclaw.FormReply
 	// endings are done once the client has hung up, or the server is ending.
 	endings []context.Context
+	// gone is done once the client can send no further request. It may be nil.
+	gone <-chan struct{}
+	// revision is that of the handshake, if it is known.
+	revision string
 }
 
 // A callResult is the result of tools/call.
@@ -51,6 +58,13 @@ type (
 		MIMEType string `json:"mimeType"`
 		Data     []byte `json:"data"`
 	}
+	linkContent struct {
+		Type        string `json:"type"`
+		URI         string `json:"uri"`
+		Name        string `json:"name"`
+		Description string `json:"description,omitempty"`
+		MIMEType    string `json:"mimeType,omitempty"`
+	}
 	inputRequest struct {
 		Method string            `json:"method"`
 		Params *mcp.ElicitParams `json:"params"`
@@ -64,6 +78,21 @@ func (s *Server) callTool(ctx context.Context, c client, p *params) (*callResult
 		Args:       p.Arguments,
 		OnProgress: progressTo(c, p.Meta.ProgressToken),
 	}
+	switch {
+	case strings.HasPrefix(p.RequestState, pausedMark):
+		return s.resume(ctx, c, p, req)
+	case p.isStateless() && p.Meta.Capabilities.canAsk() && c.gone != nil:
+		return s.startPausable(ctx, c, p, req)
+	case c.ask != nil:
+		req.OnForm = func(ctx context.Context, form miniclaw.Form) miniclaw.FormReply {
+			return c.ask(ctx, elicitationOf(form))
+		}
+	}
+	return s.callApproved(ctx, c, p, req)
+}
+
+// callApproved makes a call, and has it approved if it must be.
+func (s *Server) callApproved(ctx context.Context, c client, p *params, req miniclaw.Request) (*callResult, *jsonrpc.Error) {
 	// The state needs no signature: it is a random id that the gate accepts
 	// only for this caller, tool and arguments, and only once.
 	response, asked := p.InputResponses[approvalKey]
@@ -86,7 +115,7 @@ func (s *Server) callTool(ctx context.Context, c client, p *params) (*callResult
 			question := map[string]inputRequest{approvalKey: {"elicitation/create", questionOf(approval)}}
 			return s.inRevision(p, &callResult{InputRequests: question, RequestState: approval.ID}), nil
 		case req.Attended:
-			req.Answer = answerOf(approval.ID, c.ask(ctx, questionOf(approval)))
+			req.Answer = answerOf(approval.ID, c.ask(ctx, questionOf(approval)).Action)
 			req.Attended = false // with no answer, the result says how to give one in another way
 			if ctx.Err() == nil {
 				result = s.callGate(ctx, c, req)
@@ -95,6 +124,9 @@ func (s *Server) callTool(ctx context.Context, c client, p *params) (*callResult
 	}
 	if result.Outcome == miniclaw.Invalid && errors.Is(result.Err(), miniclaw.ErrUnknownTool) {
 		return nil, invalidParams(result.Text)
+	}
+	if !p.isStateless() && c.revision < linksRevision {
+		result.Links = nil
 	}
 	return s.inRevision(p, resultOf(result)), nil
 }
@@ -136,6 +168,9 @@ func resultOf(result miniclaw.Result) *callResult {
 	for _, image := range result.Images {
 		out.Content = append(out.Content, imageContent{"image", image.MIMEType, image.Data})
 	}
+	for _, link := range result.Links {
+		out.Content = append(out.Content, linkContent{"resource_link", link.URI, link.Name, link.Description, link.MIMEType})
+	}
 	return out
 }
 
@@ -154,11 +189,14 @@ func (s *Server) inRevision(p *params, result *callResult) *callResult {
 
 func questionOf(approval *miniclaw.Approval) *mcp.ElicitParams {
 	text := fmt.Sprintf("%s\nAllow %s with these arguments?\n%s", approval.Reason, approval.Tool, approval.Args)
-	return &mcp.ElicitParams{
-		Mode:            "form",
-		Message:         strings.TrimSpace(text),
-		RequestedSchema: json.RawMessage(`{"type":"object","properties":{}}`),
+	return elicitationOf(miniclaw.Form{Message: strings.TrimSpace(text)})
+}
+
+func elicitationOf(form miniclaw.Form) *mcp.ElicitParams {
+	if form.Schema == nil {
+		form.Schema = json.RawMessage(`{"type":"object","properties":{}}`)
 	}
+	return &mcp.ElicitParams{Mode: "form", Message: form.Message, RequestedSchema: form.Schema}
 }
 
 // answerOf takes a cancelled question for no answer: that is what a client with

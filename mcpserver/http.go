@@ -142,7 +142,13 @@ func (h *httpHandler) callTool(w http.ResponseWriter, r *http.Request, caller mi
 		ctx = context.WithoutCancel(ctx)
 	}
 	reply := &httpReply{w: w}
-	c := client{caller: &caller, notify: reply.notify, endings: []context.Context{r.Context(), h.shutdown}}
+	c := client{
+		caller:   &caller,
+		notify:   reply.notify,
+		endings:  []context.Context{r.Context(), h.shutdown},
+		gone:     h.shutdown.Done(),
+		revision: r.Header.Get("Mcp-Protocol-Version"),
+	}
 	result, failure := h.server.callTool(withTrace(ctx, m, overTCP), c, &m.Params)
 	status := http.StatusOK
 	if failure != nil && m.Params.isStateless() {

@@ -8,8 +8,8 @@ import (
 	"strconv"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
 	"github.com/miniclaw/miniclaw/internal/lib/tracing"
 )
@@ -18,16 +18,19 @@ import (
 // the client can do, and a server asks by returning, upon which the client calls again.
 const statelessRevision = "2026-07-28"
 
+// linksRevision is the first whose results can hold resource links.
+const linksRevision = "2025-06-18"
+
 // handshakeRevisions are the earlier ones, which begin with initialize.
 var handshakeRevisions = []string{"2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"}
 
 // A message is what this package reads of any JSON-RPC message from a client.
 type message struct {
-	Version string           `json:"jsonrpc"`
-	ID      json.RawMessage  `json:"id"`
-	Method  string           `json:"method"`
-	Params  params           `json:"params"`
-	Result  mcp.ElicitResult `json:"result"` // of the one kind of request that we send
+	Version string             `json:"jsonrpc"`
+	ID      json.RawMessage    `json:"id"`
+	Method  string             `json:"method"`
+	Params  params             `json:"params"`
+	Result  miniclaw.FormReply `json:"result"` // of the one kind of request that we send
 
 	malformed bool // a field has the wrong type
 }
@@ -35,10 +38,10 @@ type message struct {
 // params holds the parameters of the three methods that this package looks at.
 type params struct {
 	// tools/call
-	Name           string                      `json:"name"`
-	Arguments      json.RawMessage             `json:"arguments"`
-	RequestState   string                      `json:"requestState"`
-	InputResponses map[string]mcp.ElicitResult `json:"inputResponses"`
+	Name           string                        `json:"name"`
+	Arguments      json.RawMessage               `json:"arguments"`
+	RequestState   string                        `json:"requestState"`
+	InputResponses map[string]miniclaw.FormReply `json:"inputResponses"`
 	Meta           struct {
 		tracing.Parent
 		ProgressToken json.RawMessage `json:"progressToken"`
@@ -46,8 +49,9 @@ type params struct {
 		Capabilities  *capabilities   `json:"io.modelcontextprotocol/clientCapabilities"`
 	} `json:"_meta"`
 
-	Capabilities *capabilities   `json:"capabilities"` // initialize
-	RequestID    json.RawMessage `json:"requestId"`    // notifications/cancelled
+	Capabilities *capabilities   `json:"capabilities"`    // initialize
+	Revision     string          `json:"protocolVersion"` // initialize
+	RequestID    json.RawMessage `json:"requestId"`       // notifications/cancelled
 }
 
 type capabilities struct {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+
+	"github.com/miniclaw/miniclaw"
 )
 
 // Past either limit, reading waits, so that a flood of requests stays in the pipe and not in memory.
@@ -23,7 +25,7 @@ type openRequests struct {
 	byID      map[any]*openRequest // the client's
 	count     int                  // of those, and of the replies that are on their way out
 	bytes     int
-	questions map[any]chan string // ours
+	questions map[any]chan miniclaw.FormReply // ours
 	asked     int
 	draining  bool
 }
@@ -38,7 +40,7 @@ type openRequest struct {
 }
 
 func newOpenRequests() *openRequests {
-	o := &openRequests{byID: map[any]*openRequest{}, questions: map[any]chan string{}}
+	o := &openRequests{byID: map[any]*openRequest{}, questions: map[any]chan miniclaw.FormReply{}}
 	o.changed.L = &o.mu
 	return o
 }
@@ -107,29 +109,29 @@ func (o *openRequests) release(request *openRequest) {
 }
 
 // newQuestion returns the id for a request of ours, and where its answer will arrive.
-func (o *openRequests) newQuestion() (id string, answer <-chan string, forget func()) {
+func (o *openRequests) newQuestion() (id string, answer <-chan miniclaw.FormReply, forget func()) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.asked++
 	id = "approval-" + strconv.Itoa(o.asked)
-	answers := make(chan string, 1)
+	answers := make(chan miniclaw.FormReply, 1)
 	if o.draining {
 		close(answers)
 	} else {
 		o.questions[id] = answers
 		o.changed.Broadcast()
 	}
-	return id, answers, func() { o.answer(id, "") }
+	return id, answers, func() { o.answer(id, miniclaw.FormReply{}) }
 }
 
 // answer reports whether id is that of an open question.
-func (o *openRequests) answer(id any, action string) bool {
+func (o *openRequests) answer(id any, reply miniclaw.FormReply) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	answers, open := o.questions[id]
 	if open {
 		delete(o.questions, id)
-		answers <- action
+		answers <- reply
 	}
 	return open
 }

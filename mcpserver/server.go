@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -33,6 +34,7 @@ type Options struct {
 	Caller    miniclaw.Caller
 	Resources []Resource
 	Prompts   []Prompt
+	Relays    []Relay
 }
 
 // A Server speaks MCP for a registry, under the registry's name.
@@ -40,6 +42,7 @@ type Server struct {
 	info    *mcp.Implementation
 	sdk     *mcp.Server
 	current *lease.Holder[*offer]
+	paused  pausedCalls
 }
 
 // An offer is what a server serves, until [Server.Replace]. A request keeps the one that it began with.
@@ -71,7 +74,11 @@ func (s *Server) newOffer(registry *miniclaw.Registry, options Options) *offer {
 	options.Caller.Via = cmp.Or(options.Caller.Via, "stdio")
 	s.addResources(options.Resources)
 	s.addPrompts(options.Prompts)
-	return &offer{registry, options, registry.OnChange(s.announceTools)}
+	announce := func() {
+		s.announceTools()
+		s.announceRelayed(options.Relays)
+	}
+	return &offer{registry, options, registry.OnChange(announce)}
 }
 
 // Replace serves another registry and options from now on, and tells the clients.
@@ -81,6 +88,7 @@ func (s *Server) Replace(registry *miniclaw.Registry, options Options) (wait fun
 	old.unwatch()
 	s.removeAllBut(old.options, options)
 	s.announceTools()
+	s.announceRelayed(slices.Concat(old.options.Relays, options.Relays))
 	return wait
 }
 
@@ -105,7 +113,10 @@ func (s *Server) route(next mcp.MethodHandler) mcp.MethodHandler {
 		o, lease := s.current.Acquire()
 		defer lease.Done()
 		ctx, end := startSpan(ctx, method, req)
-		result, err = next(context.WithValue(ctx, offerKey{}, o), method, req)
+		result, err = o.relay(ctx, req)
+		if result == nil && err == nil {
+			result, err = next(context.WithValue(ctx, offerKey{}, o), method, req)
+		}
 		if err == nil {
 			o.complete(ctx, result)
 		}
@@ -119,13 +130,14 @@ func (o *offer) complete(ctx context.Context, result mcp.Result) {
 	caller := o.caller(ctx)
 	switch result := result.(type) {
 	case *mcp.InitializeResult:
-		result.Instructions = o.options.Instructions
+		result.Instructions = o.instructions(ctx, caller)
 	case *mcp.DiscoverResult:
-		result.Instructions = o.options.Instructions
+		result.Instructions = o.instructions(ctx, caller)
 	case *mcp.ListToolsResult:
 		result.Tools = Describe(o.registry.List(ctx, caller))
 	}
 	o.hideForbidden(ctx, caller, result)
+	o.listRelayed(ctx, caller, result)
 }
 
 // announceTools tells clients that the tools changed. The SDK sends that notice

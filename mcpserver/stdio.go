@@ -11,6 +11,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/miniclaw/miniclaw"
 )
 
 const (
@@ -67,6 +69,7 @@ type lineSession struct {
 	// Only the goroutine that is reading uses these.
 	initialized bool
 	canAsk      bool
+	revision    string
 }
 
 // readMessages answers a quick call itself, since handing each to another
@@ -111,7 +114,7 @@ func (c *lineSession) accept(data []byte, group *batch) (call func()) {
 	case m.isToolCall() && (c.initialized || m.Params.isStateless()):
 		return c.acceptCall(m, len(data), group)
 	case m.Method == "":
-		wasOurQuestion := c.open.answer(idKey(m.ID), m.Result.Action)
+		wasOurQuestion := c.open.answer(idKey(m.ID), m.Result)
 		if !wasOurQuestion {
 			c.passToSDK(m, data, group)
 		}
@@ -161,7 +164,7 @@ func (c *lineSession) acceptCall(m *message, size int, group *batch) (call func(
 		c.refuse(group, m.ID, jsonrpc.CodeInvalidRequest, err.Error())
 		return nil
 	}
-	caller := client{notify: c.lines.write, endings: []context.Context{c.ended}}
+	caller := client{notify: c.lines.write, endings: []context.Context{c.ended}, gone: c.ended.Done(), revision: c.revision}
 	if c.canAsk {
 		caller.ask = c.ask
 	}
@@ -179,17 +182,17 @@ func (c *lineSession) reply(id any, data []byte) {
 	c.lines.buffer(line)
 }
 
-// ask sends the client a request of our own, and returns "" if no answer comes.
-func (c *lineSession) ask(ctx context.Context, question *mcp.ElicitParams) (action string) {
+// ask sends the client a request of our own, and returns the zero reply if no answer comes.
+func (c *lineSession) ask(ctx context.Context, question *mcp.ElicitParams) (reply miniclaw.FormReply) {
 	id, answer, forget := c.open.newQuestion()
 	defer forget()
 	quotedID, _ := json.Marshal(id) // a string always encodes
 	c.lines.write(outgoing{ID: quotedID, Method: "elicitation/create", Params: question}.encode())
 	select {
-	case action = <-answer:
+	case reply = <-answer:
 	case <-ctx.Done():
 	}
-	return action
+	return reply
 }
 
 func (c *lineSession) passToSDK(m *message, data []byte, group *batch) {
@@ -217,6 +220,7 @@ func (c *lineSession) passToSDK(m *message, data []byte, group *batch) {
 		<-open.answered // so that no call overtakes the handshake
 		c.initialized = true
 		c.canAsk = m.Params.Capabilities.canAsk()
+		c.revision = m.Params.Revision
 	}
 }
 

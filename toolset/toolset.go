@@ -26,6 +26,7 @@ type Set struct {
 	Instructions []Instruction
 	Resources    []mcpserver.Resource
 	Prompts      []mcpserver.Prompt
+	Relays       []mcpserver.Relay
 	Checks       []Check
 	// Variables are the names of the variables that the tools were set up from.
 	Variables []string

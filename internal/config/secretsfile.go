@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"sync"
@@ -68,6 +69,11 @@ func readSecrets(path string) (map[string]string, error) {
 
 // StoreVar keeps a value in dir, where only this user can read it.
 func StoreVar(ctx context.Context, dir, name, value string) error {
+	return StoreVars(ctx, dir, map[string]string{name: value}, nil)
+}
+
+// StoreVars is [StoreVar] for several values. It also deletes the variables in removed.
+func StoreVars(ctx context.Context, dir string, added map[string]string, removed []string) error {
 	unlock, err := atomicfile.LockDir(ctx, dir)
 	if err != nil {
 		return err
@@ -79,7 +85,11 @@ func StoreVar(ctx context.Context, dir, name, value string) error {
 	if err != nil {
 		return err
 	}
-	values[name] = value
+	maps.Copy(values, added)
+	for _, name := range removed {
+		delete(values, name)
+	}
+
 	data, _ := json.MarshalIndent(values, "", "  ") // strings always encode
 	if err := os.Chmod(path, 0o600); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -24,6 +24,7 @@ const minCredentialLength = 12
 // A value that is a credential goes into the secrets, to be masked.
 type Vars struct {
 	stored  map[string]string // as they were at the start
+	assumed map[string]string // see [Vars.Assume]
 	file    secretsFile
 	secrets *miniclaw.Secrets
 }
@@ -78,9 +79,18 @@ func (v *Vars) SameAs(other *Vars) bool { return maps.Equal(v.stored, other.stor
 // Stored reports whether `secret set` has kept a value for name.
 func (v *Vars) Stored(name string) bool { return v.stored[name] != "" }
 
+// Assume gives a variable a secret value that is not stored yet. Nothing else may be using v.
+func (v *Vars) Assume(name, value string) {
+	if v.assumed == nil {
+		v.assumed = map[string]string{}
+	}
+	v.assumed[name] = value
+	v.protectStored(value)
+}
+
 // Get returns the value of a variable, or "" if it is not set.
 func (v *Vars) Get(name string) string {
-	value := cmp.Or(os.Getenv(name), v.stored[name])
+	value := cmp.Or(os.Getenv(name), v.assumed[name], v.stored[name])
 	if secretname.Suggests(name) {
 		v.secrets.Add(value)
 	}
@@ -90,7 +100,7 @@ func (v *Vars) Get(name string) string {
 
 // Latest is [Vars.Get], but also sees what has been stored since the start.
 func (v *Vars) Latest(name string) (string, error) {
-	if os.Getenv(name) != "" || v.file.path == "" {
+	if os.Getenv(name) != "" || v.assumed[name] != "" || v.file.path == "" {
 		return v.Get(name), nil
 	}
 	stored, err := readSecrets(v.file.path)
@@ -223,9 +233,18 @@ func isURLValue(before, after string) bool {
 	return isValue && pair >= 0 && !strings.ContainsAny(before, " \t\n") && !strings.Contains(key[pair:], "=")
 }
 
+// InURL returns what a variable must hold to stand for plain as a URL's password, or as a value in its query.
+func InURL(plain string) string {
+	if strings.Contains(plain, "%") { // it could pass for escaped
+		return escape(plain)
+	}
+	return plain
+}
+
+func escape(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
+
 // escapeOnce leaves alone a value that was stored in its escaped form.
 func escapeOnce(value string) string {
-	escape := func(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
 	if plain, err := url.PathUnescape(value); err == nil && strings.EqualFold(escape(plain), value) {
 		return value
 	}
@@ -270,4 +289,16 @@ func ValidName(name string) bool {
 	isDigit := func(r rune) bool { return '0' <= r && r <= '9' }
 	isForeign := func(r rune) bool { return r != '_' && !isDigit(r) && (r < 'A' || r > 'Z') && (r < 'a' || r > 'z') }
 	return name != "" && !isDigit(rune(name[0])) && !strings.ContainsFunc(name, isForeign)
+}
+
+// VariableName returns words, such as a server's name and a key, as the name of a variable.
+func VariableName(words ...string) string {
+	parts := strings.FieldsFunc(strings.ToUpper(strings.Join(words, "_")), func(r rune) bool {
+		return (r < 'A' || r > 'Z') && (r < '0' || r > '9')
+	})
+	name := strings.Join(parts, "_")
+	if !ValidName(name) {
+		return "_" + name
+	}
+	return name
 }

@@ -49,7 +49,7 @@ type Settings struct {
 	Sources map[string]explore.Source `yaml:"sources" description:"Databases by name: an address, or keys beside url"`
 	Tools   map[string]declared.Tool  `yaml:"tools" description:"Your own tools by name, each with one of sql, http and command"`
 	APIs    map[string]openapi.Entry  `yaml:"apis" description:"APIs by name; their operations appear as <api>_<operationId>"`
-	Servers map[string]remote.Server  `yaml:"servers" description:"Other MCP servers by name; their tools appear as mcp__<server>__<tool>"`
+	Servers map[string]remote.Server  `yaml:"servers" also:"mcpServers" description:"Other MCP servers by name; their tools appear as mcp__<server>__<tool>"`
 	Flows   workflow.Config           `yaml:",inline"`
 	Weather weather.Config            `yaml:"weather" description:"Another host, or a paid plan, for Open-Meteo"`
 }
@@ -98,6 +98,11 @@ func ConfigPath(flag string) (string, error) {
 }
 
 func loadConfig(flag string, secrets *miniclaw.Secrets) (*Config, error) {
+	return readConfig(flag, secrets, yamlfile.Load)
+}
+
+// readConfig is loadConfig with load in place of [yamlfile.Load].
+func readConfig(flag string, secrets *miniclaw.Secrets, load func(string, any) (*yamlfile.File, error)) (*Config, error) {
 	dir, err := home.Dir()
 	if err != nil {
 		return nil, err
@@ -112,7 +117,7 @@ func loadConfig(flag string, secrets *miniclaw.Secrets) (*Config, error) {
 	}
 
 	c := &Config{Home: dir, Vars: vars, secrets: secrets}
-	c.File, err = yamlfile.Load(path, &c.Settings)
+	c.File, err = load(path, &c.Settings)
 	isOptional := NamedConfig(flag) == "" && errors.Is(err, fs.ErrNotExist)
 	if err != nil && !isOptional {
 		return nil, err

@@ -76,9 +76,18 @@ type Runtime struct {
 
 // Open wires everything, and waits for nothing: the store, other servers and the
 // workflow engine start on first use.
-func Open(options Options) (*Runtime, error) {
+func Open(options Options) (*Runtime, error) { return openWith(options, yamlfile.Load) }
+
+// OpenDraft is [Open] for a config that is not written yet.
+func OpenDraft(options Options, text string) (*Runtime, error) {
+	return openWith(options, func(path string, settings any) (*yamlfile.File, error) {
+		return yamlfile.Parse(path, text, settings)
+	})
+}
+
+func openWith(options Options, load func(path string, settings any) (*yamlfile.File, error)) (*Runtime, error) {
 	opened := time.Now()
-	c, err := loadConfig(options.Config, options.Secrets)
+	c, err := readConfig(options.Config, options.Secrets, load)
 	if err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ func (r *Runtime) MCPOptions() mcpserver.Options {
 	for _, set := range r.Toolsets {
 		options.Resources = append(options.Resources, set.Resources...)
 		options.Prompts = append(options.Prompts, set.Prompts...)
+		options.Relays = append(options.Relays, set.Relays...)
 	}
 	return options
 }

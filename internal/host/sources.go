@@ -19,6 +19,7 @@ import (
 	"github.com/miniclaw/miniclaw/toolset/declared"
 	"github.com/miniclaw/miniclaw/toolset/explore"
 	"github.com/miniclaw/miniclaw/toolset/openapi"
+	"github.com/miniclaw/miniclaw/toolset/remote"
 )
 
 // declarations returns the config's tools, with the addresses of their sources.
@@ -40,6 +41,25 @@ func (r *Runtime) apiOptions(folders *roots.Set) openapi.Options {
 		File: c.File, Vars: c.Vars, Roots: folders,
 		CacheDir: filepath.Join(c.Home, "cache", "apis"), Version: r.Options.Version,
 	}
+}
+
+// ServerOptions returns what the config's servers are read against.
+func (r *Runtime) ServerOptions() remote.Options {
+	c := r.Config
+	return remote.Options{
+		File: c.File, Vars: c.Vars, Secrets: c.secrets, Name: r.Options.Name, Version: r.Options.Version, Home: c.Home,
+	}
+}
+
+// OpenServer returns one of the config's servers, on its own. The caller must close it.
+func (r *Runtime) OpenServer(name string) (*remote.Connection, error) {
+	keys := slices.Sorted(maps.Keys(r.Config.Servers))
+	for _, key := range keys {
+		if remote.Name(key) == remote.Name(name) {
+			return remote.Open(key, r.Config.Servers[key], r.ServerOptions())
+		}
+	}
+	return nil, fmt.Errorf("%q is not in servers%s", name, suggest.Hint(name, keys))
 }
 
 // OpenDatabase returns one of the config's sources, for exploring. The caller must close it.

@@ -62,10 +62,7 @@ func (r *Runtime) newToolsets(folders *roots.Set) ([]toolset.Set, error) {
 
 // newServers is apart from newToolsets, since runs with roots of their own share the servers.
 func (r *Runtime) newServers() (toolset.Set, error) {
-	c := r.Config
-	return remote.New(c.Servers, remote.Options{
-		File: c.File, Vars: c.Vars, Secrets: c.secrets, Name: r.Options.Name, Version: r.Options.Version,
-	})
+	return remote.New(r.Config.Servers, r.ServerOptions())
 }
 
 // withSection makes a toolset from its section of the config, with the variables

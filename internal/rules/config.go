@@ -197,7 +197,10 @@ func (r Rule) CheckLoaded(ctx context.Context, registry *miniclaw.Registry) erro
 			continue
 		}
 		offered := registry.All(ctx, miniclaw.Caller{}.Narrow(p))
-		if len(offered) == 0 {
+		if len(offered) > 0 {
+			continue
+		}
+		if _, err := registry.Get(ctx, miniclaw.Caller{}, p); err != nil { // All leaves out those for resources and prompts
 			return fmt.Errorf("%q matches no tool that its server offers now", p)
 		}
 	}

@@ -11,42 +11,68 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
 )
+
+// A request is sent through a link. Meta is to be its _meta.
+type request func(ctx context.Context, l *link, meta mcp.Meta) error
 
 // call passes one call on. Tool is the server's own name for it.
 func (s *server) call(ctx context.Context, tool string, args json.RawMessage) (miniclaw.Result, error) {
-	params := &mcp.CallToolParams{Name: tool, Arguments: args}
-	reply, err := s.callOnce(ctx, params)
-	if errors.Is(err, mcp.ErrSessionMissing) { // the server restarted, and has not run the call
-		reply, err = s.callOnce(ctx, params)
-	}
+	var reply *mcp.CallToolResult
+	unasked, err := s.send(ctx, func(ctx context.Context, l *link, meta mcp.Meta) (err error) {
+		reply, err = callTraced(ctx, l.session, &mcp.CallToolParams{Meta: meta, Name: tool, Arguments: args})
+		if err != nil {
+			return err
+		}
+		reply.StructuredContent, err = l.large.redeem(reply.StructuredContent)
+		return err
+	})
 	if err != nil {
 		return miniclaw.Result{}, err
 	}
-	return resultOf(reply, miniclaw.WantsWhole(ctx))
+
+	if unasked != "" {
+		notice := fmt.Sprintf("[the server asked the user %q, which could not be shown to them]", unasked)
+		reply.Content = append(reply.Content, &mcp.TextContent{Text: notice})
+	}
+	s.prefixURIs(reply.Content...)
+	declaresOutput := miniclaw.CallFrom(ctx).Tool.OutputSchema != nil
+	return resultOf(reply, miniclaw.WantsWhole(ctx), declaresOutput)
 }
 
-func (s *server) callOnce(ctx context.Context, params *mcp.CallToolParams) (*mcp.CallToolResult, error) {
+// send makes a request for the running handler. Unasked is a question of the server's that reached nobody.
+func (s *server) send(ctx context.Context, req request) (unasked string, err error) {
+	unasked, err = s.sendOnce(ctx, req)
+	if errors.Is(err, mcp.ErrSessionMissing) { // the server restarted, and has not run the call
+		return s.sendOnce(ctx, req)
+	}
+	return unasked, err
+}
+
+func (s *server) sendOnce(ctx context.Context, req request) (unasked string, err error) {
 	r, err := s.healthyRun(ctx)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 
-	answered := func() {}
-	if deadline, ok := ctx.Deadline(); ok && r.link.child != nil {
-		answered = r.watchdog.expect(deadline, func() { s.stopIfHung(r) })
-	}
-	reply, err := callTraced(ctx, r.link.session, params)
-	if err != nil && ctx.Err() != nil {
-		return nil, err
-	}
-	answered()
+	call := r.link.calls.begin(ctx, func() (answered func()) {
+		if r.link.child == nil {
+			return func() {}
+		}
+		return r.watchdog.expect(miniclaw.CallFrom(ctx).Deadline(ctx), func() { s.stopIfHung(r) })
+	})
+	err = req(ctx, r.link, call.meta())
+	isAbandoned := err != nil && ctx.Err() != nil
+	unasked = r.link.calls.end(call, isAbandoned)
 
-	if err == nil {
-		return reply, nil
-	}
-	if !r.link.isLost(err) {
-		return nil, fmt.Errorf("server %s: %w", s.name, err)
+	switch {
+	case err == nil || isAbandoned:
+		return unasked, err
+	case errors.Is(err, ErrNeedsLogin):
+		return "", r.link.explain(err)
+	case !r.link.isLost(err):
+		return "", fmt.Errorf("server %s: %w", s.name, err)
 	}
 
 	r.stop()
@@ -55,7 +81,7 @@ func (s *server) callOnce(ctx context.Context, params *mcp.CallToolParams) (*mcp
 	if miniclaw.CallFrom(ctx).Tool.Effect != miniclaw.Read {
 		err = fmt.Errorf("%w, and this one's change may have happened", err)
 	}
-	return nil, err
+	return "", err
 }
 
 // healthyRun is readyRun, but first replaces a run whose server has hung.
@@ -68,11 +94,17 @@ func (s *server) healthyRun(ctx context.Context) (*run, error) {
 	return s.readyRun(ctx)
 }
 
-// resultOf returns a server's reply as our result. Whole says that a program reads it.
-func resultOf(reply *mcp.CallToolResult, whole bool) (miniclaw.Result, error) {
+// resultOf returns a server's reply as our result. Whole says that a program reads it, and
+// declaresOutput that the tool has an output schema, for which clients demand structured content.
+func resultOf(reply *mcp.CallToolResult, whole, declaresOutput bool) (miniclaw.Result, error) {
 	var result miniclaw.Result
 	var texts []string
 	for _, content := range reply.Content {
+		if link, ok := content.(*mcp.ResourceLink); ok {
+			result.Links = append(result.Links, miniclaw.Link{
+				URI: link.URI, Name: link.Name, Description: link.Description, MIMEType: link.MIMEType,
+			})
+		}
 		if image, ok := content.(*mcp.ImageContent); ok {
 			result.Images = append(result.Images, miniclaw.Image{MIMEType: image.MIMEType, Data: image.Data})
 		} else {
@@ -87,7 +119,10 @@ func resultOf(reply *mcp.CallToolResult, whole bool) (miniclaw.Result, error) {
 	if err != nil {
 		return miniclaw.Result{}, err
 	}
-	if result.Images == nil || whole {
+	if structured == nil && declaresOutput && !whole && !reply.IsError {
+		structured, _ = exactjson.Marshal(map[string]string{"text": result.Text}) // strings always encode
+	}
+	if result.Images == nil || whole || declaresOutput {
 		result.Structured = structured
 	} else if result.Text == "" { // a client that is given structured content shows no images
 		result.Text = string(structured)
@@ -126,7 +161,7 @@ func asObject(content any) (json.RawMessage, error) {
 		return nil, nil
 	}
 
-	data, err := json.Marshal(content)
+	data, err := exactjson.Marshal(content)
 	if err != nil || data[0] == '{' {
 		return data, err
 	}

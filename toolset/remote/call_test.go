@@ -13,7 +13,7 @@ func TestContentThatIsLeftOutMakesAPart(t *testing.T) {
 		&mcp.EmbeddedResource{Resource: &mcp.ResourceContents{Blob: []byte{1}}}: true,
 		&mcp.AudioContent{Data: []byte{1}}:                                      true,
 	} {
-		result, err := resultOf(&mcp.CallToolResult{Content: []mcp.Content{content}}, true)
+		result, err := resultOf(&mcp.CallToolResult{Content: []mcp.Content{content}}, true, false)
 		if err != nil || result.Partial != isPart {
 			t.Errorf("%q is partial: %v, %v", result.Text, result.Partial, err)
 		}

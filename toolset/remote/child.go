@@ -31,7 +31,7 @@ type child struct {
 	command  *exec.Cmd
 	process  *process.Process
 	secrets  *miniclaw.Secrets
-	cursors  *cursorWatch
+	preview  func(message []byte) []byte
 	throttle throttle
 
 	stdin   io.WriteCloser
@@ -47,7 +47,7 @@ type child struct {
 	hung      atomic.Bool // it would not notice that its input is closed
 }
 
-func startChild(entry Server, options Options, cursors *cursorWatch) (*child, error) {
+func startChild(entry Server, options Options, preview func([]byte) []byte) (*child, error) {
 	command, err := childCommand(entry, options)
 	if err != nil {
 		return nil, err
@@ -56,7 +56,7 @@ func startChild(entry Server, options Options, cursors *cursorWatch) (*child, er
 	c := &child{
 		command:  command,
 		secrets:  options.Secrets,
-		cursors:  cursors,
+		preview:  preview,
 		throttle: newThrottle(),
 		writing:  make(chan struct{}, 1),
 	}
@@ -83,13 +83,20 @@ func childCommand(entry Server, options Options) (*exec.Cmd, error) {
 	if slices.Contains(filepath.SplitList(parents), options.File.Path) {
 		return nil, errors.New("this config starts miniclaw on itself; give that server another --config")
 	}
-	path, err := process.Find(entry.Command, options.File.Abs)
+	folder, err := entry.folder(options.File)
+	if err != nil {
+		return nil, err
+	}
+	path, err := process.Find(entry.Command, folder.Abs)
 	if err != nil {
 		return nil, err
 	}
 
 	command := exec.Command(path, entry.Args...)
-	command.Dir = filepath.Dir(options.File.Path)
+	command.Dir = filepath.Dir(folder.Path)
+	if _, err := os.Stat(command.Dir); err != nil && entry.Cwd == "" {
+		command.Dir = os.TempDir() // `add` checks a server before the first config is written
+	}
 	command.Env = process.Environ(parentsVar + "=" + parents + string(filepath.ListSeparator) + options.File.Path)
 	for name, value := range entry.Env {
 		command.Env = append(command.Env, name+"="+value)
@@ -128,7 +135,7 @@ func (c *child) SessionID() string { return "" }
 func (c *child) Read(context.Context) (jsonrpc.Message, error) {
 	for c.lines.Scan() {
 		line := textio.TrimLine(c.lines.Bytes())
-		message, err := jsonrpc.DecodeMessage(bytes.Clone(line))
+		message, err := jsonrpc.DecodeMessage(bytes.Clone(c.preview(line)))
 		if err != nil {
 			_, _ = c.said.Write(line)
 			_, _ = c.said.Write([]byte("\n"))
@@ -137,7 +144,6 @@ func (c *child) Read(context.Context) (jsonrpc.Message, error) {
 
 		req, isRequest := message.(*jsonrpc.Request)
 		if !isRequest {
-			c.cursors.see(line)
 			return message, nil
 		}
 		if !isChatter(req) && !c.closing.Load() {
@@ -154,7 +160,7 @@ func (c *child) Read(context.Context) (jsonrpc.Message, error) {
 	return nil, io.EOF
 }
 
-// isChatter reports whether a notice is one that we have no use for.
+// isChatter reports whether a notice is one that the SDK has no use for.
 func isChatter(req *jsonrpc.Request) bool {
 	return req.Method == "notifications/message" || req.Method == "notifications/progress"
 }

@@ -1,88 +1,141 @@
 package remote
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
 	"io"
 	"net/http"
 	"net/url"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // overHTTP leaves redirects to the SDK, which follows none to another origin.
-func overHTTP(entry Server, cursors *cursorWatch) (mcp.Transport, error) {
-	u, err := url.Parse(entry.URL)
+func overHTTP(to target, l *link) (mcp.Transport, error) {
+	u, err := url.Parse(to.entry.URL)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("url must begin with http:// or https://")
 	}
 
-	client := &http.Client{Transport: roundTripper{entry.Headers, cursors}}
-	return &mcp.StreamableClientTransport{Endpoint: entry.URL, HTTPClient: client}, nil
+	client := &http.Client{Transport: roundTripper{to, u, l}}
+	if to.entry.Type == sse {
+		return &mcp.SSEClientTransport{Endpoint: to.entry.URL, HTTPClient: client}, nil
+	}
+	return &mcp.StreamableClientTransport{Endpoint: to.entry.URL, HTTPClient: client}, nil
 }
 
-// A roundTripper adds the entry's headers to each request, and limits each reply,
+func isSSEAddress(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && path.Base(u.Path) == sse
+}
+
+// A roundTripper adds the entry's headers and token to each request, and limits each reply,
 // which the SDK would read to its end.
 type roundTripper struct {
-	headers map[string]string
-	cursors *cursorWatch
+	to      target
+	address *url.URL
+	link    *link
 }
 
 func (t roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
+	if !strings.EqualFold(req.URL.Hostname(), t.address.Hostname()) { // on SSE, the server says where requests go
+		return nil, errors.New("the server sends requests on to another host, which is given no credentials")
+	}
 	req = req.Clone(req.Context())
-	for key, value := range t.headers {
+	for key, value := range t.to.entry.Headers {
 		req.Header.Set(key, value)
 	}
 
-	reply, err := http.DefaultTransport.RoundTrip(req)
+	reply, err := t.send(req)
 	if err != nil {
 		return nil, err
 	}
-	reply.Body = &limitedBody{ReadCloser: reply.Body, cursors: t.cursors}
-	if strings.HasPrefix(reply.Header.Get("Content-Type"), "text/event-stream") {
-		reply.Body = throttledEvents{reply.Body, req.Context(), newThrottle()}
+	body := &previewedBody{Closer: reply.Body, ctx: req.Context(), preview: t.link.preview, throttle: newThrottle()}
+	body.isEvents = strings.HasPrefix(reply.Header.Get("Content-Type"), "text/event-stream")
+	body.parts = bufio.NewScanner(reply.Body)
+	body.parts.Buffer(nil, maxMessageBytes)
+	if !body.isEvents {
+		body.parts.Split(scanWhole)
 	}
+	reply.Body = body
 	return reply, nil
 }
 
-// A limitedBody fails after maxMessageBytes. The SDK opens a long-lived stream
-// of notices again when that happens to it.
-type limitedBody struct {
-	io.ReadCloser
-	total   int
-	cursors *cursorWatch
-	tail    []byte // of what was read before
-}
-
-func (b *limitedBody) Read(p []byte) (int, error) {
-	if b.total > maxMessageBytes {
-		return 0, errTooLong
+// send signs a request in, unless the config does.
+func (t roundTripper) send(req *http.Request) (*http.Response, error) {
+	if t.to.login == nil || req.Header.Get("Authorization") != "" {
+		return http.DefaultTransport.RoundTrip(req)
 	}
 
-	n, err := b.ReadCloser.Read(p)
-	b.total += n
-	b.tail = b.cursors.seePart(b.tail, p[:n])
-	return n, err
+	reply, err := t.to.login.send(req, t.to.entry.URL)
+	if errors.Is(err, ErrNeedsLogin) {
+		t.link.refusal.Store(&err)
+	}
+	return reply, err
 }
 
-// throttledEvents is a stream of server-sent events that is read no faster than its throttle allows.
-type throttledEvents struct {
-	io.ReadCloser
+// A previewedBody gives each message to preview, and fails at one of over maxMessageBytes.
+// If it is a stream of server-sent events, it is read no faster than its throttle allows.
+type previewedBody struct {
+	io.Closer
 	ctx      context.Context
+	preview  func(message []byte) []byte
 	throttle throttle
+
+	isEvents   bool
+	parts      *bufio.Scanner // the lines of events, or else the whole body
+	unread     []byte
+	eventBytes int // so far
 }
 
-func (e throttledEvents) Read(p []byte) (int, error) {
-	n, err := e.ReadCloser.Read(p)
-
-	events := bytes.Count(p[:n], []byte("\n\n")) + bytes.Count(p[:n], []byte("\n\r\n")) // a blank line ends each
-	for range events {
-		if e.ctx.Err() != nil {
-			return n, e.ctx.Err()
+func (b *previewedBody) Read(p []byte) (int, error) {
+	for len(b.unread) == 0 {
+		if err := b.readPart(); err != nil {
+			return 0, err
 		}
-		e.throttle.wait()
 	}
-	return n, err
+	n := copy(p, b.unread)
+	b.unread = b.unread[n:]
+	return n, nil
+}
+
+func (b *previewedBody) readPart() error {
+	isRead := b.parts.Scan()
+	part := b.parts.Bytes()
+	b.eventBytes += len(part)
+	switch err := b.parts.Err(); {
+	case errors.Is(err, bufio.ErrTooLong), b.eventBytes > maxMessageBytes:
+		return errTooLong
+	case err != nil:
+		return err
+	case !isRead:
+		return io.EOF
+	case !b.isEvents:
+		b.unread = b.preview(part)
+		return nil
+	}
+
+	if message, ok := bytes.CutPrefix(part, []byte("data:")); ok {
+		b.unread = slices.Concat([]byte("data:"), b.preview(message), []byte("\n"))
+		return nil
+	}
+	b.unread = slices.Concat(part, []byte("\n"))
+	if len(part) == 0 { // a blank line ends an event
+		b.eventBytes = 0
+		b.throttle.wait()
+	}
+	return b.ctx.Err()
+}
+
+// scanWhole is a [bufio.SplitFunc] that gives all of the input as one token.
+func scanWhole(data []byte, atEOF bool) (advance int, token []byte, err error) {
+	if !atEOF || len(data) == 0 {
+		return 0, nil, nil
+	}
+	return len(data), data, nil
 }

@@ -4,16 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"net/url"
-	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/time/rate"
-
-	"github.com/miniclaw/miniclaw/internal/config"
 )
 
 // maxMessageBytes is the most that is read of one message from a server.
@@ -38,101 +35,135 @@ type link struct {
 	session *mcp.ClientSession
 	child   *child // nil over HTTP
 	cursors cursorWatch
+	calls   openCalls
+	large   sideStore
+	// refusal is the last error that asked for a login.
+	refusal atomic.Pointer[error]
+	stamp   string // of what was started; see [server.stamp]
 }
 
-// expanded returns a copy of the entry with its variables filled in.
-func (s Server) expanded(vars *config.Vars) (Server, error) {
-	var firstErr error
-	expand := func(text string) string {
-		expanded, err := vars.Expand(text)
-		if firstErr == nil {
-			firstErr = err
-		}
-		return expanded
-	}
-
-	s.Command = expand(s.Command)
-	s.URL = expand(s.URL)
-
-	s.Args = slices.Clone(s.Args)
-	for i, arg := range s.Args {
-		s.Args[i] = expand(arg)
-	}
-
-	s.Env = maps.Clone(s.Env)
-	for name, value := range s.Env {
-		s.Env[name] = expand(value)
-	}
-
-	s.Headers = maps.Clone(s.Headers)
-	for name, value := range s.Headers {
-		s.Headers[name] = expand(value)
-		vars.ProtectHeader(name, s.Headers[name])
-	}
-	return s, firstErr
+// A target is a server to connect to.
+type target struct {
+	name    string
+	entry   Server // with its variables filled in
+	options Options
+	login   *login // nil to send no token
+	// changed is signalled, if it has room, whenever the server's lists change.
+	changed chan<- struct{}
 }
 
-// dial connects to a server. It signals toolsChanged, if that has room, whenever
-// the server's tools change.
+// newestRevision stands for the SDK's newest, from which the SDK falls back by itself.
+const newestRevision = ""
+
+// dial connects to a server.
 //
 // The older handshake comes first: old servers may hang or crash on the newer
 // one, whereas a server that has only the newer one says so.
-func dial(ctx context.Context, entry Server, options Options, toolsChanged chan<- struct{}) (*link, error) {
-	client := newClient(options, toolsChanged)
-
-	var failure error
-	for _, revision := range []string{"2025-11-25", ""} { // "" is the SDK's newest
-		l := &link{}
-		transport, err := l.open(entry, options)
-		if err != nil {
-			return nil, err
-		}
-
-		l.session, err = client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: revision})
-		if err == nil {
-			return l, nil
-		}
-		l.abort()
-		failure = l.explain(err)
-
-		_, refused := errors.AsType[*jsonrpc.Error](err)
-		childFailed := l.child != nil && (!refused || l.child.crashed.Load())
-		if childFailed || ctx.Err() != nil {
-			break
-		}
+func dial(ctx context.Context, to target) (*link, error) {
+	l, tryAnother, err := connect(ctx, to, "2025-11-25")
+	if err == nil {
+		return l.upgraded(ctx, to), nil
 	}
-	return nil, failure
+	if !tryAnother {
+		return nil, err
+	}
+
+	l, tryAnother, err = connect(ctx, to, newestRevision)
+	if tryAnother && to.entry.Type == "" && isSSEAddress(to.entry.URL) {
+		to.entry.Type = sse
+		l, _, err = connect(ctx, to, "2025-11-25")
+	}
+	return l, err
 }
 
-func newClient(options Options, toolsChanged chan<- struct{}) *mcp.Client {
-	clientOptions := &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}}
-	if toolsChanged != nil {
-		clientOptions.ToolListChangedHandler = func(context.Context, *mcp.ToolListChangedRequest) {
+// upgraded returns a link in the newest revision, in place of l, if l's server keeps
+// no sessions: in the older revisions, such a server cannot ask the user.
+func (l *link) upgraded(ctx context.Context, to target) *link {
+	const maxWait = 3 * time.Second
+	if l.child != nil || to.entry.Type == sse || l.session.ID() != "" {
+		return l
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, maxWait)
+	defer cancel()
+	newer, _, err := connect(ctx, to, newestRevision)
+	if err != nil {
+		return l
+	}
+	l.close()
+	return newer
+}
+
+// connect makes one handshake. If that fails, tryAnother says whether a different one may succeed.
+func connect(ctx context.Context, to target, revision string) (_ *link, tryAnother bool, err error) {
+	l := &link{}
+	l.calls.server = to.name
+	transport, err := l.open(to)
+	if err != nil {
+		return nil, false, err
+	}
+
+	l.session, err = l.newClient(to).Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: revision})
+	if err == nil {
+		return l, false, nil
+	}
+	l.abort()
+	if refusal := l.refusal.Load(); refusal != nil { // the SDK has gone on to another handshake, and reports that
+		return nil, false, *refusal
+	}
+
+	_, refused := errors.AsType[*jsonrpc.Error](err)
+	childFailed := l.child != nil && (!refused || l.child.crashed.Load())
+	return nil, !childFailed && ctx.Err() == nil, l.explain(err)
+}
+
+func (l *link) newClient(to target) *mcp.Client {
+	options := &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{
+		Elicitation: &mcp.ElicitationCapabilities{Form: &mcp.FormElicitationCapabilities{}},
+	}}
+	if to.changed != nil {
+		signal := func() {
 			select {
-			case toolsChanged <- struct{}{}:
+			case to.changed <- struct{}{}:
 			default:
 			}
 		}
+		options.ToolListChangedHandler = func(context.Context, *mcp.ToolListChangedRequest) { signal() }
+		options.ResourceListChangedHandler = func(context.Context, *mcp.ResourceListChangedRequest) { signal() }
+		options.PromptListChangedHandler = func(context.Context, *mcp.PromptListChangedRequest) { signal() }
 	}
 
-	us := &mcp.Implementation{Name: options.Name, Version: cmp.Or(options.Version, "dev")}
-	client := mcp.NewClient(us, clientOptions)
+	us := &mcp.Implementation{Name: to.options.Name, Version: cmp.Or(to.options.Version, "dev")}
+	client := mcp.NewClient(us, options)
 	client.AddSendingMiddleware(sendEmptyCursor)
+	client.AddReceivingMiddleware(l.calls.answerQuestions)
 	return client
 }
 
 // open returns the transport to the server, after starting it if it is a program.
-func (l *link) open(entry Server, options Options) (mcp.Transport, error) {
-	if entry.URL != "" {
-		return overHTTP(entry, &l.cursors)
+func (l *link) open(to target) (mcp.Transport, error) {
+	if to.entry.URL != "" {
+		return overHTTP(to, l)
 	}
 
-	child, err := startChild(entry, options, &l.cursors)
+	child, err := startChild(to.entry, to.options, l.preview)
 	if err != nil {
 		return nil, err
 	}
 	l.child = child
 	return child, nil
+}
+
+// preview sees each message of the server before the SDK does, and returns what the SDK is to get.
+func (l *link) preview(message []byte) []byte {
+	l.cursors.see(message)
+	l.calls.seeProgress(message)
+	return l.large.setAside(message)
+}
+
+// capabilities is never nil.
+func (l *link) capabilities() *mcp.ServerCapabilities {
+	return cmp.Or(l.session.InitializeResult().Capabilities, &mcp.ServerCapabilities{})
 }
 
 func (l *link) close() {

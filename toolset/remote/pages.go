@@ -2,13 +2,11 @@ package remote
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"sync"
 	"sync/atomic"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
@@ -31,7 +29,7 @@ func (l *link) listTools(ctx context.Context) ([]*mcp.Tool, error) {
 	cursor := ""
 	for barren := 0; barren < maxBarrenPages; {
 		page, err := l.listPage(ctx, cursor)
-		if _, refused := errors.AsType[*jsonrpc.Error](err); refused && followed[cursor] {
+		if err != nil && !l.isLost(err) && (followed[cursor] || l.hasOnlyResourcesOrPrompts()) {
 			return tools, nil
 		}
 		if err != nil {
@@ -62,6 +60,11 @@ func (l *link) listTools(ctx context.Context) ([]*mcp.Tool, error) {
 	return tools, nil
 }
 
+func (l *link) hasOnlyResourcesOrPrompts() bool {
+	has := l.capabilities()
+	return has.Tools == nil && (has.Resources != nil || has.Prompts != nil)
+}
+
 // The SDK can neither tell an empty cursor from none, nor send one. The rest of
 // this file does both, and has the SDK carry emptyCursor in its place.
 const emptyCursor = "\x00empty"
@@ -88,18 +91,6 @@ func (w *cursorWatch) see(data []byte) {
 	if w.listing.Load() && emptyCursorJSON().Match(data) {
 		w.sawEmpty.Store(true)
 	}
-}
-
-// seePart is see for a message that comes in parts. Tail is what it returned for the part before.
-func (w *cursorWatch) seePart(tail, part []byte) []byte {
-	const maxTail = 64
-	if !w.listing.Load() {
-		return nil
-	}
-
-	data := append(tail, part...)
-	w.see(data)
-	return data[max(0, len(data)-maxTail):]
 }
 
 // emptyCursorParams are those of a listing whose cursor is sent even though it is empty.

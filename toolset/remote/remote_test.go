@@ -33,6 +33,8 @@ func TestMain(m *testing.M) {
 	case "serve":
 		fmt.Println("Listening on stdio…") // as many servers do
 		_ = otherServer().Run(context.Background(), &mcp.StdioTransport{})
+	case "rich":
+		serveRichOnStdio()
 	case "raw":
 		serveRawOnStdio(os.Getenv("GIVEN"))
 	case "die":

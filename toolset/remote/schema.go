@@ -2,14 +2,16 @@ package remote
 
 import (
 	"encoding/json"
+	"reflect"
 	"regexp"
+	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/miniclaw/miniclaw/internal/lib/schema"
 )
 
-// parseSchema reads the input schema of a server's tool, as the SDK has decoded it.
+// parseSchema reads a schema of a server's tool, as the SDK has decoded it.
 func parseSchema(decoded any) (*jsonschema.Schema, error) {
 	if decoded == nil { // the tool has none, and takes any argument
 		return &jsonschema.Schema{}, nil
@@ -58,4 +60,41 @@ func dropForeignPatterns(root *jsonschema.Schema) {
 			s.Pattern = ""
 		}
 	}
+}
+
+// parseOutputSchema returns the shape of a tool's structured results, or nil if it is not to be passed on.
+//
+// Clients refuse a result that does not fit the schema, and the gate may cut or mask one.
+// So the schema keeps its names, types and descriptions, and loses what it demands beyond those.
+func parseOutputSchema(decoded any) *jsonschema.Schema {
+	root, err := parseSchema(decoded)
+	if err != nil || root.Type != "object" {
+		return nil
+	}
+
+	for _, s := range schema.All(root) {
+		// A client that is given structured content shows no images, and with a schema it must be given some.
+		if s.Properties["mimeType"] != nil && s.Properties["data"] != nil {
+			return nil
+		}
+		*s = jsonschema.Schema{
+			Ref: s.Ref, Defs: s.Defs, Definitions: s.Definitions,
+			Title: s.Title, Description: s.Description, Type: s.Type, Types: s.Types, Enum: s.Enum, Const: s.Const,
+			Properties: s.Properties, PropertyOrder: s.PropertyOrder, Items: s.Items,
+			AllOf: s.AllOf, AnyOf: slices.Concat(s.AnyOf, s.OneOf),
+			Extra: s.Extra,
+		}
+		if nullable, _ := s.Extra["nullable"].(bool); nullable && s.Type != "" {
+			s.Type, s.Types = "", []string{s.Type, "null"}
+		}
+		s.Extra = nil
+		if reflect.ValueOf(*s).IsZero() { // it would be written as true, which some clients refuse
+			s.Description = "Any JSON value"
+		}
+	}
+
+	if _, err := root.Resolve(nil); err != nil { // a client would refuse the whole list
+		return nil
+	}
+	return root
 }

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/lib/pattern"
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 )
 
@@ -18,14 +20,35 @@ const (
 
 // A server is one entry, through all its restarts.
 type server struct {
-	name    string
+	key     string // in the config
+	name    string // in its tools' names
 	entry   Server
 	options Options
 	setCtx  context.Context // ends when the Set is closed
 	source  *miniclaw.Source
+	login   *login
+
+	recalled sync.Once
+	offering sync.Mutex // orders the changes of offered
+	offered  atomic.Pointer[memory]
 
 	mu      sync.Mutex
 	current *run
+}
+
+// newServer checks an entry, and starts nothing. The server ends with ctx.
+func newServer(ctx context.Context, key string, entry Server, options Options) (*server, error) {
+	name := Name(key)
+	if err := entry.check(name, options.Name); err != nil {
+		return nil, err
+	}
+
+	s := &server{key: key, name: name, entry: entry, options: options, setCtx: ctx}
+	s.login = &login{server: name, options: options}
+	s.source = miniclaw.NewSource(pattern.ServerPrefix(name), Category, s.load)
+	s.source.Refresh = s.refresh
+	entry.Apply(s.source, name)
+	return s, nil
 }
 
 // A run is one connection, from its start to its end.
@@ -52,7 +75,8 @@ func (r *run) isOver() bool {
 	}
 
 	if r.err != nil {
-		return time.Since(r.readyAt) > restartPause
+		// Finding out whether someone has signed in since costs one request.
+		return errors.Is(r.err, ErrNeedsLogin) || time.Since(r.readyAt) > restartPause
 	}
 	return r.ctx.Err() != nil
 }
@@ -92,12 +116,15 @@ func (s *server) serve(r, previous *run) {
 		<-previous.ended
 	}
 
-	toolsChanged := make(chan struct{}, 1) // a burst of notices leads to one listing
-	link, err := s.start(r.ctx, toolsChanged)
+	changed := make(chan struct{}, 1) // a burst of notices leads to one listing
+	link, err := s.start(r.ctx, changed)
 	r.link = link
 	r.readyAt = time.Now()
 	if err != nil {
-		r.err = s.options.File.Locate(yamlfile.At(err, "servers", s.name))
+		r.err = err
+		if !errors.Is(err, ErrNeedsLogin) { // which is no fault of the entry
+			r.err = s.options.File.Locate(yamlfile.At(err, "servers", s.key))
+		}
 		close(r.ready)
 		return
 	}
@@ -107,25 +134,27 @@ func (s *server) serve(r, previous *run) {
 		_ = link.session.Wait() // the next call says what happened
 		r.stop()
 	}()
-	s.followChanges(r.ctx, link, toolsChanged)
+	s.followChanges(r.ctx, link, changed)
 	link.close()
 }
 
-// start connects and registers the tools. It signals toolsChanged when the server says so.
-func (s *server) start(ctx context.Context, toolsChanged chan<- struct{}) (*link, error) {
-	entry, err := s.entry.expanded(s.options.Vars)
+// start connects and registers the tools. It signals changed when the server says that its lists have.
+func (s *server) start(ctx context.Context, changed chan<- struct{}) (*link, error) {
+	entry, err := s.entry.expanded(s.options)
 	if err != nil {
 		return nil, err
 	}
+	stamp := s.stamp(entry) // first, so that an upgrade during the start is seen at the next
 
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	link, err := dial(ctx, entry, s.options, toolsChanged)
+	link, err := dial(ctx, target{s.name, entry, s.options, s.login, changed})
 	if err != nil {
 		return nil, explainSlowStart(err)
 	}
 
-	if err := s.registerTools(ctx, link); err != nil {
+	link.stamp = stamp
+	if err := s.learn(ctx, link); err != nil {
 		link.abort()
 		return nil, explainSlowStart(link.explain(err))
 	}
@@ -140,22 +169,38 @@ func explainSlowStart(err error) error {
 }
 
 // followChanges registers the tools again after each change, until ctx ends.
-func (s *server) followChanges(ctx context.Context, link *link, toolsChanged <-chan struct{}) {
+func (s *server) followChanges(ctx context.Context, link *link, changed <-chan struct{}) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-toolsChanged:
+		case <-changed:
 			listCtx, cancel := context.WithTimeout(ctx, startTimeout)
-			_ = s.registerTools(listCtx, link) // if it fails, the old list stands
+			_ = s.learn(listCtx, link) // if it fails, the old list stands
 			cancel()
 		}
 	}
 }
 
-// load starts the server, and waits for its tools as long as a call may take. A
-// slower server goes on starting.
+// load offers the tools that are remembered or else, after starting the server, its present ones.
 func (s *server) load(ctx context.Context) error {
+	if s.entry.IsDisabled() {
+		return s.source.Set()
+	}
+
+	s.recalled.Do(s.recall)
+	if s.offered.Load() != nil {
+		return nil
+	}
+	return s.refresh(ctx)
+}
+
+// refresh starts the server unless it runs, and waits for its tools as long as a call
+// may take. A slower server goes on starting.
+func (s *server) refresh(ctx context.Context) error {
+	if s.entry.IsDisabled() {
+		return s.options.File.Locate(yamlfile.At(errors.New("it is disabled"), "servers", s.key))
+	}
 	ctx, cancel := context.WithTimeout(ctx, s.entry.timeout())
 	defer cancel()
 
@@ -171,5 +216,17 @@ func (s *server) waitForEnd() {
 
 	if last != nil {
 		<-last.ended
+	}
+}
+
+// endRun ends the current run, so that the next call connects anew at once.
+func (s *server) endRun() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+
+	if s.current != nil {
+		s.current.stop()
+		<-s.current.ended
+		s.current = nil
 	}
 }

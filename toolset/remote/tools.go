@@ -1,11 +1,11 @@
 package remote
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"log/slog"
-	"path"
 	"slices"
 	"strings"
 
@@ -16,29 +16,87 @@ import (
 	"github.com/miniclaw/miniclaw/toolset/internal/toolname"
 )
 
-// registerTools offers the server's tools, in place of its earlier ones.
-func (s *server) registerTools(ctx context.Context, link *link) error {
+// learn asks the server what it has, offers that in place of what it had, and remembers it.
+func (s *server) learn(ctx context.Context, link *link) error {
 	listed, err := link.listTools(ctx)
 	if err != nil {
 		return err
 	}
 
-	var tools []miniclaw.Tool
-	var names []string
-	for _, theirs := range listed {
+	usable := slices.DeleteFunc(listed, func(theirs *mcp.Tool) bool {
 		if !isForModels(theirs) {
-			continue
+			return true
 		}
-		isTaken := func(name string) bool { return slices.Contains(names, name) }
-		tool, err := s.newTool(theirs, toolname.For(pattern.ServerPrefix(s.name), theirs.Name, theirs.Name, isTaken))
+		tool, err := s.newTool(theirs)
+		if err == nil {
+			err = tool.Validate() // so that one faulty tool does not cost the others
+		}
 		if err != nil {
 			slog.Warn("a tool is left out", "server", s.name, "tool", theirs.Name, "cause", err)
+		}
+		return err != nil
+	})
+	m, err := newMemory(link, usable, s.listExtras(ctx, link))
+	if err != nil {
+		return err
+	}
+
+	s.recalled.Do(s.recall)
+	isNew, err := s.offer(m)
+	if isNew {
+		s.remember(m)
+	}
+	return err
+}
+
+// offer makes the source's tools those of m, unless they are. None of them is built until it is needed.
+//
+// Memory gives only a tool's own name. Its name here and its effect follow from that and the config.
+func (s *server) offer(m *memory) (isNew bool, err error) {
+	s.offering.Lock()
+	defer s.offering.Unlock()
+	if old := s.offered.Load(); old != nil && bytes.Equal(old.data, m.data) {
+		return false, nil
+	}
+
+	tools := s.toolsForExtras(m)
+	for i, name := range s.namesHere(m) {
+		if !s.entry.includes(m.Tools[i]) {
 			continue
 		}
+		tool := miniclaw.NewLazyTool(name, func(string) (miniclaw.Tool, error) {
+			theirs, err := m.tool(i)
+			if err != nil {
+				return miniclaw.Tool{}, err
+			}
+			return s.newTool(theirs)
+		})
+		tool.Category = Category
+		if s.entry.reads(m.Tools[i]) {
+			tool.Effect = miniclaw.Read
+		}
 		tools = append(tools, tool)
-		names = append(names, tool.Name)
 	}
-	return s.source.Set(tools...)
+
+	s.offered.Store(m) // first, since whoever hears of the change reads it
+	return true, s.source.Set(tools...)
+}
+
+// namesHere returns our name for each of m's tools.
+func (s *server) namesHere(m *memory) []string {
+	names := make([]string, len(m.Tools))
+	taken := map[string]bool{pattern.ResourceTool(s.name): true, pattern.PromptTool(s.name): true}
+	for i, theirs := range m.Tools {
+		names[i] = toolname.For(s.source.Prefix(), theirs, theirs, func(name string) bool { return taken[name] })
+		taken[names[i]] = true
+	}
+	return names
+}
+
+// tools returns the server's own tools that are on offer.
+func (s *server) tools(ctx context.Context) []miniclaw.Tool {
+	tools, _ := s.source.Load(ctx) // its callers have started the server
+	return slices.DeleteFunc(tools, func(tool miniclaw.Tool) bool { return tool.Unlisted })
 }
 
 // isForModels is false for a tool that MCP Apps keeps for the server's own user
@@ -54,8 +112,8 @@ func isForModels(tool *mcp.Tool) bool {
 	return true
 }
 
-// newTool returns their tool as one of ours.
-func (s *server) newTool(theirs *mcp.Tool, name string) (miniclaw.Tool, error) {
+// newTool returns their tool as one of ours, but for its name, category and effect.
+func (s *server) newTool(theirs *mcp.Tool) (miniclaw.Tool, error) {
 	input, err := parseSchema(theirs.InputSchema)
 	if err != nil {
 		return miniclaw.Tool{}, err
@@ -64,18 +122,14 @@ func (s *server) newTool(theirs *mcp.Tool, name string) (miniclaw.Tool, error) {
 		return s.call(ctx, theirs.Name, args)
 	}
 
-	tool := miniclaw.NewRawTool(name, theirs.Description, input, handler)
+	mask := s.options.Secrets.MaskResult
+	tool := miniclaw.NewRawTool(s.source.Prefix(), mask(theirs.Description), input, handler)
 	dropForeignPatterns(tool.InputSchema)
-	tool.Title = theirs.Title
-	tool.Category = Category
+	tool.Title = mask(theirs.Title)
+	tool.OutputSchema = parseOutputSchema(theirs.OutputSchema)
 	tool.Timeout = s.entry.Timeout
-	for _, glob := range s.entry.Read {
-		if matched, _ := path.Match(glob, theirs.Name); matched { // New has checked the glob
-			tool.Effect = miniclaw.Read
-		}
-	}
-
-	return tool, tool.Validate() // so that one faulty tool does not cost the others
+	tool.AsksUser = true
+	return tool, nil
 }
 
 // CheckPattern refuses a selection pattern that spells a tool as its server does,

@@ -1,4 +1,4 @@
-// Package desktop shows a notification on this machine's screen. Begin with [Notify].
+// Package desktop shows things on this machine's screen. Begin with [Notify] or [Browse].
 package desktop
 
 import (
@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"strings"
 	"time"
 )
 
@@ -53,4 +54,25 @@ func notifier(ctx context.Context, title, text string) *exec.Cmd {
 		return command
 	}
 	return exec.CommandContext(ctx, "notify-send", "--", title, html.EscapeString(text)) // the body is markup
+}
+
+// Browse opens a web address in the program that BROWSER names, or else in the usual browser. It does not wait.
+func Browse(address string) error {
+	argv := strings.Fields(os.Getenv("BROWSER"))
+	switch {
+	case len(argv) > 0:
+	case runtime.GOOS == "darwin":
+		argv = []string{"open"}
+	case runtime.GOOS == "windows":
+		argv = []string{"rundll32", "url.dll,FileProtocolHandler"}
+	default:
+		argv = []string{"xdg-open"}
+	}
+
+	command := exec.Command(argv[0], append(argv[1:], address)...)
+	if err := command.Start(); err != nil {
+		return err
+	}
+	go func() { _ = command.Wait() }() // the caller has shown the address too
+	return nil
 }

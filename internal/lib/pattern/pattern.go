@@ -26,6 +26,16 @@ const (
 // ServerPrefix returns what the name of each of a server's tools begins with.
 func ServerPrefix(server string) string { return serverMark + server + separator }
 
+// ResourceTool returns the name of the tool through which a server's resources are read. Its
+// third _ keeps it apart from the server's own tools, and from globs such as read_*.
+func ResourceTool(server string) string { return ServerPrefix(server) + "_resource" }
+
+// PromptTool is [ResourceTool] for a server's prompts.
+func PromptTool(server string) string { return ServerPrefix(server) + "_prompt" }
+
+// URIPrefix returns what stands before the URI of each of a server's resources.
+func URIPrefix(server string) string { return "mcp:" + server + ":" }
+
 // Server returns the server that a tool's name or a pattern points to.
 func Server(name string) (server string, ok bool) {
 	rest, ok := strings.CutPrefix(name, serverMark)

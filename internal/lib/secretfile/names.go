@@ -94,7 +94,7 @@ func secretInFolder(dir, name string) bool {
 func secretInHome(inside string) bool {
 	first, _, _ := strings.Cut(inside, "/")
 	switch first {
-	case "token", "backups", "snapshots", "passes":
+	case "token", "backups", "snapshots", "passes", "logins", "cache":
 		return true
 	}
 	return strings.HasPrefix(first, "miniclaw.db") || strings.HasPrefix(first, "secrets.json")

@@ -24,6 +24,7 @@ type decoder struct {
 	file          *document
 	anchors       map[string]ast.Node
 	fields        map[reflect.Type]map[string]reflect.StructField
+	spelledAs     map[uintptr]string // the key that gave each map with an also tag, by its address
 	values, depth int
 }
 
@@ -131,6 +132,9 @@ func (d *decoder) decodeEntry(key string, entry *ast.MappingValueNode, into refl
 		return d.errorf(entry.Key, "unknown key %q%s", key, suggest.Hint(key, slices.Sorted(maps.Keys(d.fields[t]))))
 	}
 	target := into.FieldByIndex(field.Index)
+	if field.Tag.Get("also") != "" {
+		return d.decodePasted(key, entry, field, target)
+	}
 	target.SetZero() // a key replaces what << merged in
 	if err := d.decode(entry.Value, target, key); err != nil {
 		return err
@@ -250,6 +254,9 @@ func fieldsOf(t reflect.Type) map[string]reflect.StructField {
 			}
 		case name != "" && name != "-":
 			fields[name] = field
+			for other := range strings.FieldsSeq(field.Tag.Get("also")) {
+				fields[other] = field
+			}
 		}
 	}
 	return fields

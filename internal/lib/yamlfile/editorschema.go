@@ -32,8 +32,11 @@ func describe(t reflect.Type) keywords {
 	case reflect.Struct:
 		properties := keywords{}
 		for name, field := range fieldsOf(t) {
-			property := describe(field.Type)
-			if text := field.Tag.Get("description"); text != "" {
+			property := keywords{} // another program's key is allowed, and not explained
+			if name == ownKey(field) {
+				property = describe(field.Type)
+			}
+			if text := field.Tag.Get("description"); text != "" && name == ownKey(field) {
 				property["description"] = text
 			}
 			if choices := field.Tag.Get("enum"); choices != "" {

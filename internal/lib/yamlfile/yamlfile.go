@@ -24,7 +24,8 @@ import (
 	"github.com/miniclaw/miniclaw/internal/lib/textio"
 )
 
-const maxFileBytes = 4 << 20
+// MaxFileBytes is the largest config that is read.
+const MaxFileBytes = 4 << 20
 
 // A File is a config file that has been read. With only Path set, it is empty.
 type File struct {
@@ -34,6 +35,8 @@ type File struct {
 	// reparsed gives the syntax again, for the place of a later error. It is not
 	// kept, since it is a hundred times the size of the text.
 	reparsed func() *document
+	// ownKeys has our key for each other spelling that the file uses.
+	ownKeys map[string]string
 }
 
 // A document is a file with its syntax.
@@ -45,13 +48,14 @@ type document struct {
 
 // Load reads the file at path into settings, a pointer to a struct with yaml tags.
 // Its fields are scalars, durations, structs, slices, maps and [Value]. A string
-// field with an enum tag takes those words in any case.
+// field with an enum tag takes those words in any case. An also tag lists other
+// programs' keys for a field; see spellings.go.
 func Load(path string, settings any) (*File, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
-	text, err := textio.ReadFile(path, maxFileBytes)
+	text, err := textio.ReadFile(path, MaxFileBytes)
 	if err != nil {
 		return &File{Path: path}, err
 	}
@@ -60,7 +64,7 @@ func Load(path string, settings any) (*File, error) {
 
 // Parse is [Load] for the text of a file that has been read.
 func Parse(path, text string, settings any) (*File, error) {
-	f := &File{Path: path, Text: strings.ReplaceAll(text, "\r\n", "\n")}
+	f := &File{Path: path, Text: strings.ReplaceAll(text, "\r\n", "\n"), ownKeys: map[string]string{}}
 	f.reparsed = sync.OnceValue(func() *document {
 		doc, _ := f.parse() // any error has been returned below
 		return doc
@@ -69,7 +73,12 @@ func Parse(path, text string, settings any) (*File, error) {
 	if err != nil || doc.root == nil {
 		return f, err
 	}
-	d := &decoder{file: doc, anchors: map[string]ast.Node{}, fields: map[reflect.Type]map[string]reflect.StructField{}}
+	d := &decoder{
+		file:      doc,
+		anchors:   map[string]ast.Node{},
+		fields:    map[reflect.Type]map[string]reflect.StructField{},
+		spelledAs: map[uintptr]string{},
+	}
 	return f, d.decode(doc.root, reflect.ValueOf(settings).Elem(), "the config")
 }
 
@@ -144,23 +153,35 @@ func (f *File) Locate(err error) error {
 		return err
 	}
 	doc := f.reparsed()
-	node, place := doc.root, doc.root.GetToken()
-	for _, key := range marked.keys {
-		switch parent := bare(node).(type) {
-		case *ast.MappingNode:
-			for _, entry := range parent.Values {
-				if entry.Key.GetToken().Value == key {
-					node, place = entry.Value, entry.Key.GetToken()
-				}
-			}
-		case *ast.SequenceNode:
-			if i, err := strconv.Atoi(key); err == nil && i < len(parent.Values) {
-				node = parent.Values[i]
-				place = parent.Values[i].GetToken()
-			}
+	place, _ := f.follow(doc.root, doc.root.GetToken(), marked.keys)
+	return doc.errorAt(place, err)
+}
+
+// follow returns the place that keys lead to from node, which is at start, and how many of them it found.
+func (f *File) follow(node ast.Node, start *token.Token, keys []string) (place *token.Token, found int) {
+	place = start
+	if len(keys) == 0 {
+		return place, 0
+	}
+	try := func(child ast.Node, at *token.Token) {
+		if inner, more := f.follow(child, at, keys[1:]); 1+more > found {
+			place, found = inner, 1+more
 		}
 	}
-	return doc.errorAt(place, err)
+
+	switch parent := bare(node).(type) {
+	case *ast.MappingNode:
+		for _, entry := range parent.Values {
+			if key := entry.Key.GetToken(); key.Value == keys[0] || f.ownKeys[key.Value] == keys[0] {
+				try(entry.Value, key)
+			}
+		}
+	case *ast.SequenceNode:
+		if i, err := strconv.Atoi(keys[0]); err == nil && i < len(parent.Values) {
+			try(parent.Values[i], parent.Values[i].GetToken())
+		}
+	}
+	return place, found
 }
 
 // syntaxError adds the likely cure to an error of the parser.
