@@ -30,6 +30,7 @@ func suites() []suite {
 		{"declared", installDatabases, measureDeclared},
 		{"explore", installExplorers, measureExplore},
 		{"apis", installDescriptions, measureAPIs},
+		{"servers", func() {}, measureServers},
 		{"search", func() {}, measureSearch},
 		{"chat", installAgents, measureChat},
 		{"http", installServers, measureHTTP},

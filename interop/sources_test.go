@@ -68,11 +68,8 @@ func TestAClientExploresChinook(t *testing.T) {
 			m := newMachine(t)
 			address, db := storetest.Source(t, kind)
 			loadChinook(t, kind, db)
-			m.write(".miniclaw/miniclaw.yaml",
-				fmt.Sprintf("sources: {shop: {url: %q, explore: true, hide: [customer.email, '*.phone']}}", address))
-			if kind != "sqlite" {
-				m.run(nil, "miniclaw", "grants", "shop", "--apply")
-			}
+			added := m.run(nil, "miniclaw", "add", "shop", address, "--hide", "customer.email,*.phone", "--grants")
+			wantAll(t, added, "11 tables", "Try: miniclaw call shop_schema")
 
 			output := m.run(nil, "node", script("calls.mjs"), `[
 				["shop_schema", {}],
@@ -142,10 +139,10 @@ ENABLED = false
 func TestAClientUsesGitea(t *testing.T) {
 	address, token := startGitea(t)
 	m := newMachine(t)
-	m.write(".miniclaw/secrets.json", fmt.Sprintf(`{"GITEA_TOKEN":%q}`, token))
-	m.write(".miniclaw/miniclaw.yaml", fmt.Sprintf(
-		`apis: {gitea: {openapi: %s/swagger.v1.json, headers: {Authorization: "token ${GITEA_TOKEN}"}}}`, address))
-	wantAll(t, m.run(nil, "miniclaw", "doctor"), "467 tools")
+	added := m.run(nil, "miniclaw", "add", "gitea", address+"/swagger.v1.json", "--header", "Authorization: token "+token)
+	wantAll(t, added, "467 tools", "GITEA_TOKEN")
+	_, toTry, _ := strings.Cut(added, "Try: ")
+	m.run(nil, strings.Fields(toTry)...)
 
 	const repo = `"owner": "mei", "repo": "shop"`
 	output := m.run(nil, "node", script("calls.mjs"), strings.ReplaceAll(`[

@@ -1,0 +1,79 @@
+package connect
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/host"
+	"github.com/miniclaw/miniclaw/toolset/remote"
+)
+
+func newKeeper(t *testing.T) keeper {
+	t.Setenv("MINICLAW_HOME", t.TempDir())
+	t.Setenv("MINICLAW_CONFIG", "")
+	s, err := newSession(host.Options{Name: "miniclaw", Secrets: &miniclaw.Secrets{}}, User{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(s.close)
+	return keeper{s, &Connection{Name: "my-crm"}}
+}
+
+func TestCredentialsLeaveAddresses(t *testing.T) {
+	for _, test := range []struct{ given, written, used string }{
+		{"postgres://me:pw@db/shop?sslmode=require", "postgres://me:${MY_CRM_PASSWORD}@db/shop?sslmode=require", ""},
+		{"mysql://me:p%40s%2541@db/shop", "mysql://me:${MY_CRM_PASSWORD}@db/shop", ""},
+		{"mysql://me:p@ss@db/shop", "mysql://me:${MY_CRM_PASSWORD}@db/shop", "mysql://me:p%40ss@db/shop"},
+		{"mysql://me:a/b#c@db/shop", "mysql://me:${MY_CRM_PASSWORD}@db/shop", "mysql://me:a%2Fb%23c@db/shop"},
+		{"postgres://db/shop?user=a@b&password=x%26y", "postgres://db/shop?user=a@b&password=${MY_CRM_PASSWORD}", ""},
+		{"https://h/mcp?tavilyApiKey=abc&v=2", "https://h/mcp?tavilyApiKey=${MY_CRM_TAVILYAPIKEY}&v=2", ""},
+		{"https://h/s/Zm9v1YmFy2YmF6cXV4eDE5/mcp", "https://h/s/${MY_CRM_KEY}/mcp", ""},
+		{"https://h/@scope/openapi-description-v2", "https://h/@scope/openapi-description-v2", ""},
+		{"postgres://me@db/shop", "postgres://me@db/shop", ""},
+	} {
+		k := newKeeper(t)
+		written := k.url(test.given)
+		used, err := k.session.runtime.Config.Vars.Expand(written)
+		if test.used == "" {
+			test.used = test.given
+		}
+		if written != test.written || used != test.used || err != nil {
+			t.Errorf("%s is written %s, and used as %s: %v", test.given, written, used, err)
+		}
+	}
+}
+
+func TestCredentialsLeaveServers(t *testing.T) {
+	t.Setenv("MY_CRM_API_KEY", "another's")
+	k := newKeeper(t)
+	given := remote.Server{
+		Args: []string{
+			"-y", "@scope/server-github@2026.8.31", "--api-key", "hush1", "--token=hush2", "-e", "DB_PASSWORD=hush3",
+			"postgres://me:hush4@db/shop", "--header", "Authorization: Bearer hush5", "--max-tokens", "4096",
+		},
+		Env: map[string]string{
+			"SLACK_TOKEN": "hush6", "HEADERS": `{"Authorization": "Bearer hush7-and-more"}`, "GH": "ghp_hush8a1b2c3d4e5f6g7h8",
+			"LOG_LEVEL": "debug", "USE_TOKEN": "true", "OTHER_TOKEN": "${MINE}",
+		},
+		Headers: map[string]string{"X-Api-Key": "hush9", "Cookie": "id=hush10", "Accept-Language": "zh"},
+	}
+
+	written := k.server(given)
+	text := fmt.Sprint(written)
+	for _, want := range []string{"@2026.8.31 --api-key ${MY_CRM_API_KEY_2}", "4096", ":debug", ":true", ":${MINE}", ":zh"} {
+		if !strings.Contains(text, want) || strings.Contains(text, "hush") {
+			t.Errorf("no %s, or a credential, in %s", want, text)
+		}
+	}
+
+	used := written.Map(func(_, _, text string) string {
+		value, _ := k.session.runtime.Config.Vars.ExpandExcept(text, func(name string) bool { return name == "MINE" })
+		return value
+	})
+	if !slices.Equal(used.Args, given.Args) || fmt.Sprint(used) != fmt.Sprint(given) {
+		t.Errorf("it is used as %v", used)
+	}
+}
