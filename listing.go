@@ -40,12 +40,29 @@ func (r *Registry) groups(caller Caller) []group {
 // far as they fit in [MaxListed]. Sources that do not fit are left out whole, the
 // largest first, unless [Source.Listed] says otherwise. If anything is left out,
 // the list ends with search_tools, call_read_tool and call_tool, which reach it.
-func (r *Registry) List(ctx context.Context, caller Caller) []Tool {
+func (r *Registry) List(ctx context.Context, caller Caller) []Tool { return r.list(ctx, caller, false) }
+
+// ListOutlined is [Registry.List], except that a lazy tool with a [Tool.Outline] is given
+// unloaded. Decoding a hundred schemas only to encode them would double a server's start.
+func (r *Registry) ListOutlined(ctx context.Context, caller Caller) []Tool {
+	return r.list(ctx, caller, true)
+}
+
+func (r *Registry) list(ctx context.Context, caller Caller, takesOutlines bool) []Tool {
 	r.loadSources(ctx, caller, func(source *Source) bool { return !isFalse(source.Listed) })
 
 	groups := r.groups(caller)
 	unlisted := fitListing(groups, caller)
-	tools := wholeTools(groups)
+	var tools []Tool
+	for _, g := range groups {
+		for _, tool := range g.tools {
+			if takesOutlines && tool.Outline != nil {
+				tools = append(tools, *tool)
+			} else {
+				tools = appendWhole(tools, tool)
+			}
+		}
+	}
 	if len(unlisted) > 0 {
 		tools = append(tools, r.doorsFor(caller, unlisted)...)
 	}

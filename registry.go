@@ -163,19 +163,23 @@ func (r *Registry) loadSources(ctx context.Context, caller Caller, isWanted func
 // Loaded is [Registry.All] without loading any source.
 func (r *Registry) Loaded(caller Caller) []Tool { return wholeTools(r.groups(caller)) }
 
-// wholeTools returns the tools of groups, and leaves out any lazy one that fails to load.
 func wholeTools(groups []group) (tools []Tool) {
 	for _, g := range groups {
 		for _, tool := range g.tools {
-			whole, err := tool.whole()
-			if err != nil {
-				slog.Warn("a tool is left out", "cause", err)
-				continue
-			}
-			tools = append(tools, *whole)
+			tools = appendWhole(tools, tool)
 		}
 	}
 	return tools
+}
+
+// appendWhole leaves out a lazy tool that fails to load.
+func appendWhole(tools []Tool, tool *Tool) []Tool {
+	whole, err := tool.whole()
+	if err != nil {
+		slog.Warn("a tool is left out", "cause", err)
+		return tools
+	}
+	return append(tools, *whole)
 }
 
 // Match reports whether the patterns select tool. A pattern is a name, a category,

@@ -69,6 +69,9 @@ type Tool struct {
 	InputSchema  *jsonschema.Schema
 	OutputSchema *jsonschema.Schema // nil if the tool returns text alone
 
+	// Outline, if set on a lazy tool, spares [Registry.ListOutlined] from loading it.
+	Outline func() Outline
+
 	handler Handler
 	checker *schema.Checker
 	err     error // why the tool cannot be added
@@ -197,6 +200,14 @@ func withOriginalNames(handler Handler, originals map[string]string) Handler {
 // Load gives the whole tool, once, when it is first shown, searched or called.
 func NewLazyTool(name string, load func(name string) (Tool, error)) Tool {
 	return Tool{Name: name, lazy: &lazyTool{load: load}}
+}
+
+// An Outline is what a listing shows of a tool beside its name and effect, with the schemas as JSON.
+type Outline struct {
+	Title       string `json:",omitempty"`
+	Description string
+	Input       json.RawMessage
+	Output      json.RawMessage `json:",omitempty"`
 }
 
 type lazyTool struct {

@@ -29,6 +29,19 @@ func Describe(tools []miniclaw.Tool) []*mcp.Tool {
 		if tool.OutputSchema != nil {
 			described[i].OutputSchema = schema.OnePass{Schema: tool.OutputSchema}
 		}
+		if tool.Outline != nil {
+			applyOutline(described[i], tool.Outline())
+		}
 	}
 	return described
+}
+
+func applyOutline(tool *mcp.Tool, outline miniclaw.Outline) {
+	tool.Title = outline.Title
+	tool.Annotations.Title = outline.Title
+	tool.Description = outline.Description
+	tool.InputSchema = outline.Input
+	if outline.Output != nil {
+		tool.OutputSchema = outline.Output
+	}
 }

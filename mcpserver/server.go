@@ -15,6 +15,8 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"slices"
+	"sync/atomic"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -23,6 +25,9 @@ import (
 	"github.com/miniclaw/miniclaw/internal/lib/lease"
 	"github.com/miniclaw/miniclaw/internal/lib/tracing"
 )
+
+// announceDelay makes one notice of many changes, such as those of sources that load side by side.
+const announceDelay = 20 * time.Millisecond
 
 // Options configure a [Server]. The zero value works.
 type Options struct {
@@ -74,9 +79,16 @@ func (s *Server) newOffer(registry *miniclaw.Registry, options Options) *offer {
 	options.Caller.Via = cmp.Or(options.Caller.Via, "stdio")
 	s.addResources(options.Resources)
 	s.addPrompts(options.Prompts)
+
+	var isDue atomic.Bool
 	announce := func() {
-		s.announceTools()
-		s.announceRelayed(options.Relays)
+		if isDue.CompareAndSwap(false, true) {
+			time.AfterFunc(announceDelay, func() {
+				isDue.Store(false)
+				s.announceTools()
+				s.announceRelayed(options.Relays)
+			})
+		}
 	}
 	return &offer{registry, options, registry.OnChange(announce)}
 }
@@ -134,7 +146,7 @@ func (o *offer) complete(ctx context.Context, result mcp.Result) {
 	case *mcp.DiscoverResult:
 		result.Instructions = o.instructions(ctx, caller)
 	case *mcp.ListToolsResult:
-		result.Tools = Describe(o.registry.List(ctx, caller))
+		result.Tools = Describe(o.registry.ListOutlined(ctx, caller))
 	}
 	o.hideForbidden(ctx, caller, result)
 	o.listRelayed(ctx, caller, result)

@@ -156,6 +156,9 @@ func (v *Vars) ProtectHeader(name, value string) {
 
 // protectURL makes secrets of the credentials in text, if it is a URL.
 func (v *Vars) protectURL(text string) {
+	if !strings.ContainsAny(text, "@?") { // it has neither a login nor a query
+		return
+	}
 	v.secrets.Add(urlPassword(text))
 	u, err := url.Parse(text)
 	if err != nil || u.User == nil || !strings.HasPrefix(u.Scheme, "http") {

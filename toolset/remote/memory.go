@@ -13,9 +13,11 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/lib/atomicfile"
 	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
 	"github.com/miniclaw/miniclaw/internal/lib/process"
+	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/mcpserver"
 )
 
@@ -26,7 +28,8 @@ const memoryFormat = 1
 // starts the server, and is judged by the tool as that then describes it.
 //
 // Its file has these fields on the first line, which is all that a start decodes, the
-// resources and prompts on the second, and then a line for each tool.
+// resources and prompts on the second, and then two lines for each tool: its outline here,
+// and what that lacks of the server's own description.
 type memory struct {
 	Stamp        string
 	Instructions string
@@ -38,7 +41,13 @@ type memory struct {
 	lines [][]byte // of data, after the first
 }
 
-func newMemory(link *link, tools []*mcp.Tool, extras mcpserver.Listing) (*memory, error) {
+// A learnedTool is one of a server's tools, as it describes it and as we do.
+type learnedTool struct {
+	theirs *mcp.Tool
+	ours   miniclaw.Outline
+}
+
+func newMemory(link *link, tools []learnedTool, extras mcpserver.Listing) (*memory, error) {
 	first := memory{
 		Stamp:        link.stamp,
 		Instructions: link.session.InitializeResult().Instructions,
@@ -47,8 +56,9 @@ func newMemory(link *link, tools []*mcp.Tool, extras mcpserver.Listing) (*memory
 	}
 	values := []any{&first, extras}
 	for _, tool := range tools {
-		first.Tools = append(first.Tools, tool.Name)
-		values = append(values, tool)
+		first.Tools = append(first.Tools, tool.theirs.Name)
+		rest := mcp.Tool{InputSchema: tool.theirs.InputSchema, Annotations: tool.theirs.Annotations}
+		values = append(values, tool.ours, &rest)
 	}
 
 	var data bytes.Buffer
@@ -67,7 +77,7 @@ func parseMemory(data []byte) (*memory, error) {
 	if err := json.Unmarshal(first, m); err != nil {
 		return nil, err
 	}
-	if len(m.lines) != 1+len(m.Tools) || !bytes.HasSuffix(data, []byte("\n")) {
+	if len(m.lines) != 1+2*len(m.Tools) || !bytes.HasSuffix(data, []byte("\n")) {
 		return nil, errors.New("the remembered tools are cut short")
 	}
 	return m, nil
@@ -76,11 +86,26 @@ func parseMemory(data []byte) (*memory, error) {
 // tool returns the tool whose name is m.Tools[i].
 func (m *memory) tool(i int) (*mcp.Tool, error) {
 	tool := &mcp.Tool{}
-	if err := exactjson.Unmarshal(m.lines[1+i], tool); err != nil {
+	if err := exactjson.Unmarshal(m.lines[2+2*i], tool); err != nil {
 		return nil, err
 	}
-	tool.Name = m.Tools[i] // by which its effect was decided
+
+	outline := m.outline(i)
+	tool.Name = m.Tools[i]
+	tool.Title = outline.Title
+	tool.Description = outline.Description
+	if outline.Output != nil {
+		tool.OutputSchema = outline.Output
+	}
 	return tool, nil
+}
+
+// outline returns that of the tool whose name is m.Tools[i].
+func (m *memory) outline(i int) (outline miniclaw.Outline) {
+	if json.Unmarshal(m.lines[1+2*i], &outline) != nil || outline.Input == nil { // the server's next start mends it
+		return miniclaw.Outline{Input: json.RawMessage(`{"type":"object"}`)}
+	}
+	return outline
 }
 
 // extras returns a new copy of the resources and prompts.
@@ -96,22 +121,32 @@ func (s *server) stamp(entry Server) string {
 	fmt.Fprintf(hash, "%d %q %q %q %q %q %q %q", memoryFormat, s.options.Version,
 		entry.Command, entry.Args, entry.Env, entry.Cwd, entry.URL, entry.Headers)
 
-	if folder, err := entry.folder(s.options.File); err == nil && entry.Command != "" {
-		program, _ := process.Find(entry.Command, folder.Abs) // one that has gone changes the stamp too
-		for _, name := range append([]string{program}, entry.Args...) {
-			path, _ := folder.Abs(name)
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && (name == program || isCode(name)) {
-				fmt.Fprint(hash, " ", info.Size(), " ", info.ModTime().UnixNano())
-			}
+	for _, path := range entry.codeFiles(s.options.File) {
+		if info, err := os.Stat(path); err == nil { // one that has gone changes the stamp too
+			fmt.Fprint(hash, " ", info.Size(), " ", info.ModTime().UnixNano())
 		}
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
-// isCode tells a server's script from its data, such as a database, which changes all the time.
-func isCode(file string) bool {
+// codeFiles returns a server's program, and the arguments that are named as scripts
+// are. Others may be data, such as a database, which changes all the time.
+func (s Server) codeFiles(config *yamlfile.File) []string {
+	folder, err := s.folder(config)
+	if err != nil || s.Command == "" {
+		return nil
+	}
+
+	program, _ := process.Find(s.Command, folder.Abs) // its start says what is wrong
+	files := []string{program}
 	extensions := []string{".js", ".mjs", ".cjs", ".ts", ".py", ".rb", ".php", ".sh", ".ps1", ".jar", ".dll", ".go"}
-	return slices.Contains(extensions, filepath.Ext(file))
+	for _, arg := range s.Args {
+		if slices.Contains(extensions, filepath.Ext(arg)) {
+			path, _ := folder.Abs(arg) // if it is no path, it is no file
+			files = append(files, path)
+		}
+	}
+	return files
 }
 
 // fileName tells a server from one of the same name in another config.

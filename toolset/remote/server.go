@@ -189,7 +189,10 @@ func (s *server) load(ctx context.Context) error {
 	}
 
 	s.recalled.Do(s.recall)
-	if s.offered.Load() != nil {
+	s.offering.Lock() // an offer that has begun has then reached the source
+	isKnown := s.offered.Load() != nil
+	s.offering.Unlock()
+	if isKnown {
 		return nil
 	}
 	return s.refresh(ctx)

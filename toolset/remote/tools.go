@@ -13,6 +13,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/lib/pattern"
+	"github.com/miniclaw/miniclaw/internal/lib/schema"
 	"github.com/miniclaw/miniclaw/toolset/internal/toolname"
 )
 
@@ -23,19 +24,18 @@ func (s *server) learn(ctx context.Context, link *link) error {
 		return err
 	}
 
-	usable := slices.DeleteFunc(listed, func(theirs *mcp.Tool) bool {
+	var usable []learnedTool
+	for _, theirs := range listed {
 		if !isForModels(theirs) {
-			return true
+			continue
 		}
-		tool, err := s.newTool(theirs)
-		if err == nil {
-			err = tool.Validate() // so that one faulty tool does not cost the others
-		}
-		if err != nil {
+		outline, err := s.outlineOf(theirs)
+		if err != nil { // one faulty tool does not cost the others
 			slog.Warn("a tool is left out", "server", s.name, "tool", theirs.Name, "cause", err)
+			continue
 		}
-		return err != nil
-	})
+		usable = append(usable, learnedTool{theirs, outline})
+	}
 	m, err := newMemory(link, usable, s.listExtras(ctx, link))
 	if err != nil {
 		return err
@@ -49,6 +49,24 @@ func (s *server) learn(ctx context.Context, link *link) error {
 	return err
 }
 
+// outlineOf returns how a tool is listed here, or why it cannot be served.
+func (s *server) outlineOf(theirs *mcp.Tool) (miniclaw.Outline, error) {
+	tool, err := s.newTool(theirs)
+	if err == nil {
+		err = tool.Validate()
+	}
+	if err != nil {
+		return miniclaw.Outline{}, err
+	}
+
+	outline := miniclaw.Outline{Title: tool.Title, Description: tool.Description}
+	outline.Input, err = schema.OnePass{Schema: tool.InputSchema}.MarshalJSON()
+	if err == nil && tool.OutputSchema != nil {
+		outline.Output, err = schema.OnePass{Schema: tool.OutputSchema}.MarshalJSON()
+	}
+	return outline, err
+}
+
 // offer makes the source's tools those of m, unless they are. None of them is built until it is needed.
 //
 // Memory gives only a tool's own name. Its name here and its effect follow from that and the config.
@@ -59,7 +77,7 @@ func (s *server) offer(m *memory) (isNew bool, err error) {
 		return false, nil
 	}
 
-	tools := s.toolsForExtras(m)
+	tools := slices.Grow(s.toolsForExtras(m), len(m.Tools))
 	for i, name := range s.namesHere(m) {
 		if !s.entry.includes(m.Tools[i]) {
 			continue
@@ -71,6 +89,7 @@ func (s *server) offer(m *memory) (isNew bool, err error) {
 			}
 			return s.newTool(theirs)
 		})
+		tool.Outline = func() miniclaw.Outline { return m.outline(i) }
 		tool.Category = Category
 		if s.entry.reads(m.Tools[i]) {
 			tool.Effect = miniclaw.Read
