@@ -30,7 +30,8 @@ func measureServers() {
 	for line := range strings.Lines(strings.TrimPrefix(recorded, "servers:\n")) {
 		name, _, _ := strings.Cut(line, ":")
 		inner := configFile("miniclaw.yaml", "servers:\n  s:%s", strings.TrimPrefix(line, name+":"))
-		onStdio += fmt.Sprintf("%s: {command: %q, args: [serve, --tools, mcp, --config, %q]}\n", name, cache("bin", "miniclaw"), inner)
+		onStdio += fmt.Sprintf("%s: {command: %q, args: [serve, --tools, mcp, --config, %q]}\n",
+			name, cache("bin", "miniclaw"), inner)
 	}
 
 	programs := []*program{

@@ -50,7 +50,8 @@ func (p *program) addCommand() *cobra.Command {
 	})
 
 	flags := command.Flags()
-	flags.StringSliceVar(&a.request.Hide, "hide", nil, "keep this `COLUMN` or table of a database from being read (repeats)")
+	flags.StringSliceVar(&a.request.Hide, "hide", nil,
+		"keep this `COLUMN` or table of a database from being read (repeats)")
 	flags.BoolVar(&a.grants, "grants", false, "make a database login for exploring if one is needed, without asking")
 	flags.StringVar(&a.request.BaseURL, "base-url", "", "send an API's requests to this `URL`")
 	flags.StringArrayVar(&a.headers, "header", nil, "send this `'NAME: VALUE'` with each request (repeats)")
@@ -110,7 +111,8 @@ func (a *addition) add(ctx context.Context, args []string, dash int) (err error)
 	case dash < 0 && len(args) == 2:
 		req.Target = args[1]
 	default:
-		return usagef("give a name and a target, as in `%s add shop shop.db`, or a name, -- and a server's command", a.name())
+		return usagef("give a name and a target, as in `%s add shop shop.db`, or a name, -- and a server's command",
+			a.name())
 	}
 	req.Name = args[0]
 
@@ -177,7 +179,7 @@ func (a *addition) moveFrom(ctx context.Context, command *cobra.Command, args []
 		return err
 	}
 	if launch.IsTemporary() {
-		return errors.New("`go run` will delete this copy of the program, which the client has to start; build one that stays")
+		return errors.New("`go run` will delete this copy of the program, which the client starts; build one that stays")
 	}
 	client.Setup = install.Setup{Program: launch.Program, Name: a.name(), Server: launch.Server(false)}
 

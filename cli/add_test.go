@@ -35,7 +35,8 @@ func TestAddADatabase(t *testing.T) {
 				h.expect(0, "Removed shop", "remove", "shop")
 			}
 
-			h.expect(0, "hidden: customer.email(?s).*shop_query +read.*Try: miniclaw call shop_schema", append(add, "--grants")...)
+			h.expect(0, "hidden: customer.email(?s).*shop_query +read.*Try: miniclaw call shop_schema",
+				append(add, "--grants")...)
 			h.expect(0, "^id\n7\n", "call", "shop_query", "sql=SELECT id FROM customer")
 			h.expect(1, "can be read", "call", "shop_query", "sql=SELECT email FROM customer")
 			if strings.Contains(text(t, config), "hush") {

@@ -36,7 +36,8 @@ func (p *program) describeAdded(result connect.Result) string {
 		command += fmt.Sprintf(" --config %q", p.options.Config)
 	}
 	if c := result.Connections[0]; c.NeedsGrants {
-		lines = append(lines, fmt.Sprintf("Next: `%s grants %s --apply` makes a login for exploring only.", command, c.Name))
+		lines = append(lines, fmt.Sprintf("Next: `%s grants %s --apply` makes a login for exploring only.",
+			command, c.Name))
 	}
 	if len(tools) > 0 {
 		lines = append(lines, "Try: "+command+" "+firstTry(tools))
@@ -50,7 +51,8 @@ func (p *program) describeTools(tools []miniclaw.Tool, limit int) (lines []strin
 	var rows [][]string
 	for _, tool := range tools[:min(len(tools), limit)] {
 		summary, _, _ := strings.Cut(terminal.Line(tool.Description), ". ")
-		rows = append(rows, []string{tool.Name, string(tool.Effect), clip.Text(strings.TrimSuffix(summary, "."), maxSummary)})
+		summary = clip.Text(strings.TrimSuffix(summary, "."), maxSummary)
+		rows = append(rows, []string{tool.Name, string(tool.Effect), summary})
 	}
 	if rows == nil {
 		return nil

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -83,8 +84,7 @@ func TestSigningInToAnotherMiniclaw(t *testing.T) {
 	expect(run("call", "mcp__team__list_recent_notes"), "is [secret hidden]")
 	expect(run("call", "read_file", "path="+file, "--root", o.home), "secret")
 
-	// Many processes find the token expired, and one renews it: a second use of the
-	// refresh token would make the server end the login.
+	// Many processes find the token expired, and one renews it.
 	storetest.Exec(t, serverStore, `UPDATE connection_secrets SET expires = 1 WHERE kind <> 'refresh'`)
 	server.awaitRefusal(first.AccessToken)
 	var processes sync.WaitGroup
@@ -92,6 +92,7 @@ func TestSigningInToAnotherMiniclaw(t *testing.T) {
 		processes.Go(func() { expect(run(calculate...), "42") })
 	}
 	processes.Wait()
+	// If the server has given out more than one token, none is left to pass below.
 	storetest.Exec(t, serverStore, `DELETE FROM connection_secrets WHERE kind = 'access'
 		AND (SELECT count(*) FROM connection_secrets WHERE kind = 'access' AND expires > 1) > 1`)
 	renewed := tokens()
@@ -99,6 +100,17 @@ func TestSigningInToAnotherMiniclaw(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(o.home, "secrets.json")); err == nil || renewed.RefreshToken == first.RefreshToken {
 		t.Error("the token was not renewed, or secrets.json was written")
 	}
+
+	// A token that is about to expire is renewed before it is refused.
+	due := regexp.MustCompile(`"RenewAt":"\d+`).ReplaceAllString(text(t, file), `"RenewAt":"2000`)
+	if err := os.WriteFile(file, []byte(due), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	expect(run(calculate...), "42")
+	if tokens() == renewed {
+		t.Error("a token that was due was not renewed")
+	}
+	renewed = tokens()
 
 	server.send("", "/oauth/revoke", "token="+renewed.RefreshToken)
 	server.awaitRefusal(renewed.AccessToken)

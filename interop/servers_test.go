@@ -61,7 +61,8 @@ func TestClaudeCodeUsesTheServersThatItHad(t *testing.T) {
 	m.run(nil, "claude", "mcp", "add", "files", "--", "mcp-server-filesystem", ".")
 	m.run(nil, "miniclaw", "add", "--from", "claude-code", "--project")
 	wantAll(t, m.run(nil, "miniclaw", "call", "mcp__files__list_allowed_directories"), m.project)
-	if settings, _ := os.ReadFile(filepath.Join(m.home, ".claude.json")); strings.Contains(string(settings), "server-filesystem") {
+	settings, _ := os.ReadFile(filepath.Join(m.home, ".claude.json"))
+	if strings.Contains(string(settings), "server-filesystem") {
 		t.Error("the client still has the server")
 	}
 }

@@ -92,7 +92,9 @@ func (s *Server) callTool(ctx context.Context, c client, p *params) (*callResult
 }
 
 // callApproved makes a call, and has it approved if it must be.
-func (s *Server) callApproved(ctx context.Context, c client, p *params, req miniclaw.Request) (*callResult, *jsonrpc.Error) {
+func (s *Server) callApproved(
+	ctx context.Context, c client, p *params, req miniclaw.Request,
+) (*callResult, *jsonrpc.Error) {
 	// The state needs no signature: it is a random id that the gate accepts
 	// only for this caller, tool and arguments, and only once.
 	response, asked := p.InputResponses[approvalKey]
@@ -169,7 +171,8 @@ func resultOf(result miniclaw.Result) *callResult {
 		out.Content = append(out.Content, imageContent{"image", image.MIMEType, image.Data})
 	}
 	for _, link := range result.Links {
-		out.Content = append(out.Content, linkContent{"resource_link", link.URI, link.Name, link.Description, link.MIMEType})
+		out.Content = append(out.Content,
+			linkContent{"resource_link", link.URI, link.Name, link.Description, link.MIMEType})
 	}
 	return out
 }

@@ -97,7 +97,9 @@ func (c client) owner() string {
 }
 
 // startPausable begins a call that can outlast its request.
-func (s *Server) startPausable(ctx context.Context, c client, p *params, req miniclaw.Request) (*callResult, *jsonrpc.Error) {
+func (s *Server) startPausable(
+	ctx context.Context, c client, p *params, req miniclaw.Request,
+) (*callResult, *jsonrpc.Error) {
 	callCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	call := &pausableCall{
 		owner:     c.owner(),
@@ -126,7 +128,9 @@ func (s *Server) startPausable(ctx context.Context, c client, p *params, req min
 }
 
 // pause ends the waiting request with a form, and returns the reply that a later one brings.
-func (s *Server) pause(ctx context.Context, c client, p *params, call *pausableCall, form miniclaw.Form) miniclaw.FormReply {
+func (s *Server) pause(
+	ctx context.Context, c client, p *params, call *pausableCall, form miniclaw.Form,
+) miniclaw.FormReply {
 	paused := &pausedCall{call, make(chan miniclaw.FormReply, 1)}
 	state := s.paused.add(paused)
 	if state == "" {

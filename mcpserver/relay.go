@@ -57,7 +57,9 @@ func (o *offer) usableRelays(ctx context.Context, caller miniclaw.Caller) []Rela
 }
 
 // listings returns, by server, those of the relays whose toolOf caller may use.
-func (o *offer) listings(ctx context.Context, caller miniclaw.Caller, toolOf func(string) string) iter.Seq2[string, Listing] {
+func (o *offer) listings(
+	ctx context.Context, caller miniclaw.Caller, toolOf func(string) string,
+) iter.Seq2[string, Listing] {
 	return func(yield func(string, Listing) bool) {
 		for _, relay := range o.usableRelays(ctx, caller) {
 			server := relay.Source().Name

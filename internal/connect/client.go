@@ -44,8 +44,9 @@ func readClient(client Client, include []string) (*clientSettings, error) {
 	from := &clientSettings{client: client, permissions: client.Machine.Permissions(client.Client, dir)}
 	for _, entry := range entries {
 		name := entry.Name()
+		matches := func(p string) bool { return p == name || pattern.MatchGlob(p, name) }
 		switch {
-		case include != nil && !pattern.Select(include, func(p string) bool { return p == name || pattern.MatchGlob(p, name) }):
+		case include != nil && !pattern.Select(include, matches):
 		case from.isOff(entry):
 			from.off = append(from.off, name)
 		default:
@@ -141,7 +142,8 @@ func (c *clientSettings) withPlaces(server remote.Server) (_ remote.Server, err 
 		return strings.ReplaceAll(text, workspace, project)
 	})
 
-	if server.Command == "" || filepath.IsAbs(server.Cwd) || strings.HasPrefix(server.Cwd, "$") || strings.HasPrefix(server.Cwd, "~") {
+	hasOwnFolder := filepath.IsAbs(server.Cwd) || strings.IndexAny(server.Cwd, "$~") == 0
+	if server.Command == "" || hasOwnFolder {
 		return server, err
 	}
 	if project != "" {

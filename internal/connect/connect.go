@@ -105,7 +105,8 @@ func newSession(options host.Options, user User) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &session{runtime: runtime, file: &yamlfile.File{Path: config.path}, user: user, secrets: map[string]string{}}, nil
+	file := &yamlfile.File{Path: config.path}
+	return &session{runtime: runtime, file: file, user: user, secrets: map[string]string{}}, nil
 }
 
 func (s *session) close() {

@@ -62,7 +62,7 @@ func isCredential(name, value string) bool {
 	isPath := filepath.IsAbs(value) || strings.HasPrefix(value, "~/") || strings.HasPrefix(value, "./")
 	if secretname.States(name) {
 		_, err := os.Stat(value)
-		return !isSetting && !(isPath && err == nil)
+		return !isSetting && (!isPath || err != nil)
 	}
 	mayBe := secretname.Suggests(name) && len(value) >= minLength && !isPath && !strings.Contains(value, "://")
 	holdsOne := regexp.MustCompile(`(?i)\bbearer\s+\S{8}|(password|pwd|secret|token|api_?key)"?\s*[=:]`).MatchString(value)

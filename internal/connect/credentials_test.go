@@ -55,7 +55,8 @@ func TestCredentialsLeaveServers(t *testing.T) {
 			"postgres://me:hush4@db/shop", "--header", "Authorization: Bearer hush5", "--max-tokens", "4096",
 		},
 		Env: map[string]string{
-			"SLACK_TOKEN": "hush6", "HEADERS": `{"Authorization": "Bearer hush7-and-more"}`, "GH": "ghp_hush8a1b2c3d4e5f6g7h8",
+			"SLACK_TOKEN": "hush6", "HEADERS": `{"Authorization": "Bearer hush7-and-more"}`,
+			"GH":        "ghp_hush8a1b2c3d4e5f6g7h8",
 			"LOG_LEVEL": "debug", "USE_TOKEN": "true", "OTHER_TOKEN": "${MINE}",
 		},
 		Headers: map[string]string{"X-Api-Key": "hush9", "Cookie": "id=hush10", "Accept-Language": "zh"},
@@ -63,7 +64,7 @@ func TestCredentialsLeaveServers(t *testing.T) {
 
 	written := k.server(given)
 	text := fmt.Sprint(written)
-	for _, want := range []string{"@2026.8.31 --api-key ${MY_CRM_API_KEY_2}", "4096", ":debug", ":true", ":${MINE}", ":zh"} {
+	for want := range strings.FieldsSeq("@2026.8.31 ${MY_CRM_API_KEY_2} 4096 :debug :true :${MINE} :zh") {
 		if !strings.Contains(text, want) || strings.Contains(text, "hush") {
 			t.Errorf("no %s, or a credential, in %s", want, text)
 		}

@@ -84,7 +84,10 @@ func (s *session) connectAPI(ctx context.Context, req Request) (*Connection, err
 	c := &Connection{Name: req.Name, section: apis}
 	keeper := keeper{s, c}
 	entry := openapi.Entry{
-		OpenAPI: keeper.url(req.Target), BaseURL: keeper.url(req.BaseURL), Include: req.Include, Headers: map[string]string{},
+		OpenAPI: keeper.url(req.Target),
+		BaseURL: keeper.url(req.BaseURL),
+		Include: req.Include,
+		Headers: map[string]string{},
 	}
 	for _, name := range slices.Sorted(maps.Keys(req.Headers)) {
 		entry.Headers[name] = keeper.header(name, req.Headers[name])
@@ -119,7 +122,8 @@ func (s *session) connectCommand(ctx context.Context, req Request) (*Connection,
 	if len(req.Command) > 1 {
 		entry.Args = req.Command[1:]
 	}
-	if slices.ContainsFunc(entry.Args, isRelativePath) || strings.ContainsAny(entry.Command, `/\`) && isRelativePath(entry.Command) {
+	hasRelativeProgram := strings.ContainsAny(entry.Command, `/\`) && isRelativePath(entry.Command)
+	if hasRelativeProgram || slices.ContainsFunc(entry.Args, isRelativePath) {
 		dir, err := os.Getwd() // a server would otherwise run in the config's folder
 		if err != nil {
 			return nil, err

@@ -108,8 +108,9 @@ func (r *removal) end(ctx context.Context, failure error) (Result, error) {
 	if len(secrets) > 0 {
 		errs = append(errs, config.StoreVars(ctx, c.home, nil, secrets))
 	}
+	options := remote.Options{File: &yamlfile.File{Path: c.config.path}, Home: c.home}
 	for _, connection := range r.result.Connections {
-		errs = append(errs, remote.Forget(connection.Name, remote.Options{File: &yamlfile.File{Path: c.config.path}, Home: c.home}))
+		errs = append(errs, remote.Forget(connection.Name, options))
 	}
 	if err := errors.Join(errs...); err != nil {
 		r.result.Notes = append(r.result.Notes, fmt.Sprintf("Some of what was kept for it is left: %v", err))

@@ -125,5 +125,6 @@ func (s *session) connectURL(ctx context.Context, req Request, address string) (
 	case errors.Is(serverErr, remote.ErrNeedsLogin):
 		return server, s.signIn(ctx, server)
 	}
-	return nil, fmt.Errorf("the URL is neither\n  an MCP server: %w\n  nor an OpenAPI description: %s", serverErr, apiErr.Error())
+	return nil, fmt.Errorf("the URL is neither\n  an MCP server: %w\n  nor an OpenAPI description: %s",
+		serverErr, apiErr.Error())
 }

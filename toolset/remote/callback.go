@@ -62,7 +62,8 @@ func (c *callback) await(ctx context.Context, state string, send func()) (*auth.
 		return nil, context.Cause(ctx)
 	case answer := <-answers:
 		if answer.Has("error") {
-			return nil, fmt.Errorf("it was refused: %.200q", strings.TrimSpace(answer.Get("error")+" "+answer.Get("error_description")))
+			reason := strings.TrimSpace(answer.Get("error") + " " + answer.Get("error_description"))
+			return nil, fmt.Errorf("it was refused: %.200q", reason)
 		}
 		return &auth.AuthorizationResult{Code: answer.Get("code"), State: state, Iss: answer.Get("iss")}, nil
 	}

@@ -57,7 +57,7 @@ func (s Server) checkCanLogin() error {
 	}
 	for name := range s.Headers {
 		if strings.EqualFold(name, "Authorization") {
-			return errors.New("its entry has an Authorization header, which would be sent in place of the login; remove that")
+			return errors.New("its entry has an Authorization header, which is sent in place of a login; remove it")
 		}
 	}
 	return nil
@@ -110,7 +110,7 @@ func signIn(ctx context.Context, entry Server, program string, old grant, show f
 		// A login for more rights keeps those of the one before.
 		return slices.Compact(slices.Sorted(slices.Values(slices.Concat(named, old.Scopes))))
 	}
-	config.AuthorizationCodeFetcher = func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
+	fetchCode := func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
 		page, err := url.Parse(args.URL)
 		if err != nil || page.Scheme != "https" && page.Scheme != "http" {
 			return nil, errors.New("its sign-in page has no web address")
@@ -118,7 +118,7 @@ func signIn(ctx context.Context, entry Server, program string, old grant, show f
 		g.Resource = page.Query().Get("resource")
 		return back.await(ctx, page.Query().Get("state"), func() { show(args.URL) })
 	}
-	config.NewTokenSource = func(_ context.Context, client *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
+	keepToken := func(_ context.Context, client *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
 		g.TokenURL = client.Endpoint.TokenURL
 		g.AuthStyle = client.Endpoint.AuthStyle
 		g.ClientID = client.ClientID
@@ -128,6 +128,8 @@ func signIn(ctx context.Context, entry Server, program string, old grant, show f
 		return oauth2.StaticTokenSource(token), nil
 	}
 
+	config.AuthorizationCodeFetcher = fetchCode
+	config.NewTokenSource = keepToken
 	handler, err := auth.NewAuthorizationCodeHandler(config)
 	if err != nil {
 		return grant{}, err

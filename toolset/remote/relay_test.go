@@ -193,7 +193,8 @@ func TestOldClientsGetLinksAsText(t *testing.T) {
 
 func TestRightsAndHooksHoldForResourcesAndPrompts(t *testing.T) {
 	ctx := t.Context()
-	relay := newRelay(t, playing(t, "rich", ""), "", miniclaw.Hook{Check: func(_ context.Context, call *miniclaw.Call) error {
+	server := playing(t, "rich", "")
+	relay := newRelay(t, server, "", miniclaw.Hook{Check: func(_ context.Context, call *miniclaw.Call) error {
 		if string(call.Args) == `{"uri":"row://13"}` {
 			return errors.New("not that row")
 		}
@@ -219,7 +220,8 @@ func TestRightsAndHooksHoldForResourcesAndPrompts(t *testing.T) {
 		got := all(pattern)
 		var seen []string
 		for _, sign := range []string{"brief", "doc://", "{id}", "greet", "Greet", "row://1", "row://13"} {
-			if strings.Contains(got, map[bool]string{true: "text of "}[strings.HasPrefix(sign, "row")]+sign) {
+			text := strings.Replace(sign, "row://", "text of row://", 1) // an error names the URI too
+			if strings.Contains(got, text) {
 				seen = append(seen, sign)
 			}
 		}
@@ -289,7 +291,8 @@ func TestAQuestionThatMightBeAnothersReachesNobody(t *testing.T) {
 
 func TestOnlyItsCallerAnswersAForm(t *testing.T) {
 	relay := newRelay(t, playing(t, "rich", ""), "")
-	site := httptest.NewServer(mcpserver.New(relay.registry, mcpserver.Options{}).Handler(t.Context(), mcpserver.HTTPOptions{
+	server := mcpserver.New(relay.registry, mcpserver.Options{})
+	site := httptest.NewServer(server.Handler(t.Context(), mcpserver.HTTPOptions{
 		Caller: func(r *http.Request) (miniclaw.Caller, bool) { return miniclaw.Caller{Owner: r.URL.Path}, true },
 	}))
 	t.Cleanup(site.Close)
@@ -303,7 +306,8 @@ func TestOnlyItsCallerAnswersAForm(t *testing.T) {
 		}
 		defer session.Close()
 		answer := mcp.InputResponseMap{"form": &mcp.ElicitResult{Action: "accept", Content: map[string]any{"city": member}}}
-		return session.CallTool(t.Context(), &mcp.CallToolParams{Name: "mcp__crm__ask", RequestState: state, InputResponses: answer})
+		return session.CallTool(t.Context(),
+			&mcp.CallToolParams{Name: "mcp__crm__ask", RequestState: state, InputResponses: answer})
 	}
 
 	asked, err := call("mei", "")
@@ -379,4 +383,35 @@ func TestToolsAreRememberedButNoCallRestsOnThat(t *testing.T) {
 	data, _ := os.ReadFile(files[0])
 	_ = os.WriteFile(files[0], data[:len(data)-9], 0o600)
 	contains(t, listed(server), "echo:i true")
+}
+
+func TestAChangedProgramIsAskedAgain(t *testing.T) {
+	home := t.TempDir()
+	script := filepath.Join(t.TempDir(), "server.py")
+	// isAsked reports whether a new process starts the server, which then replaces a mark in its memory.
+	isAsked := func(server remote.Server) bool {
+		files, _ := filepath.Glob(filepath.Join(home, "cache", "servers", "*"))
+		for _, file := range files {
+			data, _ := os.ReadFile(file)
+			_ = os.WriteFile(file, []byte(strings.Replace(string(data), `"echo"`, `"mark"`, 1)), 0o600)
+		}
+		return newRelay(t, server, home).registry.List(t.Context(), miniclaw.Caller{})[0].Name == "mcp__crm__echo"
+	}
+
+	server := rawOnStdio(t, page("echo", "null"))
+	server.Args = []string{script}
+	isAsked(server)
+	for what, change := range map[string]func(){
+		"script":   func() { _ = os.WriteFile(script, []byte("upgraded"), 0o600) },
+		"variable": func() { server.Env["MODE"] = "other" },
+		"argument": func() { server.Args = append(server.Args, "more") },
+	} {
+		if isAsked(server) {
+			t.Error("it was started with nothing changed")
+		}
+		change()
+		if !isAsked(server) {
+			t.Errorf("a changed %s was not noticed", what)
+		}
+	}
 }

@@ -197,6 +197,9 @@ func (l *login) refused(ctx context.Context, g grant, challenge []string, lacksS
 		l.server, ErrNeedsLogin, reason, l.options.Name)
 }
 
+// endedLoginCodes are the token endpoint's errors that no later try would get past.
+var endedLoginCodes = []string{"invalid_grant", "invalid_client", "unauthorized_client"}
+
 // renew returns a newer grant than old. A refresh token works once, so whoever
 // comes second takes the first one's tokens.
 func (l *login) renew(ctx context.Context, old grant) (grant, error) {
@@ -210,7 +213,7 @@ func (l *login) renew(ctx context.Context, old grant) (grant, error) {
 		switch {
 		case err == nil:
 			g.take(token)
-		case isAnswer && slices.Contains([]string{"invalid_grant", "invalid_client", "unauthorized_client"}, refusal.ErrorCode):
+		case isAnswer && slices.Contains(endedLoginCodes, refusal.ErrorCode):
 			g.RefreshToken = ""
 		case isAnswer:
 			return fmt.Errorf("the login was not renewed (HTTP %s); if that lasts, run `%s login %s`",

@@ -1,6 +1,7 @@
 package yamlfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -36,10 +37,9 @@ func newEditor(path, text string) (*editor, error) {
 		return nil, err
 	}
 
-	e := &editor{path: path, text: text, lines: slices.Collect(strings.Lines(text)), eol: "\n"}
-	if strings.Contains(text, "\r\n") {
-		e.eol = "\r\n"
-	}
+	e := &editor{path: path, text: text}
+	e.lines = regexp.MustCompile(`[^\r\n]*(\r\n?|\n)|[^\r\n]+`).FindAllString(text, -1)
+	e.eol = cmp.Or(regexp.MustCompile(`\r\n?|\n`).FindString(text), "\n")
 	e.root, _ = bare(file.reparsed().root).(*ast.MappingNode)
 	e.data, _ = plain(value.Data).(map[string]any)
 	if e.data == nil {
@@ -77,7 +77,8 @@ func AddEntry(path, text, section, name string, settings any) (string, error) {
 	edited, ok := e.firstThatFits(e.additions(section, entry), section)
 	if !ok {
 		lines := renderBlock(Member{section, Object{entry}}, "", "  ")
-		return "", fmt.Errorf("the layout of %s cannot be edited safely; add this by hand:\n%s", path, strings.Join(lines, "\n"))
+		return "", fmt.Errorf("the layout of %s cannot be edited safely; add this by hand:\n%s",
+			path, strings.Join(lines, "\n"))
 	}
 	return edited, nil
 }
@@ -132,8 +133,10 @@ func find(mapping *ast.MappingNode, key string) *ast.MappingValueNode {
 	return nil
 }
 
-// lineIndex counts from 0.
-func lineIndex(node ast.Node) int { return node.GetToken().Position.Line - 1 }
+// lineIndex counts from 0. If the parser has miscounted, the edit will not fit.
+func (e *editor) lineIndex(node ast.Node) int {
+	return min(node.GetToken().Position.Line, len(e.lines)) - 1
+}
 
 func indentOf(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
 
@@ -149,10 +152,10 @@ func (e *editor) additions(section string, entry Member) []string {
 	if entries != nil && entries.IsFlowStyle {
 		return e.flowAdditions(entries, entry)
 	}
-	start := lineIndex(header.Key)
+	start := e.lineIndex(header.Key)
 	indent := indentOf(e.lines[start]) + e.step()
 	if entries != nil {
-		indent = indentOf(e.lines[lineIndex(entries.Values[0].Key)])
+		indent = indentOf(e.lines[e.lineIndex(entries.Values[0].Key)])
 	}
 	lines := renderBlock(entry, indent, e.step())
 	return []string{e.inserted(e.blockEnd(start), lines), e.inserted(start+1, lines)}
@@ -166,7 +169,7 @@ func (e *editor) sectionAdditions(section Member) []string {
 	first := 0
 	indent := ""
 	if e.root != nil {
-		first = lineIndex(e.root.Values[0].Key)
+		first = e.lineIndex(e.root.Values[0].Key)
 		indent = indentOf(e.lines[first])
 	}
 	lines := renderBlock(section, indent, e.step())
@@ -185,9 +188,9 @@ func (e *editor) flowAdditions(mapping *ast.MappingNode, member Member) (texts [
 	}
 	added := render(member.Key) + ": " + renderFlow(member.Value, render)
 
-	line := mapping.Start.Position.Line - 1
-	if len(mapping.Values) > 0 && lineIndex(mapping.Values[0].Key) > line {
-		next := lineIndex(mapping.Values[0].Key)
+	line := e.lineIndex(mapping)
+	if len(mapping.Values) > 0 && e.lineIndex(mapping.Values[0].Key) > line {
+		next := e.lineIndex(mapping.Values[0].Key)
 		texts = append(texts, e.inserted(next, []string{indentOf(e.lines[next]) + added + ","}))
 	}
 	if len(mapping.Values) > 0 {
@@ -210,12 +213,15 @@ func (e *editor) removals(section, name string) []string {
 		return nil
 	}
 
-	start := lineIndex(entry.Key)
+	start := e.lineIndex(entry.Key)
+	if e.root.IsFlowStyle && len(entries.Values) == 1 {
+		return e.flowRemovals(e.lineIndex(header.Key), section)
+	}
 	if entries.IsFlowStyle {
 		return e.flowRemovals(start, name)
 	}
 	end := e.blockEnd(start)
-	top := lineIndex(header.Key)
+	top := e.lineIndex(header.Key)
 	if top == start-1 && e.blockEnd(top) == end && !strings.Contains(e.lines[top], "#") {
 		start = top
 		if start > 0 && isBlank(e.lines[start-1]) && (end == len(e.lines) || isBlank(e.lines[end])) {
@@ -237,7 +243,7 @@ func (e *editor) flowRemovals(line int, name string) (texts []string) {
 		case !hasComma:
 			space := member[len(strings.TrimRight(member, " \t\r\n")):]
 			texts = append(texts, strings.TrimSuffix(strings.TrimRight(before, " \t\r\n"), ",")+space+after)
-		case strings.HasPrefix(after, e.eol) && strings.HasSuffix(strings.TrimRight(before, " \t"), "\n"):
+		case strings.HasPrefix(after, e.eol) && strings.HasSuffix(strings.TrimRight(before, " \t"), e.eol):
 			texts = append(texts, strings.TrimRight(before, " \t")+after[len(e.eol):])
 		}
 		texts = append(texts, before+strings.TrimPrefix(after, " "))
@@ -301,7 +307,7 @@ func (e *editor) step() string {
 // inserted returns the text with lines before the one with that index.
 func (e *editor) inserted(index int, lines []string) string {
 	before := strings.Join(e.lines[:index], "")
-	if before != "" && !strings.HasSuffix(before, "\n") {
+	if before != "" && strings.TrimRight(before, "\r\n") == before {
 		before += e.eol
 	}
 	return before + strings.Join(lines, e.eol) + e.eol + strings.Join(e.lines[index:], "")

@@ -22,15 +22,20 @@ func TestEditsKeepTheRestOfTheFile(t *testing.T) {
 		"# mine\n":                     "# mine\n\nservers:\n" + block,
 		"ask: [a] # 注释\n":              "ask: [a] # 注释\n\nservers:\n" + block,
 		"ask: [a]\r\n":                 "ask: [a]\r\n\r\nservers:\r\n  new:\r\n    command: x\r\n",
+		"a: b\rservers:\r  c: {}\r":    "a: b\rservers:\r  c: {}\r  new:\r    command: x\r",
+		`{"a": 1}`:                     `{"servers": {"new": {"command": "x"}}, "a": 1}`,
 		"text: |+\n  a\n":              "servers:\n" + block + "text: |+\n  a\n",
 		"---\nask: [a]\n...\n":         "---\nservers:\n" + block + "ask: [a]\n...\n",
 		"servers: # none\nask: [a]\n":  "servers: # none\n" + block + "ask: [a]\n",
 		"servers: {}\n":                "servers: {new: {command: x}}\n",
 		"servers: {旧: {url: 'a,}'}}\n": "servers: {new: {command: x}, 旧: {url: 'a,}'}}\n",
 
-		"servers:\n  old: {url: u}\n  # spare\n\n# Next\nask: [a]\n": "servers:\n  old: {url: u}\n  # spare\n" + block + "\n# Next\nask: [a]\n",
-		"servers:\n    old:\n        url: u\n":                       "servers:\n    old:\n        url: u\n    new:\n        command: x\n",
-		"{\n\t\"servers\": {\n\t\t\"old\": {}\n\t}\n}":               "{\n\t\"servers\": {\n\t\t\"new\": {\"command\": \"x\"},\n\t\t\"old\": {}\n\t}\n}",
+		"servers:\n  old: {url: u}\n  # spare\n\n# Next\nask: [a]\n": "" +
+			"servers:\n  old: {url: u}\n  # spare\n" + block + "\n# Next\nask: [a]\n",
+		"servers:\n    old:\n        url: u\n": "" +
+			"servers:\n    old:\n        url: u\n    new:\n        command: x\n",
+		"{\n\t\"servers\": {\n\t\t\"old\": {}\n\t}\n}": "" +
+			"{\n\t\"servers\": {\n\t\t\"new\": {\"command\": \"x\"},\n\t\t\"old\": {}\n\t}\n}",
 	} {
 		added, err := AddEntry("c.yaml", before, "servers", "new", testEntry{Command: "x"})
 		if err != nil || added != after {
@@ -56,8 +61,8 @@ func TestEditsThatAreRefused(t *testing.T) {
 }
 
 func TestAnyTextIsWrittenAsItIsRead(t *testing.T) {
-	pieces := append(strings.Fields(`a 中 - -- : # ' " \ \\ C:\temp [ ] { } , * & ! | > % @ ~ ? = ${X} 1 1.5 null true . / <<`),
-		" ", "\n", "\t", ": ", " #", "", "\u00a0", "`")
+	pieces := strings.Fields(`a 中 - -- : # ' " \ \\ C:\temp [ ] { } , * & ! | > % @ ~ ? = ${X} 1 1.5 null true . / <<`)
+	pieces = append(pieces, " ", "\n", "\t", ": ", " #", "", "\u00a0", "`")
 	random := rand.New(rand.NewPCG(1, 2))
 	text := func() (s string) {
 		for range 1 + random.IntN(4) {

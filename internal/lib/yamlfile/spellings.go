@@ -20,7 +20,9 @@ func ownKey(field reflect.StructField) string {
 }
 
 // decodePasted is for a field with an also tag.
-func (d *decoder) decodePasted(key string, entry *ast.MappingValueNode, field reflect.StructField, into reflect.Value) error {
+func (d *decoder) decodePasted(
+	key string, entry *ast.MappingValueNode, field reflect.StructField, into reflect.Value,
+) error {
 	d.file.ownKeys[key] = ownKey(field)
 	if duration, ok := bareDuration(key, entry.Value); ok && into.Type() == reflect.TypeFor[time.Duration]() {
 		into.SetInt(int64(duration))
