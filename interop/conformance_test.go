@@ -70,7 +70,7 @@ func fixture(t *testing.T) string {
 	echo := func(_ context.Context, _ miniclaw.Caller, args map[string]string) (string, error) {
 		return "Text with " + args["id"] + args["arg1"] + " " + args["arg2"], nil
 	}
-	server := httptest.NewServer(mcpserver.New(registry, mcpserver.Options{
+	options := mcpserver.Options{
 		Resources: []mcpserver.Resource{
 			{URI: "test://static-text", Name: "text", Description: "A fixture.", MIMEType: "text/plain", Read: echo},
 			{
@@ -85,7 +85,17 @@ func fixture(t *testing.T) string {
 			{Name: "test_simple_prompt", Description: "A fixture.", Text: echo},
 			{Name: "test_prompt_with_arguments", Description: "A fixture.", Params: []string{"arg1", "arg2"}, Text: echo},
 		},
-	}).Handler(t.Context(), mcpserver.HTTPOptions{Caller: func(*http.Request) (miniclaw.Caller, bool) {
+	}
+	served := mcpserver.New(registry, options)
+	changePrompts := func(context.Context, struct{}) (string, error) {
+		served.Replace(registry, options)
+		return "", nil
+	}
+	if err := registry.Add(miniclaw.NewTool("test_trigger_prompt_change", "A fixture.", changePrompts)); err != nil {
+		t.Fatal(err)
+	}
+
+	server := httptest.NewServer(served.Handler(t.Context(), mcpserver.HTTPOptions{Caller: func(*http.Request) (miniclaw.Caller, bool) {
 		return miniclaw.Caller{}, true
 	}}))
 	t.Cleanup(server.Close)
