@@ -6,8 +6,8 @@ import (
 	"io"
 	"log"
 	"net/http"
-	"os"
-	"path/filepath"
+	"net/http/cookiejar"
+	"slices"
 	"strings"
 	"time"
 )
@@ -28,15 +28,16 @@ func fillRuns(p *program, db *sql.DB) {
 // measureConsole times the owner's pages on a store whose log is full.
 func measureConsole(name string, p *program, db *sql.DB) {
 	fillRuns(p, db)
-	p.argv = append(p.argv, "serve", "--http")
-	s := listen(p)
+	server := *p
+	server.argv = append(slices.Clone(p.argv), "serve", "--http")
+	s := listen(&server)
 	defer s.close()
-	token := strings.TrimSpace(string(must(os.ReadFile(filepath.Join(p.home, ".miniclaw", "token")))))
 
+	browser := &http.Client{Jar: must(cookiejar.New(nil))}
+	link := strings.TrimSpace(string(must(p.command("console").Output())))
+	check(must(browser.Get(link)).Body.Close())
 	get := func(path string) {
-		request := must(http.NewRequest(http.MethodGet, "http://"+s.address+path, nil))
-		request.Header.Set("Authorization", "Bearer "+token)
-		response := must(http.DefaultClient.Do(request))
+		response := must(browser.Get("http://" + s.address + path))
 		defer response.Body.Close()
 		must(io.Copy(io.Discard, response.Body))
 		if response.StatusCode != http.StatusOK {
