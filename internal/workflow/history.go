@@ -3,6 +3,7 @@ package workflow
 import (
 	"context"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -98,19 +99,24 @@ func (r Run) neederOfPausedStep() string {
 		return ""
 	}
 	for i := at + 1; i < len(s.Steps); i++ {
-		if slices.ContainsFunc(s.Steps[i].expressions(), func(source string) bool { return needsStep(source, id) }) {
+		if s.Steps[i].needsStep(id) {
 			return s.Steps[i].label(i)
 		}
 	}
 	return ""
 }
 
-// needsStep reports whether an expression uses a step's result, and makes no allowance for there being none.
-func needsStep(source, id string) bool {
-	used, _ := formula.References(source) // checked with the config
-	allowsForNone := strings.Contains(source, "?.") || strings.Contains(source, "nil") ||
-		strings.Contains(source, "steps."+id+" ??")
-	return slices.Contains(used, formula.Reference{Name: "steps", Field: id}) && !allowsForNone
+// needsStep reports whether the step uses another's result, and makes no allowance for there being none.
+func (s Step) needsStep(id string) bool {
+	result := `\bsteps\.` + regexp.QuoteMeta(id) + `\s*`
+	if regexp.MustCompile(result + `!=\s*nil\b`).MatchString(s.If) { // it runs only if there is one
+		return false
+	}
+	allowance := regexp.MustCompile(result + `(\?[.?]|[!=]=\s*nil\b)`)
+	return slices.ContainsFunc(s.expressions(), func(source string) bool {
+		used, _ := formula.References(source) // checked with the config
+		return slices.Contains(used, formula.Reference{Name: "steps", Field: id}) && !allowance.MatchString(source)
+	})
 }
 
 // expressions returns all that the step evaluates.
