@@ -45,23 +45,14 @@ func (c *console) activity(v *visit) error {
 	page := activityPage{Filters: v.r.Form, Outcomes: store.Outcomes()}
 	page.IsFiltered = query != store.LogQuery{Owner: query.Owner, Limit: query.Limit}
 
-	// The address holds where each page up to this one began, so that Previous can go back.
-	places := strings.Fields(v.r.Form.Get("pages"))
-	var place string
-	if len(places) > 0 {
-		place = places[len(places)-1]
-		page.Pager.Previous = v.filtered("pages", strings.Join(places[:len(places)-1], " "))
-	}
-	entries, older, err := c.Activity(v.r.Context(), query, place)
+	entries, older, err := c.Activity(v.r.Context(), query, v.place())
 	if errors.Is(err, host.ErrBadCursor) || errors.Is(err, store.ErrNoMember) {
 		return problem{http.StatusNotFound, "There is no such page of the log."}
 	}
 	if err != nil {
 		return err
 	}
-	if older != "" {
-		page.Pager.Next = v.filtered("pages", strings.Join(append(places, older), " "))
-	}
+	page.Pager = v.pagerToPlace(older)
 	for _, e := range entries {
 		page.Entries = append(page.Entries, c.showEntry(v, e))
 	}
@@ -69,7 +60,7 @@ func (c *console) activity(v *visit) error {
 	if page.Members, err = c.memberNames(v); err != nil {
 		return err
 	}
-	if place == "" && !page.IsFiltered {
+	if v.place() == "" && !page.IsFiltered {
 		err = c.addOverview(v, &page)
 	}
 	if err != nil {

@@ -46,8 +46,8 @@ func textOf(value json.RawMessage) string {
 func visible(text string) string {
 	var shown strings.Builder
 	for _, r := range text {
-		isHidden := unicode.Is(unicode.Bidi_Control, r) || unicode.IsControl(r) && !unicode.IsSpace(r)
-		if isHidden {
+		isFormat := unicode.Is(unicode.Cf, r) && !unicode.Is(unicode.Join_Control, r) // emoji and Persian need joiners
+		if isFormat || unicode.IsControl(r) && !unicode.IsSpace(r) {
 			shown.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
 			shown.WriteRune(r)

@@ -20,6 +20,7 @@ type gateFunc = func(context.Context, miniclaw.Request) miniclaw.Result
 type done struct {
 	miniclaw.Result
 	change int64
+	isRead bool
 }
 
 // act makes the call that the visitor's form stands for. If they have to confirm
@@ -30,11 +31,13 @@ func (c *console) act(v *visit, req miniclaw.Request, gate gateFunc) (d done, as
 	req.Ask = tool.Effect == miniclaw.Irreversible
 	req.Answer = miniclaw.Answer{ID: v.r.PostForm.Get("approval"), Yes: v.r.PostForm.Get("answer") == "yes"}
 	d = pass(v, req, gate)
+	d.isRead = c.isRead(v, req.Tool)
 	if d.Outcome != miniclaw.Waiting || len(d.Approval.Approvers) > 0 {
 		return d, false
 	}
 
 	// Saying yes sends the same form again.
+	v.keptToken = v.r.PostForm.Get(tokenField) // by which the browser knows the draft that a yes saves
 	form := maps.Clone(v.r.PostForm)
 	for _, name := range []string{"approval", "answer", tokenField} {
 		form.Del(name)
@@ -44,6 +47,12 @@ func (c *console) act(v *visit, req miniclaw.Request, gate gateFunc) (d done, as
 		Form url.Values
 	}{d.Approval, form})
 	return d, true
+}
+
+// isRead reports whether the named tool changes nothing.
+func (c *console) isRead(v *visit, name string) bool {
+	tool, err := c.Registry.Get(v.r.Context(), miniclaw.Caller{}, name)
+	return err == nil && tool.Effect == miniclaw.Read
 }
 
 // pass takes a request through the gate. Leaving the page does not cut it short, and a workflow only starts.
@@ -57,7 +66,7 @@ func pass(v *visit, req miniclaw.Request, gate gateFunc) done {
 		change.Store(id)
 	})
 	result := gate(ctx, req)
-	return done{result, change.Load()}
+	return done{Result: result, change: change.Load()}
 }
 
 // outcome returns what to tell the visitor on the page next: success if the call succeeded.
@@ -66,7 +75,11 @@ func (d done) outcome(next, success string) outcome {
 	case miniclaw.OK:
 		return outcome{Next: next, Notice: success, Undo: d.change}
 	case miniclaw.Waiting:
-		return outcome{Next: next, Notice: "It waits for " + d.Approval.WaitsFor() + ", and runs when they approve it here."}
+		then := ", and runs when they approve it here."
+		if d.isRead {
+			then = ". Make it again once they have approved it, to see its result."
+		}
+		return outcome{Next: next, Notice: "It waits for " + d.Approval.WaitsFor() + then}
 	}
 	return outcome{Next: next, Notice: d.Text, IsBad: true}
 }
@@ -85,7 +98,7 @@ func (c *console) read(v *visit, req miniclaw.Request, out any) (asked bool, err
 	case d.Outcome == miniclaw.Refused:
 		return false, problem{http.StatusForbidden, d.Text}
 	case d.Outcome != miniclaw.OK:
-		return false, problem{http.StatusUnprocessableEntity, d.Text}
+		return false, problem{http.StatusUnprocessableEntity, d.outcome("", "").Notice}
 	}
 	return false, json.Unmarshal(d.Structured, out)
 }

@@ -70,6 +70,9 @@ func (c *console) changes(v *visit) error {
 	if p.Root == "" {
 		return c.show(v, "changes", "Changes", page)
 	}
+	if v.r.URL.Query().Get("project") == "" { // or a refresh would follow an agent into another project
+		return v.redirect(withParam(v.r.URL.RequestURI(), "project", p.Root))
+	}
 
 	changes, err := p.store.Changes(v.r.Context(), p.Root, v.offset()+pageSize+1)
 	if err != nil {

@@ -101,6 +101,8 @@ type visit struct {
 
 	earlier  *outcome // of the form that led here, if one did
 	finished *outcome // of this request's form, once it has acted
+
+	keptToken string // of the page that sent a form, if the next page goes on with that form
 }
 
 // A problem is an error with its own status.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/url"
 	"strconv"
+	"strings"
 )
 
 // backField is the form field that names the page to return to, with its filters.
@@ -34,7 +35,8 @@ func (v *visit) list() string { return withParam(v.here(), "edit", "") }
 
 // filtered returns the address of the first page of this list, with one filter changed.
 func (v *visit) filtered(name, value string) string {
-	return withParam(withParam(v.list(), "offset", ""), name, value)
+	first := withParam(withParam(v.list(), "offset", ""), placesParam, "")
+	return withParam(first, name, value)
 }
 
 // back returns the page that a form came from, or else fallback.
@@ -50,8 +52,9 @@ type pager struct{ Previous, Next string }
 
 // offset returns how many items of a list lie before this page.
 func (v *visit) offset() int {
-	offset, _ := strconv.Atoi(v.r.URL.Query().Get("offset")) // anything else is the first page
-	return max(offset, 0)
+	const maxOffset = 1 << 30 // so that a page's size can be added to it
+	offset, _ := strconv.Atoi(cmp.Or(v.place(), v.r.URL.Query().Get("offset"))) // anything else is the first page
+	return min(max(offset, 0), maxOffset)
 }
 
 // pagerOf is for a list that is read by offsets, size items at a time.
@@ -65,13 +68,38 @@ func (v *visit) pagerOf(size int, hasMore bool) (p pager) {
 	return p
 }
 
-// pagerTo is for a tool's listing, whose page may end early. Next is 0 if nothing follows.
-func (v *visit) pagerTo(next int) pager {
-	p := v.pagerOf(pageSize, false)
-	if next > 0 {
-		p.Next = v.filtered("offset", strconv.Itoa(next))
+// placesParam holds where each page up to this one began, for lists in which Previous cannot count back.
+const placesParam = "pages"
+
+func (v *visit) places() []string { return strings.Fields(v.r.URL.Query().Get(placesParam)) }
+
+// place returns where this page begins, or "" for the first.
+func (v *visit) place() string {
+	places := v.places()
+	if len(places) == 0 {
+		return ""
+	}
+	return places[len(places)-1]
+}
+
+// pagerToPlace is for a list whose pages each say where the next begins. That is "" if nothing follows.
+func (v *visit) pagerToPlace(next string) (p pager) {
+	places := v.places()
+	if len(places) > 0 {
+		p.Previous = v.filtered(placesParam, strings.Join(places[:len(places)-1], " "))
+	}
+	if next != "" {
+		p.Next = v.filtered(placesParam, strings.Join(append(places, next), " "))
 	}
 	return p
+}
+
+// pagerTo is for a tool's listing, whose page may end early. Next is 0 if nothing follows.
+func (v *visit) pagerTo(next int) pager {
+	if next == 0 {
+		return v.pagerToPlace("")
+	}
+	return v.pagerToPlace(strconv.Itoa(next))
 }
 
 // pageOfAll returns this page's part of items, which hold at least one more if there are more.

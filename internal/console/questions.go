@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/host"
@@ -101,13 +102,15 @@ func (c *console) answer(v *visit) error {
 	}
 
 	call := fmt.Sprintf("%s's call of %s", approval.Member, approval.Tool)
+	// A read that ran now would use the approval up, and whoever asked would never see its result.
+	isOthersRead := approval.Owner != v.caller.Owner && c.isRead(v, approval.Tool)
 	o := outcome{Next: v.backFromQuestion()}
 	switch {
 	case approval.Waiting():
 		o.Notice = fmt.Sprintf("You approved %s. It still waits for %s.", call, approval.WaitsFor())
 	case !approval.Granted():
 		o.Notice = "Rejected " + call + "."
-	case approval.Via != via || strings.Contains(approval.Args, miniclaw.Masked):
+	case approval.Via != via || isOthersRead || strings.Contains(approval.Args, miniclaw.Masked):
 		o.Notice = "Approved " + call + ". It passes once, when it is made again."
 	default:
 		o = c.runApproved(v, approval, o.Next)
@@ -139,6 +142,7 @@ func (c *console) runApproved(v *visit, approval miniclaw.Approval, next string)
 		gate = c.undoing(undone.Change)
 	}
 
+	start := time.Now()
 	d := pass(v, req, gate)
 	switch {
 	case asker.Owner != v.caller.Owner: // its result, and its undo, are the asker's
@@ -146,6 +150,10 @@ func (c *console) runApproved(v *visit, approval miniclaw.Approval, next string)
 		return outcome{Next: next, Notice: notice, IsBad: d.Outcome != miniclaw.OK}
 	case c.startedRun(approval.Tool, d):
 		return outcome{Next: "/runs/" + d.Text, Notice: "Approved. The run has started."}
+	case c.isRead(v, approval.Tool): // all of its result is wanted, which its own page shows
+		result := resultOf(d.Result)
+		result.Took = time.Since(start)
+		return outcome{Next: "/tools/" + approval.Tool, Notice: "Approved, and " + approval.Tool + " ran.", Result: result}
 	}
 	return d.outcome(next, fmt.Sprintf("Approved, and %s ran: %s", approval.Tool, clip.Text(d.Text, 500)))
 }

@@ -123,7 +123,7 @@ func (c *console) show(v *visit, name, title string, data any) error {
 func (c *console) render(v *visit, status int, name, title string, data any) {
 	f := frame{
 		Program: c.Registry.Name(), Title: title, Member: v.caller.Name, Outcome: v.earlier,
-		Here: v.here(), Token: pageToken(v.r), InPerson: v.inPerson,
+		Here: v.here(), Token: v.pageToken(), InPerson: v.inPerson,
 		Posted: v.posted() || v.earlier != nil, query: v.r.URL.Query(), now: v.caller.Now(),
 		Style: template.CSS(style), Script: template.JS(script), Data: data,
 	}

@@ -101,9 +101,20 @@ func (c *console) callTool(v *visit) error {
 		o.Next += "#result"
 	}
 	o.Result = resultOf(d.Result)
-	o.Result.Took, o.Result.Form = time.Since(start), v.r.PostForm
-	o.Result.Command = c.commandLine(v, tool.Name, args)
+	o.Result.Took, o.Result.Form = time.Since(start), c.maskForm(v.r.PostForm)
+	o.Result.Command = c.commandLine(v, tool.Name, argumentsIn(fieldsOf(tool, o.Result.Form)))
 	return v.finish(o)
+}
+
+// maskForm returns a copy of a form that may be stored.
+func (c *console) maskForm(form url.Values) url.Values {
+	masked := url.Values{}
+	for name, values := range form {
+		for _, value := range values {
+			masked.Add(name, c.Options.Secrets.MaskResult(value))
+		}
+	}
+	return masked
 }
 
 // startedRun reports whether a call of the named tool has started a run, whose id is then its text.

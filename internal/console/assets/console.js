@@ -123,15 +123,40 @@ function draftOf(name) {
 }
 
 /**
- * Fills an editor from its draft. That has the version which it began from, so a conflict is still noticed.
+ * Sets a form's fields, and returns what those that it has changed held before.
+ * @param {HTMLFormElement} form
+ * @param {Record<string, string>} fields
+ * @returns {Record<string, string>}
+ */
+function fill(form, fields) {
+  /** @type {Record<string, string>} */
+  const before = {};
+  for (const [name, value] of Object.entries(fields)) {
+    const field = form.elements.namedItem(name);
+    if (!field || !("value" in field) || field.value === value) continue;
+    before[name] = String(field.value);
+    field.value = value;
+  }
+  return before;
+}
+
+/**
+ * Fills an editor from its draft, and says so, since that hides what is stored.
+ * The draft has the version which it began from, so a conflict is still noticed.
  * @param {HTMLFormElement} form
  * @returns {void}
  */
 function restoreDraft(form) {
-  for (const [name, value] of Object.entries(draftOf(form.dataset.draft)?.fields ?? {})) {
-    const field = form.elements.namedItem(name);
-    if (field && "value" in field) field.value = value;
-  }
+  const stored = fill(form, draftOf(form.dataset.draft)?.fields ?? {});
+  const notice = document.getElementById("restored");
+  if (!notice || Object.keys(stored).length === 0) return;
+  notice.hidden = false;
+  notice.querySelector("button")?.addEventListener("click", () => {
+    localStorage.removeItem(draftPrefix + form.dataset.draft);
+    notice.hidden = true;
+    form.reset();
+    fill(form, stored); // a reset leaves hidden fields as they are
+  });
 }
 
 if (savedDraft && draftOf(savedDraft)?.token === savedToken) localStorage.removeItem(draftPrefix + savedDraft);

@@ -87,6 +87,53 @@ await run({
     assert.equal(await field("New note").inputValue(), "");
   },
 
+  async "text that is saved after a confirmation does not come back as a draft"() {
+    writeFileSync("asking.yaml", "ask: [add_note]");
+    const other = await serve(["--config", "asking.yaml"]);
+    const { page, open, field, click, sees } = await visitor();
+    await page.goto(other.link);
+    await open("Notes");
+    await field("New note").fill("only once");
+    await click("Add");
+    await click("Yes, run it");
+    await sees("Added note");
+    other.stop();
+    assert.equal(await field("New note").inputValue(), "");
+  },
+
+  async "a draft is not taken for what is stored, and can be discarded"() {
+    const id = add("note", "content=as it is stored");
+    const { page, go, field, click, sees } = await owner();
+    await go("/notes?edit=" + id);
+    await field("Note " + id).fill("an abandoned edit");
+    await go("/notes?edit=" + id);
+    await sees("you have not saved");
+    await click("Discard it");
+    assert.equal(await field("Note " + id).inputValue(), "as it is stored");
+    await page.reload();
+    assert.equal(await field("Note " + id).inputValue(), "as it is stored");
+    assert.ok(await page.getByText("you have not saved").isHidden());
+  },
+
+  async "the list of changes stays with its project while an agent works in another"() {
+    const start = process.cwd();
+    const work = (project, file) => {
+      mkdirSync(`${home}/${project}`, { recursive: true });
+      process.chdir(`${home}/${project}`);
+      hook("PreToolUse", "Bash", { command: "./make.sh" }, file);
+      writeFileSync(file, "new\n");
+      hook("PostToolUse", "Bash", { command: "./make.sh" }, file);
+      process.chdir(start);
+    };
+    work("garden", "roses.txt");
+    const { page, go, sees } = await owner();
+    await go("/changes");
+    await sees("+roses.txt");
+    work("kitchen", "soup.txt");
+    for (const refresh of [1, 2]) await page.waitForResponse(/changes/);
+    assert.match(await page.locator("#live").textContent(), /roses/);
+  },
+
   async "a reminder is set, seen and changed"() {
     const { go, field, click, sees, page } = await owner();
     await go("/todos");

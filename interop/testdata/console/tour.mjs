@@ -244,7 +244,8 @@ function faintTexts() {
 
 /** Marks each control until it has had a focus that can be seen, and returns how many there are. */
 function markControls() {
-  const controls = [...document.querySelectorAll("a, button:enabled, select, textarea, input:not([type=hidden])")];
+  const controls = [...document.querySelectorAll("a, button:enabled, select, textarea, input:not([type=hidden])")]
+    .filter((control) => !control.closest("[hidden]"));
   for (const control of controls) {
     control.dataset.unreached = "";
     control.addEventListener("focus", () => getComputedStyle(control).outlineStyle !== "none" && delete control.dataset.unreached);
