@@ -109,3 +109,40 @@ func TestAQuestionSpellsOutInvisibleText(t *testing.T) {
 	r.call(r.owner, "pay", "{\"amount\":1,\"comment\":\"fine\U000E0041\u200b 👩\u200d💻\"}")
 	r.send(r.owner, "/questions", "").want(t, 200, `fine\U000e0041\u200b`+" 👩\u200d💻")
 }
+
+func TestAConflictSaysThatATodoWasCompleted(t *testing.T) {
+	m := newTeam(t, "")
+	m.run("call", "add_todo", "content=rent", "deadline=2030-01-31", "repeat=monthly")
+	r := m.serve()
+	version := r.send(r.owner, "/todos?edit=1", "").find(`name="arg.version" value="(\w+)"`)[0]
+	m.run("call", "complete_todo", "todo_id=1")
+	r.send(r.owner, "/todos", "tool=update_todo&arg.todo_id=1&arg.content=more&arg.version="+version).
+		want(t, 409, "It has been completed")
+}
+
+func TestSayingNoLeadsBackInPlainWords(t *testing.T) {
+	m := newTeam(t, "ask: [add_todo]")
+	r := m.serve()
+	owner := r.signInAsOwner()
+	answer := func(path, form, answer string) reply {
+		id := r.send("", path, form, owner...).find(`name="approval" value="(\w+)"`)[0]
+		return r.submit(owner, path, form+"&approval="+id+"&answer="+answer)
+	}
+	answer("/tools/add_todo", "arg.content=one", "no").want(t, 200, "You said no")
+	change := answer("/tools/add_todo", "arg.content=two", "yes").find(`name="change" value="(\d+)"`)[0]
+	answer("/undo", "back=/todos&change="+change, "no").want(t, 200, "You said no").want(t, 200, "<h1>Todos")
+}
+
+func TestApprovingARunSaysWhoElseHasTo(t *testing.T) {
+	m, _ := newTill(t, payingWorkflows+`
+rules:
+  - {tools: [pay], then: ask, approvers: [mei]}
+  - {tools: [pay], then: ask, approvers: [lin]}`)
+	key := m.member("mei").key
+	m.member("lin")
+	m.try("run", "order", "amount=5")
+	r := m.serve()
+	mei := r.signIn(key)
+	run := r.send("", "/questions", "", mei...).find(`action="(/runs/[^"]+)"`)[0]
+	r.submit(mei, run, "action=approve").want(t, 200, "It still waits for lin.")
+}

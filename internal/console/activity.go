@@ -140,7 +140,7 @@ func (c *console) undo(v *visit) error {
 	switch {
 	case asked:
 		return nil
-	case d.Outcome != miniclaw.OK && d.Outcome != miniclaw.Waiting:
+	case d.Outcome != miniclaw.OK && d.Outcome != miniclaw.Waiting && !d.isDeclined:
 		return problem{http.StatusConflict, d.Text}
 	}
 	d.change = 0 // Activity offers to undo the undo

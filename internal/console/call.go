@@ -21,6 +21,7 @@ type done struct {
 	miniclaw.Result
 	change int64
 	isRead bool
+	isDeclined bool // by the visitor, who was asked to confirm it
 }
 
 // act makes the call that the visitor's form stands for. If they have to confirm
@@ -32,6 +33,10 @@ func (c *console) act(v *visit, req miniclaw.Request, gate gateFunc) (d done, as
 	req.Answer = miniclaw.Answer{ID: v.r.PostForm.Get("approval"), Yes: v.r.PostForm.Get("answer") == "yes"}
 	d = pass(v, req, gate)
 	d.isRead = c.isRead(v, req.Tool)
+	d.isDeclined = d.Outcome == miniclaw.Refused && req.Answer.ID != "" && !req.Answer.Yes
+	if d.isDeclined { // the gate's own words are for a model
+		d.Text = "You said no, so nothing was done."
+	}
 	if d.Outcome != miniclaw.Waiting || len(d.Approval.Approvers) > 0 {
 		return d, false
 	}

@@ -121,7 +121,11 @@ func (c *console) decide(v *visit) error {
 	if isApprover || !strings.HasPrefix(v.back(next), "/runs") {
 		next = v.backFromQuestion()
 	}
-	return v.finish(outcome{Next: next, Notice: fmt.Sprintf(decisionNotices[decision.Action], run.Workflow)})
+	notice := fmt.Sprintf(decisionNotices[decision.Action], run.Workflow)
+	if decision.Action == workflow.Approve && run.Asks() {
+		notice += " It still waits for " + run.Question().WaitsFor() + "."
+	}
+	return v.finish(outcome{Next: next, Notice: notice})
 }
 
 func runProblem(err error) error {

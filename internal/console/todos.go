@@ -50,7 +50,7 @@ func (c *console) openTodo(v *visit, id string) (found item, asked bool, err err
 		return item{}, asked, err
 	}
 	t := listing.Todos[0] // the tool fails if there is none
-	return item{ID: id, Version: t.Version, Zone: t.Timezone, Values: map[string]string{
+	return item{ID: id, Version: t.Version, Zone: t.Timezone, IsDone: t.Status == "done", Values: map[string]string{
 		"content": t.Content, "priority": t.Priority, "deadline": t.Deadline,
 		"repeat": cmp.Or(t.Repeat, "none"), "remind_at": t.RemindAt,
 	}}, false, nil
