@@ -19,8 +19,8 @@ type gateFunc = func(context.Context, miniclaw.Request) miniclaw.Result
 // A done call is its result, and the change that it made, if any.
 type done struct {
 	miniclaw.Result
-	change int64
-	isRead bool
+	change     int64
+	isRead     bool
 	isDeclined bool // by the visitor, who was asked to confirm it
 }
 

@@ -25,7 +25,7 @@ type item struct {
 	ID, Version string
 	Values      map[string]string
 	Zone        string // of a todo's times, if it is not the visitor's
-	IsDone bool
+	IsDone      bool
 }
 
 // Hashes lets a form say which fields were changed, without sending a long text twice.

@@ -53,6 +53,7 @@ type pager struct{ Previous, Next string }
 // offset returns how many items of a list lie before this page.
 func (v *visit) offset() int {
 	const maxOffset = 1 << 30 // so that a page's size can be added to it
+
 	offset, _ := strconv.Atoi(cmp.Or(v.place(), v.r.URL.Query().Get("offset"))) // anything else is the first page
 	return min(max(offset, 0), maxOffset)
 }

@@ -44,7 +44,9 @@ type outcome struct {
 }
 
 // pageToken returns the token for the forms of the page that is being shown.
-func (v *visit) pageToken() string { return cmp.Or(v.keptToken, v.r.Header.Get(tokenHeader), rand.Text()) }
+func (v *visit) pageToken() string {
+	return cmp.Or(v.keptToken, v.r.Header.Get(tokenHeader), rand.Text())
+}
 
 // once lets page act on a posted form, unless that has been done. If page does not
 // call [visit.finish], it has changed nothing, and the form may be sent again.
