@@ -94,7 +94,7 @@ func checkFile(ctx context.Context, path string) error {
 // have it open. It returns where it has kept the store as it was, or "" if there was none.
 //
 // Before that, prepare may change a copy of the backup. Present is the store that is
-// being replaced, or nil if that cannot be read.
+// being replaced, or nil if that cannot be read. Nobody can change it from then on.
 func (d *DB) Restore(
 	ctx context.Context, path string, prepare func(restored, present *DB) error,
 ) (kept string, err error) {
@@ -119,37 +119,33 @@ func (d *DB) Restore(
 		return "", stateErr
 	}
 	staged := filepath.Join(work, "store.db")
-	if err := d.stage(ctx, path, staged, state != Absent, prepare); err != nil {
+	if err := checkFile(ctx, path); err != nil {
+		return "", fmt.Errorf("%s cannot be restored: %w", path, err)
+	}
+	if err := copyChecked(ctx, path, staged); err != nil {
 		return "", err
+	}
+	prepareStaged := func(present *DB) error {
+		restored := Open(staged) // which brings it to this release's format
+		err := prepare(restored, present)
+		return errors.Join(err, restored.Close())
 	}
 
 	kept = d.file.path + ".before-restore-" + time.Now().Format("20060102-150405.000")
-	switch {
-	case isDamaged:
-		return kept, d.replaceDamaged(staged, kept)
-	case state == Absent:
-		return "", os.Rename(staged, d.file.path)
+	if state != Absent && !isDamaged {
+		return kept, d.overwrite(ctx, staged, kept, prepareStaged)
 	}
-	return kept, d.overwrite(ctx, staged, kept)
-}
-
-// stage copies the backup, brings it to this release's format, and prepares it.
-func (d *DB) stage(
-	ctx context.Context, backup, staged string, hasPresent bool, prepare func(restored, present *DB) error,
-) error {
-	if err := checkFile(ctx, backup); err != nil {
-		return fmt.Errorf("%s cannot be restored: %w", backup, err)
+	if err := prepareStaged(nil); err != nil {
+		return "", err
 	}
-	if err := copyChecked(ctx, backup, staged); err != nil {
-		return err
+	whole := filepath.Join(work, "whole.db") // staged may still have changes in its write-ahead log
+	if err := copyChecked(ctx, staged, whole); err != nil {
+		return "", err
 	}
-	restored := Open(staged)
-	present := d
-	if !hasPresent {
-		present = nil
+	if isDamaged {
+		return kept, d.replaceDamaged(whole, kept)
 	}
-	err := prepare(restored, present)
-	return errors.Join(err, restored.Close())
+	return "", os.Rename(whole, d.file.path)
 }
 
 // replaceDamaged keeps the bytes of a store that SQLite cannot copy. Running processes go on with the new file.
@@ -166,9 +162,13 @@ func (d *DB) replaceDamaged(staged, kept string) error {
 	return os.Rename(staged, d.file.realPath())
 }
 
-// overwrite copies staged into the store in one transaction. It keeps the store as it
-// was only once it has the write lock, so no acknowledged change is in neither file.
-func (d *DB) overwrite(ctx context.Context, staged, kept string) error {
+// overwrite copies staged into the store in one transaction. It prepares staged, and keeps
+// the store as it was, only once it has the write lock. So neither misses an acknowledged change.
+func (d *DB) overwrite(ctx context.Context, staged, kept string, prepareStaged func(present *DB) error) error {
+	// Opening the store may migrate it, which could not be done under the lock.
+	if err := d.View(ctx, func(*Tx) error { return nil }); err != nil {
+		return err
+	}
 	pool, err := sql.Open("sqlite", sqliteURL(d.file.path, "_synchronous=FULL"))
 	if err != nil {
 		return err
@@ -189,6 +189,9 @@ func (d *DB) overwrite(ctx context.Context, staged, kept string) error {
 			return err
 		}
 		err = takeWriteLock(ctx, copying)
+		if err == nil {
+			err = prepareStaged(d) // SQLite begins the copy again when its source has changed
+		}
 		if err == nil {
 			err = copyChecked(ctx, d.file.path, kept)
 		}
