@@ -146,3 +146,33 @@ rules:
 	run := r.send("", "/questions", "", mei...).find(`action="(/runs/[^"]+)"`)[0]
 	r.submit(mei, run, "action=approve").want(t, 200, "It still waits for lin.")
 }
+
+func TestAnApprovedEditIsReadInItsTodosZone(t *testing.T) {
+	m := newTeam(t, "rules: [{tools: [update_todo], then: ask, approvers: [mei]}]")
+	m.member("mei")
+	file := filepath.Join(m.home, "tokyo.jsonl")
+	const sushi = `{"type":"todo","id":1,"content":"Sushi","deadline":"2030-05-06 15:00","timezone":"Asia/Tokyo"}`
+	if err := os.WriteFile(file, []byte(sushi), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	m.run("import", file)
+	r := m.serve()
+	owner := r.signInAsOwner()
+
+	version := r.send("", "/todos?edit=1", "", owner...).find(`name="arg.version" value="(\w+)"`)[0]
+	r.submit(owner, "/todos", "tool=update_todo&arg.todo_id=1&arg.deadline=2030-05-06+16:00&zone=Asia/Tokyo&arg.version="+version)
+	id := r.send("", "/questions", "", owner...).find(`name="id" value="(\w+)"`)[0]
+	r.submit(owner, "/answer", "answer=yes&id="+id)
+	if got := m.run("call", "list_todos"); !strings.Contains(got, "16:00") || !strings.Contains(got, "Asia/Tokyo") {
+		t.Error(got)
+	}
+}
+
+func TestALateYesToARunIsNotCalledAnApproval(t *testing.T) {
+	m := newTeam(t, "workflows: {w: {steps: [{approve: Go on?, timeout: 1ms}, {tool: add_note, args: {content: x}}]}}")
+	output, _ := m.try("run", "w")
+	id := regexp.MustCompile(`run-\w+`).FindString(output)
+	if output, status := m.try("approve", id); status == 0 || !strings.Contains(output, "does not count") {
+		t.Errorf("status %d: %s", status, output)
+	}
+}

@@ -85,9 +85,12 @@ func (p *program) follow(ctx context.Context, r *host.Runtime, id string, asJSON
 		_, err = r.Engine.Decide(ctx, workflow.Decision{
 			Person: r.Owner("cli"), Run: id, Action: answer, Pause: run.Pause.Key, Here: true,
 		})
-		if errors.Is(err, workflow.ErrWrongState) {
+		switch {
+		case errors.Is(err, workflow.ErrWrongState):
 			p.notef("Someone else has answered that already.")
-		} else if err != nil {
+		case errors.Is(err, workflow.ErrExpired):
+			p.notef("Too late: %s.", err)
+		case err != nil:
 			return err
 		}
 	}

@@ -74,6 +74,8 @@ func (p *program) decide(ctx context.Context, r *host.Runtime, id string, decisi
 		return fmt.Errorf("it was not skipped: %w; add --force to skip it anyway", err)
 	case errors.Is(err, workflow.ErrWrongState):
 		return fmt.Errorf("cannot %s it: %s", action, r.Engine.Describe(ctx, run))
+	case errors.Is(err, workflow.ErrExpired):
+		p.notef("Too late: %s.", err)
 	case err != nil:
 		return err
 	case run.Status != workflow.Running && !asJSON:

@@ -8,6 +8,7 @@ package console
 
 import (
 	"errors"
+	"log/slog"
 	"net/http"
 	"strings"
 
@@ -175,6 +176,10 @@ func (c *console) showProblem(v *visit, err error) {
 	p, ok := errors.AsType[problem](err)
 	if !ok {
 		p = problem{http.StatusServiceUnavailable, c.Options.Secrets.Mask(err.Error())}
+	}
+	if !ok && !v.isOwner() { // the error may name the store's place
+		slog.Error("a page failed", "path", v.r.URL.Path, "error", p.text)
+		p.text = "The server could not do that, or not all of it. Check Activity before you try again; the server's log says why."
 	}
 	page := struct{ Text, Back string }{p.text, referrer(v.r)}
 	c.render(v, p.status, "problem", http.StatusText(p.status), page)

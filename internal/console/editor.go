@@ -105,7 +105,9 @@ func (c *console) submit(v *visit, page *listPage, open opener) (answered bool, 
 		return true, v.finish(outcome{Next: v.list(), Notice: "Nothing was changed.", Draft: page.Draft()})
 	}
 
-	d, asked := c.act(v.inZone(page.Open.Zone), request(form.Get("tool"), args), c.Registry.Call)
+	there := *v
+	there.caller = inZone(v.caller, page.Open.Zone)
+	d, asked := c.act(&there, request(form.Get("tool"), args), c.Registry.Call)
 	switch {
 	case asked:
 		return true, nil
@@ -187,13 +189,12 @@ func (c *console) showConflict(v *visit, page *listPage, open opener) (answered 
 	return false, nil
 }
 
-// inZone returns the visit of someone who types times in the named zone, if there is one.
-func (v *visit) inZone(name string) *visit {
-	there := *v
+// inZone returns a caller who types times in the named zone, if there is one.
+func inZone(caller miniclaw.Caller, name string) miniclaw.Caller {
 	if location, err := zone.Load(name); name != "" && err == nil {
-		there.caller.Zone = location
+		caller.Zone = location
 	}
-	return &there
+	return caller
 }
 
 func (c *console) showList(v *visit, page *listPage, name, title string) error {

@@ -135,6 +135,7 @@ func (c *console) runApproved(v *visit, approval miniclaw.Approval, next string)
 	}
 	asker.Via = via
 	req := miniclaw.Request{Caller: asker, Tool: approval.Tool, Args: json.RawMessage(approval.Args), Ask: true, Attended: true}
+	req.Caller = inZone(asker, c.zoneOfEdit(context.WithoutCancel(v.r.Context()), req))
 	gate := c.Registry.Call
 	if strings.HasPrefix(approval.Tool, "undo ") {
 		var undone struct{ Change int64 }

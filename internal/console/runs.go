@@ -134,6 +134,8 @@ func runProblem(err error) error {
 		return problem{http.StatusNotFound, "There is no such run."}
 	case errors.Is(err, miniclaw.ErrNotApprover):
 		return problem{http.StatusForbidden, "That is not yours to decide."}
+	case errors.Is(err, workflow.ErrExpired):
+		return problem{http.StatusConflict, "Too late: " + err.Error() + "."}
 	case errors.Is(err, workflow.ErrWrongState):
 		return problem{http.StatusConflict, "The run has moved on since that page was shown."}
 	}

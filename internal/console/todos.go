@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 
 	"github.com/miniclaw/miniclaw"
@@ -54,4 +55,26 @@ func (c *console) openTodo(v *visit, id string) (found item, asked bool, err err
 		"content": t.Content, "priority": t.Priority, "deadline": t.Deadline,
 		"repeat": cmp.Or(t.Repeat, "none"), "remind_at": t.RemindAt,
 	}}, false, nil
+}
+
+// zoneOfEdit returns the zone in which the editor showed the times of the todo that
+// a call changes. It is "" for the asker's own, and for a call that the editor did not make.
+func (c *console) zoneOfEdit(ctx context.Context, req miniclaw.Request) string {
+	var edit struct {
+		ID      json.Number `json:"todo_id"`
+		Version string
+	}
+	_ = json.Unmarshal(req.Args, &edit) // another tool's may not fit
+	if req.Tool != "update_todo" || edit.Version == "" {
+		return ""
+	}
+
+	lookUp := request("list_todos", map[string]any{"todo_id": edit.ID})
+	lookUp.Caller = req.Caller
+	var listing todoListing
+	err := json.Unmarshal(c.Registry.Call(ctx, lookUp).Structured, &listing)
+	if err != nil || len(listing.Todos) == 0 { // it is gone, and the edit will say so
+		return ""
+	}
+	return listing.Todos[0].Timezone
 }

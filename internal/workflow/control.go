@@ -96,6 +96,9 @@ type Decision struct {
 // ErrResultNeeded matches the error for skipping a step without [Decision.Force].
 var ErrResultNeeded = errors.New("needs the result of the skipped step")
 
+// ErrExpired means that a question ran out before its answer came. The run goes on as it does without one.
+var ErrExpired = errors.New("that question had expired, so the answer does not count")
+
 // ErrWrongState means that an action does not fit how the run stands.
 var ErrWrongState = errors.New("the run is not waiting for that")
 
@@ -122,13 +125,15 @@ func (e *Engine) Decide(ctx context.Context, d Decision) (Run, error) {
 		}
 	}
 
+	var isTooLate bool
 	run, err := e.runs.update(ctx, d.Run, func(tx *db.Tx, run *Run) error {
+		isTooLate = goesOn && run.isDue() // though no worker has noticed
 		stillAbandoned := present.Abandoned(seen) && run.Status == seen.Status && run.process == seen.process
 		if d.Action == Retry && stillAbandoned {
 			run.process = process
 			return nil
 		}
-		return d.apply(tx, run, process)
+		return d.apply(tx, run, process, isTooLate)
 	})
 	switch {
 	case err != nil:
@@ -138,11 +143,14 @@ func (e *Engine) Decide(ctx context.Context, d Decision) (Run, error) {
 	case process != "" && run.Status == Running:
 		e.drive(run)
 	}
+	if isTooLate {
+		return run, ErrExpired
+	}
 	return run, nil
 }
 
 // apply changes run as decided. If it goes on, it does so in process.
-func (d Decision) apply(tx *db.Tx, run *Run, process string) error {
+func (d Decision) apply(tx *db.Tx, run *Run, process string, isTooLate bool) error {
 	isShownPause := d.Pause == "" || run.Pause != nil && run.Pause.Key == d.Pause
 	switch {
 	case !isShownPause || !slices.Contains(run.Actions(), d.Action):
@@ -156,7 +164,7 @@ func (d Decision) apply(tx *db.Tx, run *Run, process string) error {
 			return err
 		}
 		run.Status, run.Pause = Cancelled, nil
-	case d.Action != Reject && run.isDue(): // the question has expired, though no worker has noticed
+	case isTooLate:
 		return wakeUp(tx, run, process)
 	case run.isAnswer(d.Action):
 		return d.answer(tx, run, process)
