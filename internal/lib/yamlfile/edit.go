@@ -254,7 +254,7 @@ func (e *editor) flowRemovals(line int, name string) (texts []string) {
 // memberLength returns where the comma or brace stands that ends the member with which text begins.
 func memberLength(text string) int {
 	depth := 0
-	marks := regexp.MustCompile(`"(\\.|[^"\\])*"|'[^']*'|\s#.*|[\[\]{},]`)
+	marks := regexp.MustCompile(`"(\\.|[^"\\])*"|'[^']*'|\s#.*|\s//.*|(?s:/\*.*?\*/)|[\[\]{},]`)
 	for _, place := range marks.FindAllStringIndex(text, -1) {
 		switch mark := text[place[0]:place[1]]; {
 		case mark == "[" || mark == "{":

@@ -36,6 +36,9 @@ func TestEditsKeepTheRestOfTheFile(t *testing.T) {
 			"servers:\n    old:\n        url: u\n    new:\n        command: x\n",
 		"{\n\t\"servers\": {\n\t\t\"old\": {}\n\t}\n}": "" +
 			"{\n\t\"servers\": {\n\t\t\"new\": {\"command\": \"x\"},\n\t\t\"old\": {}\n\t}\n}",
+		"// Mine.\n{\n  \"servers\": { // 注释: {\n    \"old\": {\"url\": \"http://h\"}, /* a, b */\n  }\n} // end": "" +
+			"// Mine.\n{\n  \"servers\": { // 注释: {\n    \"new\": {\"command\": \"x\"},\n" +
+			"    \"old\": {\"url\": \"http://h\"}, /* a, b */\n  }\n} // end",
 	} {
 		added, err := AddEntry("c.yaml", before, "servers", "new", testEntry{Command: "x"})
 		if err != nil || added != after {
@@ -44,6 +47,17 @@ func TestEditsKeepTheRestOfTheFile(t *testing.T) {
 		if removed, err := RemoveEntry("c.yaml", after, "servers", "new"); err != nil || removed != before {
 			t.Errorf("removing from %q: %v\n got %q\nwant %q", after, err, removed, before)
 		}
+	}
+}
+
+func TestRemovingFromJSONWithComments(t *testing.T) {
+	const (
+		start = "{\"servers\": {\n  // First.\n"
+		a     = "  \"a\": { // it's {old}, and }\n    \"url\": \"http://h\" /* ] */\n  },\n"
+		rest  = "  // Second.\n  \"b\": {}\n}}\n"
+	)
+	if got, err := RemoveEntry("c.json", start+a+rest, "servers", "a"); err != nil || got != start+rest {
+		t.Errorf("got %q: %v", got, err)
 	}
 }
 

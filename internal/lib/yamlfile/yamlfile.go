@@ -82,8 +82,12 @@ func Parse(path, text string, settings any) (*File, error) {
 	return f, d.decode(doc.root, reflect.ValueOf(settings).Elem(), "the config")
 }
 
+func (f *File) tokenize() token.Tokens {
+	return lexer.Tokenize(blankJSONComments(keepBackslashes(f.Text)))
+}
+
 func (f *File) parse() (*document, error) {
-	doc := &document{File: f, tokens: lexer.Tokenize(keepBackslashes(f.Text))}
+	doc := &document{File: f, tokens: f.tokenize()}
 	if place, err := doc.findPasteFault(false); err != nil {
 		return doc, doc.errorAt(place, err)
 	}
@@ -224,7 +228,7 @@ func (doc *document) errorAt(place *token.Token, err error) error {
 // Words returns the file's keys and values, one to a line, without its comments.
 func (f *File) Words() string {
 	var text strings.Builder
-	for _, t := range lexer.Tokenize(keepBackslashes(f.Text)) {
+	for _, t := range f.tokenize() {
 		if t.Type != token.CommentType {
 			text.WriteString(t.Value + "\n")
 		}
