@@ -48,8 +48,13 @@ func (k keeper) keepAs(name, value string) {
 	}
 }
 
-// looksRandom reports whether text could only be a key: it is long, and changes often between letters and digits.
+// looksRandom reports whether text could only be a key: it is a JSON Web Token,
+// or it is long and changes often between letters and digits.
 func looksRandom(text string) bool {
+	if regexp.MustCompile(`^eyJ[\w-]+(\.[\w-]*){2,}$`).MatchString(text) {
+		return true
+	}
+
 	const minChanges = 3
 	return regexp.MustCompile(`^[\w=+-]{20,}$`).MatchString(text) &&
 		len(regexp.MustCompile(`[A-Za-z][0-9]|[0-9][A-Za-z]`).FindAllString(text, minChanges)) == minChanges
@@ -65,8 +70,38 @@ func isCredential(name, value string) bool {
 		return !isSetting && (!isPath || err != nil)
 	}
 	mayBe := secretname.Suggests(name) && len(value) >= minLength && !isPath && !strings.Contains(value, "://")
-	holdsOne := regexp.MustCompile(`(?i)\bbearer\s+\S{8}|(password|pwd|secret|token|api_?key)"?\s*[=:]`).MatchString(value)
-	return mayBe || looksRandom(value) || holdsOne && !strings.Contains(value, "://")
+	return mayBe || looksRandom(value) || holdsCredential(value)
+}
+
+// holdsCredential reports whether there is one inside a longer text, such as JSON, a connection
+// string or a command line. A text that is only a URL is left to [keeper.url].
+func holdsCredential(text string) bool {
+	if regexp.MustCompile(`^[\w+.:-]+://[^\s;"]*$`).MatchString(text) {
+		return false
+	}
+
+	const label = `(password|passwd|pwd|secret|token|(api|access|account|private)[_-]?key)`
+	forms := []string{
+		label + `["']?\s*[=:]\s*["']?[^\s"']`,
+		`(^|\s)--[\w-]*` + label + `\s+["']?[^\s"'-]`,
+		`\bbearer\s+\S{8}|\bbasic\s+[\w+/=]{12}`,
+		`^[\w.-]+:\S+@(tcp|unix)\(`, // the address of Go's MySQL driver
+	}
+	return regexp.MustCompile(`(?i)` + strings.Join(forms, "|")).MatchString(text)
+}
+
+// betweenVariables keeps the credentials of a text that has ${…} in it, and leaves those as they are.
+func (k keeper) betweenVariables(label, text string) string {
+	parts := regexp.MustCompile(`\$\{[^}]*\}|([^$]|\$[^{])+`)
+	return parts.ReplaceAllStringFunc(text, func(part string) string {
+		switch {
+		case strings.HasPrefix(part, "${"):
+			return part
+		case holdsCredential(part):
+			return k.keep(label, part)
+		}
+		return k.url(part)
+	})
 }
 
 // url keeps an address's password, and any key in its path or query.
@@ -152,6 +187,9 @@ func (k keeper) header(name, value string) string {
 
 // named takes the value of a variable or a flag.
 func (k keeper) named(name, value string) string {
+	if holdsCredential(value) && strings.Contains(value, "${") {
+		return k.betweenVariables(name, value)
+	}
 	if isCredential(name, value) {
 		return k.keep(name, value)
 	}
@@ -169,7 +207,7 @@ func (k keeper) argument(previous, arg string) string {
 
 	isFlagValue := strings.HasPrefix(previous, "--") && !strings.Contains(previous, "=") && !strings.HasPrefix(arg, "-")
 	if isFlagValue && isCredential(previous, arg) {
-		return k.keep(previous, arg)
+		return k.named(previous, arg)
 	}
 	return k.named("argument", arg)
 }

@@ -78,3 +78,43 @@ func TestCredentialsLeaveServers(t *testing.T) {
 		t.Errorf("it is used as %v", used)
 	}
 }
+
+func TestCredentialsLeaveLongerTexts(t *testing.T) {
+	t.Setenv("DB_HOST", "db")
+	for _, given := range []string{
+		`{"url": "https://crm.example", "apiKey": "hush"}`,
+		"jdbc:sqlserver://db;user=me;password=hush",
+		"Endpoint=https://crm.example/;AccountKey=hush==",
+		"crm-server --url https://crm.example --token hush",
+		"Server=${DB_HOST};Password=hush;Database=shop",
+		"crm-server --token hush --host ${DB_HOST} --cache redis://me:hush@cache",
+		"me:hush@tcp(db:3306)/shop",
+		"eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.hush",
+		"Basic hushbWU6c2VjcmV0",
+		"--header=X-Api-Key: hush",
+	} {
+		k := newKeeper(t)
+		vars := k.session.runtime.Config.Vars
+		want, _ := vars.Expand(given)
+
+		entry := k.server(remote.Server{Args: []string{given}, Env: map[string]string{"SETTINGS": given}})
+		for _, written := range []string{entry.Args[0], entry.Env["SETTINGS"]} {
+			used, err := vars.Expand(written)
+			if strings.Contains(written, "hush") || used != want || err != nil {
+				t.Errorf("%s is written %s, and used as %s: %v", given, written, used, err)
+			}
+		}
+	}
+}
+
+func TestSettingsAreNoCredentials(t *testing.T) {
+	for _, given := range []string{
+		"Server=db;Password=${MINE};Database=shop", `{"Authorization": "Bearer ${env:MINE}"}`,
+		"crm-server --max-tokens 4096 --token ${MINE}", "crm-server --no-token --verbose",
+		"https://crm.example/a;v=2", "ghcr.io/crm/server:v1@sha256:0a", "basic usage",
+	} {
+		if written := newKeeper(t).named("SETTINGS", given); written != given {
+			t.Errorf("%s is written %s", given, written)
+		}
+	}
+}
