@@ -3,6 +3,7 @@ package remote
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -43,8 +44,8 @@ type roundTripper struct {
 }
 
 func (t roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
-	if !strings.EqualFold(req.URL.Hostname(), t.address.Hostname()) { // on SSE, the server says where requests go
-		return nil, errors.New("the server sends requests on to another host, which is given no credentials")
+	if !mayGetCredentials(req.URL, t.address) { // on SSE, the server says where requests go
+		return nil, errors.New("the server sends requests on to another host or port, which is given no credentials")
 	}
 	req = req.Clone(req.Context())
 	for key, value := range t.to.entry.Headers {
@@ -64,6 +65,16 @@ func (t roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	reply.Body = body
 	return reply, nil
+}
+
+// mayGetCredentials reports whether target is the server at address, or that server on HTTPS in place of HTTP.
+func mayGetCredentials(target, address *url.URL) bool {
+	portOf := func(u *url.URL) string {
+		return cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
+	}
+	isSame := target.Scheme == address.Scheme && portOf(target) == portOf(address)
+	isUpgrade := target.Scheme == "https" && portOf(target) == "443" && portOf(address) == "80"
+	return strings.EqualFold(target.Hostname(), address.Hostname()) && (isSame || isUpgrade)
 }
 
 // send signs a request in, unless the config does.
