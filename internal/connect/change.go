@@ -59,6 +59,13 @@ type ledger struct {
 	Moves   map[string]*move    // by the file of the client's servers
 }
 
+// disown records that the config's entry of that name, if there is one, has come from no client.
+func (l ledger) disown(name string) {
+	for _, move := range l.Moves {
+		delete(move.InConfig, name)
+	}
+}
+
 // A change is several writes, of which all are made or none. No other runs at the same time.
 type change struct {
 	home    string
@@ -190,6 +197,7 @@ func (s *session) addTo(ctx context.Context, c *change, connections []*Connectio
 			secrets[name] = s.secrets[name]
 		}
 		c.ledger.Secrets[connection.Name] = connection.Secrets
+		c.ledger.disown(connection.Name)
 	}
 	if err := checkDraft(s.runtime.Options, text); err != nil {
 		return err

@@ -5,12 +5,14 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/miniclaw/miniclaw/internal/config"
 	"github.com/miniclaw/miniclaw/internal/host"
 	"github.com/miniclaw/miniclaw/internal/install"
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
@@ -32,7 +34,12 @@ type Client struct {
 type move struct {
 	Entries []install.Entry
 	Files   []movedFile
+	// InConfig has the entries that the config still has from this move, by their names there.
+	InConfig map[string]secretChecksums
 }
+
+// secretChecksums are those of the values that a move stored, by their variables.
+type secretChecksums map[string]string
 
 // A movedFile is a client's settings, as a move left them.
 type movedFile struct {
@@ -61,12 +68,24 @@ func MoveFrom(ctx context.Context, options host.Options, client Client, include 
 
 	var files []ChangedFile
 	result, err := s.write(ctx, connections, func(c *change) (err error) {
-		files, err = c.takeFrom(client, from.entries)
+		files, err = c.takeFrom(client, from.entries, s.checksums(connections))
 		return err
 	})
 	result.Files = files
 	result.Notes = from.notes(options.Name)
 	return result, err
+}
+
+// checksums returns those of each connection's secrets, by its name.
+func (s *session) checksums(connections []*Connection) map[string]secretChecksums {
+	all := map[string]secretChecksums{}
+	for _, connection := range connections {
+		all[connection.Name] = secretChecksums{}
+		for _, name := range connection.Secrets {
+			all[connection.Name][name] = checksum([]byte(s.secrets[name]))
+		}
+	}
+	return all
 }
 
 // connectAll checks every entry, and names all that fail.
@@ -128,13 +147,15 @@ func (s *session) openEntry(from *clientSettings, entry install.Entry, earlier [
 }
 
 // takeFrom puts our server into a client in place of entries.
-func (c *change) takeFrom(client Client, entries []install.Entry) (files []ChangedFile, err error) {
+func (c *change) takeFrom(
+	client Client, entries []install.Entry, inConfig map[string]secretChecksums,
+) (files []ChangedFile, err error) {
 	changes, err := client.Replace(entries, client.Setup)
 	if err != nil {
 		return nil, err
 	}
 
-	record := &move{Entries: entries}
+	record := &move{Entries: entries, InConfig: inConfig}
 	for _, change := range changes {
 		file, err := c.replaceFile(change)
 		if err != nil {
@@ -145,7 +166,9 @@ func (c *change) takeFrom(client Client, entries []install.Entry) (files []Chang
 	}
 
 	if earlier := c.ledger.Moves[client.ServerFile]; earlier != nil { // no one backup has both
-		record = &move{Entries: slices.Concat(entries, earlier.Entries)}
+		record.Files = nil
+		record.Entries = slices.Concat(entries, earlier.Entries)
+		maps.Copy(record.InConfig, earlier.InConfig)
 	}
 	c.ledger.Moves[client.ServerFile] = record
 	return files, nil
@@ -170,11 +193,17 @@ func (r *removal) moveBack(client Client) error {
 	}
 	delete(c.ledger.Moves, client.ServerFile)
 
-	for _, entry := range record.Entries {
-		if err := r.takeOut(remote.Name(entry.Name()), servers); err != nil && !errors.Is(err, yamlfile.ErrNoEntry) {
+	vars, err := config.LoadVars(c.home, r.options.Secrets)
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(record.InConfig)) {
+		if err := r.takeOut(name, servers); err != nil && !errors.Is(err, yamlfile.ErrNoEntry) {
 			return err
 		}
+		r.keepChangedSecrets(name, record.InConfig[name], vars)
 	}
+
 	changes, err := record.reversal()
 	if err != nil {
 		return err
@@ -191,6 +220,20 @@ func (r *removal) moveBack(client Client) error {
 		r.result.Files = append(r.result.Files, file)
 	}
 	return nil
+}
+
+// keepChangedSecrets keeps those of an entry from being deleted whose present value the client does not get.
+func (r *removal) keepChangedSecrets(entry string, moved secretChecksums, vars *config.Vars) {
+	var unchanged []string
+	for _, name := range r.change.ledger.Secrets[entry] {
+		if !vars.Stored(name) || checksum([]byte(vars.Get(name))) == moved[name] {
+			unchanged = append(unchanged, name)
+			continue
+		}
+		r.result.Notes = append(r.result.Notes, fmt.Sprintf(
+			"The secret %s has changed since the move, and is kept. The client's %s has the old value.", name, entry))
+	}
+	r.change.ledger.Secrets[entry] = unchanged
 }
 
 // reversal restores the backups if the client's files are as the move left them, and otherwise adds the entries to them.

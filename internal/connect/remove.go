@@ -99,6 +99,7 @@ func (r *removal) end(ctx context.Context, failure error) (Result, error) {
 		connection.Secrets = slices.DeleteFunc(c.ledger.Secrets[connection.Name], isUsed)
 		secrets = append(secrets, connection.Secrets...)
 		delete(c.ledger.Secrets, connection.Name)
+		c.ledger.disown(connection.Name)
 	}
 	if err := c.end(failure); err != nil {
 		return Result{}, err
