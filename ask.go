@@ -30,6 +30,9 @@ func (p *passage) checkApproval(ctx context.Context) *Result {
 	approval := p.newApproval()
 	if kept := p.req.Kept; kept != nil {
 		approval.ID, approval.Answers = kept.ID, kept.Answers
+		if !kept.Asked.IsZero() {
+			approval.Asked = kept.Asked
+		}
 	} else {
 		err := p.options.Approvals.Update(ctx, approval.Fingerprint, func(kept *Approval) error {
 			p.claim(approval, kept)

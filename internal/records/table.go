@@ -13,6 +13,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/miniclaw/miniclaw/internal/db"
 	"github.com/miniclaw/miniclaw/store"
@@ -93,6 +94,37 @@ func (t Table[T]) replace(tx *db.Tx, before, after *T) error {
 		return nil
 	}
 	return t.Insert(tx, after)
+}
+
+// ChangedSince reports whether the journal has a change after that time to a row that was, or became,
+// one that matters. Any import counts, since the journal does not hold its rows.
+func (t Table[T]) ChangedSince(tx *db.Tx, since time.Time, matters func(*T) bool) (bool, error) {
+	scan := func(row db.Row) (store.Change, error) {
+		var change store.Change
+		err := row.Scan(&change.Kind, &change.Before, &change.After)
+		return change, err
+	}
+	const query = `SELECT kind, before, after FROM journal WHERE owner = $1 AND at > $2 AND kind IN ($3, $4)`
+	for change, err := range db.Query(tx, scan, query, tx.Owner, since.UnixMicro(), t.Kind, importKind) {
+		if err != nil {
+			return false, err
+		}
+		if change.Kind == importKind {
+			return true, nil
+		}
+		for _, side := range [][]byte{change.Before, change.After} {
+			var rows map[int64]*T
+			if err := json.Unmarshal(side, &rows); err != nil {
+				return false, err
+			}
+			for _, row := range rows {
+				if row != nil && matters(row) {
+					return true, nil
+				}
+			}
+		}
+	}
+	return false, nil
 }
 
 // EnableUndo lets s take back the changes that Apply recorded.

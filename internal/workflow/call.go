@@ -101,6 +101,7 @@ func (x *execution) approvalOf(key string, asked *miniclaw.Approval) *miniclaw.A
 	approval := &miniclaw.Approval{ID: questionID(x.run.ID, key), Answers: x.run.replies[key]}
 	if asked != nil {
 		approval.Approvers = asked.Approvers
+		approval.Asked = asked.Asked
 	}
 	if approval.Answers == nil { // stored format 1 does not say who answered
 		approval.Answers = []miniclaw.Answer{{Yes: true, InClient: true}}

@@ -2,6 +2,7 @@ package todo
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"math"
 	"time"
@@ -20,17 +21,24 @@ const minViewSize = 50
 type listArgs struct {
 	Status  string `json:"status" enum:"pending,done,overdue,all" default:"pending" description:"pending (the default) includes overdue"`
 	Keyword string `json:"keyword,omitempty" maxLength:"1000" description:"Only tasks with these words"`
+	Due     string `json:"due,omitempty" description:"Only tasks due by then, in the user's words"`
 	ID      int64  `json:"todo_id,omitempty" minimum:"1" description:"Only this task, with its version"`
 	page.Request
 }
 
 type listing struct {
 	Todos []view `json:"todos"`
+	DueBy string `json:"due_by,omitempty"` // how the filter was understood
 	page.Next
 }
 
 func (l list) list(ctx context.Context, args listArgs) (listing, error) {
 	now := miniclaw.CallerFrom(ctx).Now()
+	dueBy, err := parseDeadline(args.Due, now, now.Location())
+	if err != nil {
+		return listing{}, fmt.Errorf("due: %w", err)
+	}
+
 	return db.Read(ctx, l.store.DB(), func(tx *db.Tx) (listing, error) {
 		if args.ID != 0 {
 			return listOne(tx, args.ID, now)
@@ -40,8 +48,8 @@ func (l list) list(ctx context.Context, args listArgs) (listing, error) {
 		if args.Limit > 0 && args.Limit < maxRows {
 			maxRows = args.Limit + 1
 		}
-		todos, next, err := page.Fill(ctx, args.Request, args.views(tx, now, maxRows))
-		return listing{todos, next}, err
+		todos, next, err := page.Fill(ctx, args.Request, args.views(tx, now, dueBy, maxRows))
+		return listing{Todos: todos, DueBy: string(dueBy), Next: next}, err
 	})
 }
 
@@ -59,11 +67,11 @@ func listOne(tx *db.Tx, id int64, now time.Time) (listing, error) {
 }
 
 // views yields the todos that args select, from their offset on. It may stop after maxRows.
-func (args listArgs) views(tx *db.Tx, now time.Time, maxRows int) iter.Seq2[view, error] {
+func (args listArgs) views(tx *db.Tx, now time.Time, dueBy wall, maxRows int) iter.Seq2[view, error] {
 	words := fold.Words(args.Keyword)
 	rows := inOrder(tx, args.Status, now, int64(maxRows), args.Offset)
 	skip := 0
-	if len(words) > 0 { // the database cannot tell which rows match, so the offset is applied here
+	if len(words) > 0 || dueBy != "" { // the database cannot tell which rows match, so the offset is applied here
 		rows = inOrder(tx, args.Status, now, math.MaxInt64, 0)
 		skip = args.Offset
 	}
@@ -75,6 +83,9 @@ func (args listArgs) views(tx *db.Tx, now time.Time, maxRows int) iter.Seq2[view
 				return
 			}
 			if !fold.HasAll(t.Content, words) {
+				continue
+			}
+			if dueBy != "" && !t.isDueBy(dueBy, now.Location()) {
 				continue
 			}
 			if skip > 0 {

@@ -108,6 +108,25 @@ func (t *todo) moveDeadline(deadline wall) {
 	t.Deadline = deadline
 }
 
+// reopen makes a done todo pending. It stops repeating, since completing it handed
+// the series on to the next occurrence, and completing it again must not make a second.
+func (t *todo) reopen() {
+	t.Done = false
+	t.Completed = time.Time{}
+	t.Repeat, t.Series, t.Slot = "", "", ""
+}
+
+// isDueBy reports whether t has a deadline that is no later than limit, a day or a time in the viewer's zone.
+func (t *todo) isDueBy(limit wall, viewer *time.Location) bool {
+	switch {
+	case t.Deadline == "":
+		return false
+	case !t.Deadline.hasTime() && !limit.hasTime(): // a day is the same day everywhere
+		return t.Deadline <= limit
+	}
+	return !t.Deadline.end(t.location()).After(limit.end(viewer))
+}
+
 // summary describes a change to t for the log, as in "added todo 3".
 func (t *todo) summary(verb string) string { return fmt.Sprintf("%s todo %d", verb, t.ID) }
 

@@ -1,7 +1,7 @@
 // Package todo is the toolset for a to-do list with deadlines, repeats and reminders.
 //
 // Begin at [New]. The tools' handlers are in this file and list.go, the rules for
-// one todo in record.go and repeat.go, and its SQL in table.go.
+// one todo in record.go and repeat.go, finding one by its words in match.go, and the SQL in table.go.
 package todo
 
 import (
@@ -70,13 +70,11 @@ func Tools(s *store.Store, options Options) []miniclaw.Tool {
 		describe("List todos", miniclaw.Read, miniclaw.NewTool("list_todos",
 			"List the user's tasks with their ids, by priority and then deadline.", l.list)),
 		describe("Complete a todo", miniclaw.Write, miniclaw.NewTool("complete_todo",
-			"Mark a task as done; call list_todos first for its id. A repeating task gets its next occurrence.",
-			l.complete)),
+			"Mark a task as done. A repeating task gets its next occurrence.", l.complete)),
 		describe("Change a todo", miniclaw.Write, miniclaw.NewTool("update_todo",
-			"Change a task; call list_todos first for its id. Give only the fields to change.", l.update)),
+			"Change or reopen a task. Give only the fields to change.", l.update)),
 		describe("Delete a todo", miniclaw.Write, miniclaw.NewTool("delete_todo",
-			"Delete a task that is not wanted; call list_todos first for its id. For a finished one use complete_todo.",
-			l.delete)),
+			"Delete a task that is not wanted. For a finished one use complete_todo.", l.delete)),
 	}
 }
 
@@ -102,9 +100,9 @@ func (l list) warning(ctx context.Context, remindAt *string) string {
 type addArgs struct {
 	Content  string `json:"content" description:"The task, in the user's words"`
 	Priority string `json:"priority" enum:"high,medium,low" default:"medium" description:"medium unless the user says otherwise"`
-	Deadline string `json:"deadline,omitempty" description:"Date and optional time, copied as the user said it: 下周五, tomorrow 9am, завтра, or YYYY-MM-DD HH:MM"`
+	Deadline string `json:"deadline,omitempty" description:"Only if the user says when: their own words for the date and time"`
 	Repeat   string `json:"repeat,omitempty" enum:"none,daily,weekdays,weekly,monthly,yearly" description:"Only for a recurring task; counted from the deadline"`
-	RemindAt string `json:"remind_at,omitempty" description:"Only if the user asks for a reminder: when, as they said it, such as 1 hour before"`
+	RemindAt string `json:"remind_at,omitempty" description:"Only if the user asks for a reminder: their own words for when"`
 }
 
 func (l list) add(ctx context.Context, args addArgs) (saved, error) {
@@ -133,25 +131,24 @@ func (l list) add(ctx context.Context, args addArgs) (saved, error) {
 	})
 }
 
-type idArgs struct {
-	ID int64 `json:"todo_id" minimum:"1" description:"The task's id, from list_todos"`
-}
-
 type completion struct {
 	view
 	Message string `json:"message,omitempty"`
 	Next    *view  `json:"next,omitempty"`
 }
 
-func (l list) complete(ctx context.Context, args idArgs) (completion, error) {
+func (l list) complete(ctx context.Context, args target) (completion, error) {
 	now := miniclaw.CallerFrom(ctx).Now()
 	return db.Write(ctx, l.store.DB(), func(tx *db.Tx) (completion, error) {
-		before, err := table.Get(tx, args.ID)
+		before, err := args.find(tx, "pending")
 		if err != nil {
 			return completion{}, err
 		}
+		if err := args.checkNotJustCompleted(tx, before, now); err != nil {
+			return completion{}, err
+		}
 		if before.Done {
-			message := fmt.Sprintf("todo %d was already done; nothing changed", args.ID)
+			message := fmt.Sprintf("todo %d was already done; nothing changed", before.ID)
 			return completion{view: before.view(now), Message: message}, nil
 		}
 
@@ -159,7 +156,7 @@ func (l list) complete(ctx context.Context, args idArgs) (completion, error) {
 		after.Done = true
 		after.Completed = stamp(now)
 		out := completion{view: after.view(now)}
-		edits := []edit{{ID: args.ID, Before: before, After: &after}}
+		edits := []edit{{ID: before.ID, Before: before, After: &after}}
 
 		if before.Repeat != "" {
 			next, err := before.following(now)
@@ -188,27 +185,43 @@ type fields struct {
 }
 
 type updateArgs struct {
-	idArgs
+	target
 	fields
+	Reopen  bool   `json:"reopen,omitempty" description:"Make a done task pending again"`
 	Version string `json:"version,omitempty" description:"From list_todos with todo_id; fails if the task has changed since"`
 }
 
 func (l list) update(ctx context.Context, args updateArgs) (saved, error) {
-	if args.fields == (fields{}) {
-		return saved{}, errors.New("nothing to change; give content, priority, deadline, repeat or remind_at")
+	if args.fields == (fields{}) && !args.Reopen {
+		return saved{}, errors.New("nothing to change; give content, priority, deadline, repeat, remind_at or reopen")
 	}
+	status := "pending"
+	if args.Reopen {
+		status = "done"
+	}
+
 	now := miniclaw.CallerFrom(ctx).Now()
 	warning := l.warning(ctx, args.RemindAt)
 	return db.Write(ctx, l.store.DB(), func(tx *db.Tx) (saved, error) {
-		before, err := table.GetVersion(tx, args.ID, args.Version)
+		found, err := args.find(tx, status)
 		if err != nil {
 			return saved{}, err
 		}
+		before, err := table.GetVersion(tx, found.ID, args.Version)
+		if err != nil {
+			return saved{}, err
+		}
+
 		after := *before
+		verb := "changed"
+		if args.Reopen && before.Done {
+			after.reopen()
+			verb = "reopened"
+		}
 		if err := after.edit(args.fields, now); err != nil {
 			return saved{}, err
 		}
-		err = table.Apply(tx, after.summary("changed"), edit{ID: args.ID, Before: before, After: &after})
+		err = table.Apply(tx, after.summary(verb), edit{ID: before.ID, Before: before, After: &after})
 		return saved{after.view(now), warning}, err
 	})
 }
@@ -217,14 +230,14 @@ type deletion struct {
 	Deleted view `json:"deleted"`
 }
 
-func (l list) delete(ctx context.Context, args idArgs) (deletion, error) {
+func (l list) delete(ctx context.Context, args target) (deletion, error) {
 	now := miniclaw.CallerFrom(ctx).Now()
 	return db.Write(ctx, l.store.DB(), func(tx *db.Tx) (deletion, error) {
-		t, err := table.Get(tx, args.ID)
+		t, err := args.find(tx, "pending")
 		if err != nil {
 			return deletion{}, err
 		}
-		err = table.Apply(tx, t.summary("deleted"), edit{ID: args.ID, Before: t})
+		err = table.Apply(tx, t.summary("deleted"), edit{ID: t.ID, Before: t})
 		return deletion{t.view(now)}, err
 	})
 }

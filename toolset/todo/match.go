@@ -1,0 +1,183 @@
+package todo
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/db"
+	"github.com/miniclaw/miniclaw/internal/lib/clip"
+	"github.com/miniclaw/miniclaw/internal/lib/fold"
+)
+
+const (
+	maxCandidates      = 10 // that an error lists
+	maxCandidateLength = 80
+
+	// retryWindow is how long after completing a repeating todo the same words are taken for a retry.
+	retryWindow = time.Hour
+)
+
+// A target names one todo, by its words or by its id.
+type target struct {
+	Match string `json:"match,omitempty" maxLength:"5000" description:"Words from the task"`
+	ID    int64  `json:"todo_id,omitempty" minimum:"1" description:"In place of match, if known"`
+}
+
+// find returns the todo. Words are looked for only among the todos of that status,
+// so that a repeated call does not move on to one that was finished long ago.
+func (g target) find(tx *db.Tx, status string) (*todo, error) {
+	words := fold.Words(g.Match)
+	if g.ID != 0 {
+		t, err := table.Get(tx, g.ID)
+		if err == nil && !t.hasWords(words) {
+			return nil, fmt.Errorf("todo %s does not match %q; give only match or only todo_id", t.label(), g.Match)
+		}
+		return t, err
+	}
+	if len(words) == 0 {
+		return nil, errors.New("say which todo: give match, with words from it, or todo_id")
+	}
+
+	found, err := withWords(tx, status, words)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(found) == 0:
+		return nil, g.explainNoMatch(tx, status)
+	case len(found) > 1:
+		return nil, fmt.Errorf("%d todos match %q, so nothing changed; say which one, by its id: %s",
+			len(found), g.Match, labels(found))
+	}
+	if err := g.checkUnchangedSinceAsked(tx); err != nil {
+		return nil, err
+	}
+	return &found[0], nil
+}
+
+// explainNoMatch returns an error that lists the todos which may have been meant.
+func (g target) explainNoMatch(tx *db.Tx, status string) error {
+	problem := fmt.Sprintf("no %s todo matches %q, so nothing changed", status, g.Match)
+	others, err := withWords(tx, "all", fold.Words(g.Match))
+	if err != nil {
+		return err
+	}
+	if len(others) > 0 {
+		return fmt.Errorf("%s; these match, but are not %s: %s", problem, status, labels(others))
+	}
+
+	all, err := withWords(tx, status, nil)
+	if err != nil {
+		return err
+	}
+	if len(all) == 0 {
+		return fmt.Errorf("%s; there are no %s todos", problem, status)
+	}
+	return fmt.Errorf("%s; the %s ones are: %s", problem, status, labels(all))
+}
+
+// checkUnchangedSinceAsked refuses an approved call whose words may name another todo than when a person was asked.
+func (g target) checkUnchangedSinceAsked(tx *db.Tx) error {
+	call := miniclaw.CallFrom(tx.Context())
+	if call == nil || call.Approval == nil {
+		return nil
+	}
+	words := fold.Words(g.Match)
+	changed, err := table.ChangedSince(tx, call.Approval.Asked, func(t *todo) bool { return t.hasWords(words) })
+	if err != nil || !changed {
+		return err
+	}
+	return fmt.Errorf("the todos that match %q may have changed since approval was asked for, so nothing was done; "+
+		"list them, and call again with todo_id", g.Match)
+}
+
+// checkNotJustCompleted refuses words that find t only because completing the occurrence before it has just made it.
+func (g target) checkNotJustCompleted(tx *db.Tx, t *todo, now time.Time) error {
+	if g.ID != 0 || t.Repeat == "" || now.Sub(t.Created) > retryWindow {
+		return nil
+	}
+	const query = `SELECT id FROM todos WHERE owner = $1 AND done = TRUE AND completed = $2 AND series = $3`
+	var previous int64
+	found, err := tx.Get(query, tx.Owner, t.Created.UnixMicro(), string(t.Series)).Into(&previous)
+	if err != nil || !found {
+		return err
+	}
+	return fmt.Errorf("todo %d was just completed, so nothing changed; if its next occurrence is done too, "+
+		"name that by its id: %s", previous, t.label())
+}
+
+// withWords returns the todos of a status that have all the folded words.
+func withWords(tx *db.Tx, status string, words []string) ([]todo, error) {
+	var found []todo
+	for t, err := range inOrder(tx, status, time.Time{}, math.MaxInt64, 0) {
+		if err != nil {
+			return nil, err
+		}
+		if t.hasWords(words) {
+			found = append(found, t)
+		}
+	}
+	return found, nil
+}
+
+// hasWords is stricter than a search, since what it finds is changed: "cat" must not find "vacation".
+func (t *todo) hasWords(words []string) bool {
+	content := fold.String(t.Content)
+	for _, word := range words {
+		if !startsWord(content, word) {
+			return false
+		}
+	}
+	return true
+}
+
+// startsWord reports whether word is in text at the start of a word, and not as part of a longer number.
+func startsWord(text, word string) bool {
+	first, size := utf8.DecodeRuneInString(word)
+	last, _ := utf8.DecodeLastRuneInString(word)
+	for start := 0; ; start += size {
+		skipped := strings.Index(text[start:], word)
+		if skipped < 0 {
+			return false
+		}
+		start += skipped
+
+		before, _ := utf8.DecodeLastRuneInString(text[:start])
+		after, _ := utf8.DecodeRuneInString(text[start+len(word):])
+		insideWord := isSpacedScript(before) && isSpacedScript(first)
+		insideNumber := unicode.IsDigit(last) && unicode.IsDigit(after)
+		if !insideWord && !insideNumber {
+			return true
+		}
+	}
+}
+
+// isSpacedScript reports whether r is a digit, or a letter of a script whose words begin after a space.
+func isSpacedScript(r rune) bool {
+	return unicode.In(r, unicode.Latin, unicode.Cyrillic, unicode.Greek, unicode.Digit)
+}
+
+// label names t in an error.
+func (t *todo) label() string {
+	label := fmt.Sprintf("%d %q", t.ID, clip.Text(t.Content, maxCandidateLength))
+	if t.Deadline != "" {
+		label += fmt.Sprintf(" (due %s)", t.Deadline)
+	}
+	return label
+}
+
+func labels(todos []todo) string {
+	var shown []string
+	for _, t := range todos[:min(len(todos), maxCandidates)] {
+		shown = append(shown, t.label())
+	}
+	if len(todos) > maxCandidates {
+		shown = append(shown, fmt.Sprintf("and %d more, which list_todos shows", len(todos)-maxCandidates))
+	}
+	return strings.Join(shown, ", ")
+}
