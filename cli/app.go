@@ -53,6 +53,9 @@ func (a App) Run(ctx context.Context, args []string, stdin io.Reader, stdout, st
 
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
+		err = p.helpErr
+	}
+	if err == nil {
 		return 0
 	}
 	exit, ok := errors.AsType[exitError](err)
@@ -97,6 +100,8 @@ func (p *program) rootCommand() *cobra.Command {
 		p.toolsCommand(),
 		p.callCommand(),
 		p.chatCommand(),
+		p.todoCommand(),
+		p.noteCommand(),
 		withHomeFlag(p.guardCommand()),
 		p.changesCommand(),
 		p.revertCommand(),

@@ -41,7 +41,25 @@ func (p *program) callCommand() *cobra.Command {
 	command.Flags().BoolVar(&dryRun, "dry-run", false, "say whether the call would pass, ask or be denied, and run nothing")
 	command.Flags().StringVar(&member, "as", "", "with --dry-run, judge the call as this `MEMBER`'s")
 	jsonFlag(command, &asJSON)
+	command.SetHelpFunc(p.printCallHelp)
 	return command
+}
+
+// printCallHelp describes the tool that the command line names or, without one, the command.
+func (p *program) printCallHelp(command *cobra.Command, _ []string) {
+	names := command.Flags().Args()
+	if len(names) == 0 {
+		p.printHelp(command, nil)
+		return
+	}
+	describe := p.run(func(ctx context.Context, r *host.Runtime, _ []string) error {
+		tool, err := r.Registry.Get(ctx, r.Owner("cli"), names[0])
+		if err != nil {
+			return err
+		}
+		return p.printText(describeTool(tool))
+	})
+	p.helpErr = describe(command, nil)
 }
 
 func (p *program) printResult(result miniclaw.Result, asJSON bool) error {

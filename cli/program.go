@@ -24,6 +24,7 @@ type program struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	logsJSON       bool
+	helpErr        error // why --help failed, which cobra has no way to return
 }
 
 func (p *program) name() string { return p.options.Name }
