@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"slices"
 	"strings"
@@ -38,11 +39,11 @@ type importArgs struct {
 type inputKey struct{}
 
 // ImportTool returns the tool that makes an import pass the gate, and so be
-// logged and undone like any change. Only [Import] can give it something to read.
+// logged and undone like any change. Only [Import] and [Folder.Import] can give it something to read.
 func ImportTool(s *store.Store, collections []Collection) miniclaw.Tool {
 	enableImportUndo(s, collections)
 	run := func(ctx context.Context, args importArgs) (Imported, error) {
-		input, ok := ctx.Value(inputKey{}).(io.Reader)
+		input, ok := ctx.Value(inputKey{}).(iter.Seq2[item, error])
 		if !ok {
 			return Imported{}, errors.New("only the import command can use this tool")
 		}
@@ -76,9 +77,15 @@ func Import(
 		}
 		r = copied
 	}
+	return importItems(ctx, name, readItems(r), call)
+}
 
+func importItems(
+	ctx context.Context, name string, items iter.Seq2[item, error],
+	call func(context.Context, miniclaw.Request) miniclaw.Result,
+) (Imported, error) {
 	args, _ := json.Marshal(importArgs{name}) // a string always encodes
-	result := call(context.WithValue(ctx, inputKey{}, r), miniclaw.Request{Tool: importTool, Args: args})
+	result := call(context.WithValue(ctx, inputKey{}, items), miniclaw.Request{Tool: importTool, Args: args})
 	if err := result.Err(); err != nil {
 		return Imported{}, err
 	}
@@ -124,9 +131,9 @@ type importer struct {
 	owners      []string
 }
 
-func (im *importer) run(name string, input io.Reader) (Imported, error) {
+func (im *importer) run(name string, items iter.Seq2[item, error]) (Imported, error) {
 	importing := im.tx.Owner
-	for next, err := range readItems(input) {
+	for next, err := range items {
 		if err == nil {
 			err = im.add(next.data)
 		}

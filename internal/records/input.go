@@ -21,10 +21,16 @@ var errLongItem = errors.New("it is over 16 MiB")
 type item struct {
 	unit   string // "line" or "item"
 	number int
+	file   string // in place of those, for a note of a folder
 	data   []byte
 }
 
-func (i item) String() string { return fmt.Sprint(i.unit, " ", i.number) }
+func (i item) String() string {
+	if i.file != "" {
+		return i.file
+	}
+	return fmt.Sprint(i.unit, " ", i.number)
+}
 
 // readItems yields the objects in r, which are JSON Lines, or one JSON array,
 // or indented one after another as jq prints them.

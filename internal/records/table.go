@@ -2,7 +2,7 @@
 // undo, export and import.
 //
 // A toolset describes its rows with a [Table], and their lines in an export with
-// a [Collection].
+// a [Collection]. A [Folder] reads and writes notes as Markdown files.
 package records
 
 import (
