@@ -56,6 +56,9 @@ func (n markdownNote) markdown() string {
 // parseMarkdown makes a note of a file's text. Title is the file's name, without its ending.
 // Front matter that is not a YAML mapping stays part of the text, and understood is then false.
 func parseMarkdown(title, text string, location *time.Location) (n markdownNote, understood bool) {
+	if !strings.Contains(text, "\n") { // its lines, if it has several, end as on the classic Mac OS
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
 	frontMatter, properties, body, understood := splitFrontMatter(text)
 	n = markdownNote{Line: Line{Type: noteType}, Tags: tagsOf(properties["tags"])}
 	n.Created = timeOf(properties["created"], location)
