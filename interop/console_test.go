@@ -67,7 +67,9 @@ func TestAReminderReachesARealDesktop(t *testing.T) {
 	m.run(nil, "miniclaw", "call", "add_todo", "content=-交房租 <b>& more", "remind_at=2026-01-01 09:00")
 	const session = `
 		dunst -print >shown & daemon=$!
-		until dunstctl count >/dev/null 2>&1; do sleep 0.1; done
+		# Ask the bus: a question to the daemon itself, too early, makes the bus start a second one.
+		until dbus-send --print-reply --dest=org.freedesktop.DBus / org.freedesktop.DBus.NameHasOwner \
+			string:org.freedesktop.Notifications | grep -q true; do sleep 0.1; done
 		miniclaw worker & worker=$!
 		timeout 90 sh -c 'until [ "$(dunstctl count displayed)" = 1 ]; do sleep 0.2; done'
 		kill $worker $daemon; wait; cat shown`
