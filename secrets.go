@@ -42,12 +42,15 @@ type spelling struct {
 }
 
 // Add puts values in the set, each also as a URL and as JSON would spell it.
-// Each line of a value that has several is a secret too.
+// Each line of a value that has several is a secret too, and so is a labelled credential inside a value.
 func (s *Secrets) Add(values ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, value := range values {
 		s.add(value, false)
+		for _, inner := range secretname.Within(value) {
+			s.add(inner, false)
+		}
 		// A key that lies in a JSON file has its line breaks written as \n.
 		lines := strings.Split(strings.ReplaceAll(value, `\n`, "\n"), "\n")
 		if len(lines) == 1 {

@@ -84,3 +84,19 @@ func TestTheMaskCannotBeWrittenBack(t *testing.T) {
 	wantResult(t, gate.Call(t, "save", `{"rows":["[SECRET HIDDEN]"]}`), miniclaw.Refused, "nothing was changed")
 	wantResult(t, gate.Call(t, "find", args), miniclaw.OK, "found")
 }
+
+func TestACredentialInsideASecretIsMaskedAlone(t *testing.T) {
+	const token = "ntn_4417aa02bc91"
+	for _, value := range []string{
+		`{"Authorization": "Bearer ` + token + `", "Version": "2022-06-28"}`,
+		`{"api_key":"` + token + `","version":"2022-06-28"}`,
+		"Server=db;Password=" + token + ";Version=2022-06-28",
+		"server --token " + token + " --version 2022-06-28",
+	} {
+		var secrets miniclaw.Secrets
+		secrets.Add(value)
+		if got := secrets.MaskResult("saw " + token + " on 2022-06-28"); got != "saw "+miniclaw.Masked+" on 2022-06-28" {
+			t.Errorf("%s: %s", value, got)
+		}
+	}
+}

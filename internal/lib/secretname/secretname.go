@@ -71,3 +71,20 @@ func StandsAsPassword(before, after string) bool {
 	before = before[strings.LastIndexByte(before, '\n')+1:]
 	return passwordLead().MatchString(before)
 }
+
+// labelledValue matches the label of a credential, and then the credential as its group.
+var labelledValue = sync.OnceValue(func() *regexp.Regexp {
+	const label = `(?:password|passwd|pwd|secret|token|key)["']?\s*[=: ]\s*["']?|\b(?:bearer|basic)\s+`
+	return regexp.MustCompile(`(?i)(?:` + label + `)([^\s"';&,]{8,})`)
+})
+
+// Within returns the labelled credentials inside a longer text, such as JSON, a connection string or a command line.
+func Within(text string) (credentials []string) {
+	if !strings.ContainsAny(text, "=: ") {
+		return nil
+	}
+	for _, match := range labelledValue().FindAllStringSubmatch(text, -1) {
+		credentials = append(credentials, match[1])
+	}
+	return credentials
+}
