@@ -7,6 +7,7 @@ import (
 	"maps"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
@@ -20,10 +21,16 @@ const (
 )
 
 var (
-	frontMatterPattern = regexp.MustCompile(`(?s)\A---[ \t]*\r?\n(.*?\n)??---[ \t]*(?:\r?\n|\z)`)
-	codePattern        = regexp.MustCompile("(?s)```.*?```|~~~.*?~~~|`[^`\n]*`")
+	frontMatterPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?s)\A---[ \t]*\r?\n(.*?\n)??---[ \t]*(?:\r?\n|\z)`)
+	})
+	codePattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile("(?s)```.*?```|~~~.*?~~~|`[^`\n]*`")
+	})
 	// A tag follows a space, and is not a number, such as that of an issue.
-	hashtagPattern = regexp.MustCompile(`(?:^|[\s\p{Zs}])#(\p{N}*[\p{L}_][\p{L}\p{M}\p{N}_/-]*)`)
+	hashtagPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?:^|[\s\p{Zs}])#(\p{N}*[\p{L}_][\p{L}\p{M}\p{N}_/-]*)`)
+	})
 )
 
 // A markdownNote is a note's line in an export, on its way from or to a Markdown file.
@@ -93,7 +100,7 @@ func parseMarkdown(title, text string, location *time.Location) (n markdownNote,
 }
 
 func splitFrontMatter(text string) (frontMatter string, properties map[string]any, body string, ok bool) {
-	match := frontMatterPattern.FindStringSubmatch(text)
+	match := frontMatterPattern().FindStringSubmatch(text)
 	if match == nil {
 		return "", nil, text, true
 	}
@@ -139,7 +146,7 @@ func tagsOf(property any) []string {
 // hashtags returns the #tags of a text that are outside code.
 func hashtags(text string) []string {
 	var tags []string
-	for _, match := range hashtagPattern.FindAllStringSubmatch(codePattern.ReplaceAllString(text, "`"), -1) {
+	for _, match := range hashtagPattern().FindAllStringSubmatch(codePattern().ReplaceAllString(text, "`"), -1) {
 		tags = append(tags, match[1])
 	}
 	return tags
