@@ -74,7 +74,8 @@ type Tool struct {
 
 	handler Handler
 	checker *schema.Checker
-	err     error // why the tool cannot be added
+	rare    []string // the parameters that are tagged listed:"false"
+	err     error    // why the tool cannot be added
 
 	lazy         *lazyTool            // the rest of a tool from [NewLazyTool]
 	document     func() rank.Document // the words by which search_tools finds it
@@ -97,6 +98,7 @@ type Handler func(ctx context.Context, args json.RawMessage) (Result, error)
 //
 // The values of enum are separated by commas. A jsonschema tag is a description,
 // as in the official MCP SDK. A [time.Duration] is text, such as "5m".
+// The tag listed:"false" keeps a rare parameter out of [Tool.ListedSchema].
 //
 // If Out is string or [Result], it is returned as it is. Any other type is
 // returned as JSON, inside {"result": …} unless it is an object. If that type
@@ -106,6 +108,11 @@ type Handler func(ctx context.Context, args json.RawMessage) (Result, error)
 func NewTool[In, Out any](name, description string, fn func(context.Context, In) (Out, error)) Tool {
 	tool := Tool{Name: name, Description: description}
 	input, err := schema.ForInput(reflect.TypeFor[In]())
+	if err != nil {
+		tool.err = fmt.Errorf("parameters: %w", err)
+		return tool
+	}
+	tool.rare, err = schema.Unlisted(reflect.TypeFor[In](), input)
 	if err != nil {
 		tool.err = fmt.Errorf("parameters: %w", err)
 		return tool
@@ -130,6 +137,12 @@ func NewTool[In, Out any](name, description string, fn func(context.Context, In)
 		return toResult(out)
 	}
 	return tool
+}
+
+// ListedSchema returns the input schema to send to a model's API. To save tokens it
+// lacks the rare parameters, which stay valid: a result should name one when it is needed.
+func (t Tool) ListedSchema() *jsonschema.Schema {
+	return schema.Without(t.InputSchema, t.rare)
 }
 
 // outputOf returns the schema of Out, if it has one, and how to make a result of it.

@@ -95,10 +95,10 @@ func formatTools(tools []miniclaw.Tool, format string) any {
 		entry := object{"name": tool.Name, "description": tool.Description}
 		switch format {
 		case "openai":
-			entry["parameters"] = tool.InputSchema
+			entry["parameters"] = schema.WithoutLargeBounds(tool.ListedSchema())
 			entry = object{"type": "function", "function": entry}
 		case "anthropic":
-			entry["input_schema"] = tool.InputSchema
+			entry["input_schema"] = tool.ListedSchema()
 		default:
 			entry["input_schema"] = tool.InputSchema
 			entry["title"], entry["category"], entry["effect"] = tool.Title, tool.Category, tool.Effect

@@ -69,7 +69,7 @@ func (m *model) newRequest(req agent.Request) request {
 		body.System = []*block{{Type: "text", Text: req.System, CacheControl: cached}}
 	}
 	for _, t := range req.Tools {
-		body.Tools = append(body.Tools, tool{Name: t.Name, Description: t.Description, InputSchema: t.InputSchema})
+		body.Tools = append(body.Tools, tool{Name: t.Name, Description: t.Description, InputSchema: t.ListedSchema()})
 	}
 
 	var last *block // the latest block, if it is the user's

@@ -78,7 +78,7 @@ func newChatRequest(model string, req agent.Request) chatRequest {
 	}
 
 	for _, tool := range req.Tools {
-		described := function{tool.Name, tool.Description, withoutLargeBounds(tool.InputSchema)}
+		described := function{tool.Name, tool.Description, schema.WithoutLargeBounds(tool.ListedSchema())}
 		body.Tools = append(body.Tools, chatTool{Type: "function", Function: described})
 	}
 	return body
@@ -128,20 +128,4 @@ func resultMessage(message agent.Message) chatMessage {
 		text += fmt.Sprintf("\n[%d images were left out: this model's API takes none in a result]", count)
 	}
 	return chatMessage{Role: "tool", Content: &text, ToolCallID: message.CallID}
-}
-
-// withoutLargeBounds is for llama.cpp, which spells a bound out in its grammar
-// and gives up on all tools if one is large. The gate still enforces the bound.
-func withoutLargeBounds(input *schema.Schema) *schema.Schema {
-	const maxBound = 999
-	input = input.CloneSchemas()
-	for _, part := range schema.All(input) {
-		if part.MaxLength != nil && *part.MaxLength > maxBound {
-			part.MaxLength = nil
-		}
-		if part.MaxItems != nil && *part.MaxItems > maxBound {
-			part.MaxItems = nil
-		}
-	}
-	return input
 }

@@ -72,7 +72,7 @@ func (r *responses) Reply(ctx context.Context, req agent.Request, stream func(ag
 		}
 	}
 	for _, tool := range req.Tools {
-		described := function{tool.Name, tool.Description, tool.InputSchema}
+		described := function{tool.Name, tool.Description, tool.ListedSchema()}
 		body.Tools = append(body.Tools, responsesTool{Type: "function", function: described})
 	}
 	return readResponse(r.client.Post(ctx, "responses", body), r.name, stream)

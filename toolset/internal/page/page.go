@@ -21,8 +21,8 @@ const (
 
 // Request is embedded in a listing's parameters.
 type Request struct {
-	Limit  int `json:"limit,omitempty" description:"Most items to return; leave out for one page" minimum:"1"`
-	Offset int `json:"offset,omitempty" description:"Items to skip: the next_offset of the page before" minimum:"0"`
+	Limit  int `json:"limit,omitempty" description:"Most items to return; leave out for one page" minimum:"1" listed:"false"`
+	Offset int `json:"offset,omitempty" description:"Items to skip: the next_offset of the page before" minimum:"0" listed:"false"`
 }
 
 // Next is embedded in a listing's result.
