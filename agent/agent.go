@@ -73,6 +73,10 @@ type Event struct {
 // answer. The conversation can go on with another prompt.
 var ErrStopped = errors.New("stopped")
 
+// ErrCut is the error of a run whose answer the token limit cut. It wraps
+// [ErrStopped], and [Conversation.Answer] returns the part that was written.
+var ErrCut = fmt.Errorf("%w: the model reached its token limit before it finished the answer", ErrStopped)
+
 const (
 	defaultSteps = 10
 	maxFailures  = 3 // of one and the same call
@@ -104,8 +108,7 @@ func (a Agent) Run(ctx context.Context, conversation *Conversation, prompt strin
 		}
 
 		if prompt != "" {
-			conversation.abandonCalls()
-			conversation.add(Message{Role: User, Text: prompt})
+			conversation.Ask(prompt)
 		}
 		err := r.loop(ctx)
 		if err != nil && !r.abandoned {
@@ -190,7 +193,7 @@ func (r *run) takeTurn(ctx context.Context, turn int) error {
 	case len(message.Calls) > 0:
 		return nil
 	case reply.Cut:
-		return fmt.Errorf("%w: the model reached its token limit before it finished the answer", ErrStopped)
+		return ErrCut
 	case isCallAsText(message.Text, req.Tools):
 		return errCallAsText
 	case message.Text == "":

@@ -19,10 +19,15 @@ const (
 // failed try leaves nothing behind, so no tool runs twice because of it.
 func (r *run) ask(ctx context.Context, req Request) (Reply, error) {
 	var rewritten []Message
-	retries := 0
+	retries, droppedImages := 0, 0
 	for {
-		reply, err := r.Model.Reply(ctx, req, r.emit)
+		streamed := false
+		reply, err := r.Model.Reply(ctx, req, func(event Event) {
+			streamed = true
+			r.emit(event)
+		})
 		if err == nil {
+			r.noteDroppedImages(droppedImages)
 			reply.Rewritten = rewritten
 			return reply, nil
 		}
@@ -44,6 +49,14 @@ func (r *run) ask(ctx context.Context, req Request) (Reply, error) {
 		case DropReasoning:
 			rewritten, err = r.dropReasoning(req.Messages, err)
 			req.Messages = rewritten
+		case GiveUp:
+			// Services refuse images in too many wordings to list, and one that stayed in the
+			// history would fail every later request. Only a try without them tells.
+			plain, count := withoutImages(req.Messages)
+			if count > 0 && !streamed {
+				rewritten, req.Messages, droppedImages = plain, plain, count
+				continue
+			}
 		}
 		if err != nil {
 			return Reply{}, err
@@ -92,4 +105,11 @@ func (r *run) dropReasoning(messages []Message, refusal error) ([]Message, error
 	}
 	r.emit(Event{Kind: NoticeEvent, Text: "The model no longer accepts its earlier reasoning, so that was dropped."})
 	return plain, nil
+}
+
+func (r *run) noteDroppedImages(count int) {
+	if count > 0 {
+		const notice = "The model refused images, so it has not seen the %d in this conversation, and was told so."
+		r.emit(Event{Kind: NoticeEvent, Text: fmt.Sprintf(notice, count)})
+	}
 }

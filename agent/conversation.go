@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/miniclaw/miniclaw"
@@ -18,6 +19,13 @@ func (c *Conversation) Answer() string {
 		return last.Text
 	}
 	return ""
+}
+
+// Ask adds a message of the user, as the prompt of [Agent.Run] does, but with
+// images. Run the conversation with an empty prompt to have it answered.
+func (c *Conversation) Ask(text string, images ...miniclaw.Image) {
+	c.abandonCalls()
+	c.add(Message{Role: User, Text: text, Images: images})
 }
 
 func (c *Conversation) add(message Message) { c.Messages = append(c.Messages, message) }
@@ -114,4 +122,25 @@ func withoutReasoning(messages []Message) []Message {
 		messages[i].Native = Native{Model: messages[i].Native.Model}
 	}
 	return messages
+}
+
+// withoutImages puts a note in the place of each image, but for those of the user's
+// latest message: an answer that ignored them would be wrong. It also counts them.
+func withoutImages(messages []Message) (kept []Message, dropped int) {
+	const note = "\n[%d image(s) left out: the model's service refused them. If they matter, say that you cannot see them.]"
+	kept = slices.Clone(messages)
+	passedPrompt := false
+	for i, message := range slices.Backward(kept) {
+		kept[i].Native.Parts = nil // as in shortened
+		if message.Role == User && !passedPrompt {
+			passedPrompt = true
+			continue
+		}
+		if count := len(message.Images); count > 0 {
+			kept[i].Text += fmt.Sprintf(note, count)
+			kept[i].Images = nil
+			dropped += count
+		}
+	}
+	return kept, dropped
 }

@@ -59,8 +59,9 @@ const (
 // A Message is one entry of a history. An assistant's message with calls is
 // followed by one tool message for each of them, in the same order.
 type Message struct {
-	Role Role   `json:"role"`
-	Text string `json:"text,omitempty"`
+	Role   Role             `json:"role"`
+	Text   string           `json:"text,omitempty"`
+	Images []miniclaw.Image `json:"images,omitempty"` // of a user's or a tool's message
 
 	// Of an assistant's message.
 	Turn      int    `json:"turn,omitempty"` // counts from 1 after each message of the user
@@ -71,7 +72,6 @@ type Message struct {
 	// Of a tool's message.
 	CallID  string           `json:"call_id,omitempty"`
 	Outcome miniclaw.Outcome `json:"outcome,omitempty"`
-	Images  []miniclaw.Image `json:"images,omitempty"`
 }
 
 // Native holds a message's parts as the provider sent them, for the signed
@@ -103,6 +103,7 @@ const (
 	Retry                // a rate limit, an overload, a stall or a dropped stream
 	Shorten              // the history is too long for the model
 	DropReasoning        // the model no longer accepts its earlier reasoning
+	OfferNoTools         // the model cannot call tools; the loop gives up, and leaves the choice to its caller
 )
 
 // A ModelError is a failed request to a model.

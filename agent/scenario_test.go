@@ -374,12 +374,7 @@ func TestImagesAndCaching(t *testing.T) {
 	onEachFormat(t, []turn{use("picture", "{}"), {Text: "nice"}}, func(s *scene) {
 		s.answers("draw", "nice")
 		last := s.server.Last()
-		want := map[string]string{
-			"/chat/completions": "1 images were left out",
-			"/responses":        "data:image/png;base64,ZG90",
-			"/v1/messages":      `"data":"ZG90"`,
-		}[last.Path]
-		if !strings.Contains(last.Body, want) ||
+		if !slices.Equal(last.Images, []string{"data:image/png;base64,ZG90"}) ||
 			last.Path == "/v1/messages" && strings.Count(last.Body, `"cache_control":{"type":"ephemeral"}`) != 2 {
 			s.t.Error(last.Body)
 		}

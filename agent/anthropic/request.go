@@ -76,8 +76,9 @@ func (m *model) newRequest(req agent.Request) request {
 	for _, message := range wire.UniqueIDs(req.Messages) {
 		switch {
 		case message.Role == agent.User:
-			last = textBlock(message.Text)
-			body.addForUser(last)
+			for _, last = range append(imageBlocks(message.Images), textBlocks(message.Text)...) {
+				body.addForUser(last)
+			}
 		case message.Role == agent.Tool:
 			last = resultBlock(message)
 			body.addForUser(last)
@@ -131,12 +132,23 @@ func callBlock(call agent.Call) *block {
 
 func resultBlock(message agent.Message) *block {
 	result := &block{Type: "tool_result", ToolUseID: message.CallID, IsError: new(message.Outcome != miniclaw.OK)}
-	if strings.TrimSpace(message.Text) != "" { // a blank text block is refused
-		result.Content = append(result.Content, textBlock(message.Text))
-	}
-	for _, image := range message.Images {
-		source := &imageSource{Type: "base64", MediaType: image.MIMEType, Data: image.Data}
-		result.Content = append(result.Content, &block{Type: "image", Source: source})
-	}
+	result.Content = append(textBlocks(message.Text), imageBlocks(message.Images)...)
 	return result
+}
+
+// textBlocks returns no block for blank text, which is refused.
+func textBlocks(text string) []*block {
+	if strings.TrimSpace(text) == "" {
+		return nil
+	}
+	return []*block{textBlock(text)}
+}
+
+func imageBlocks(images []miniclaw.Image) []*block {
+	var blocks []*block
+	for _, image := range images {
+		source := &imageSource{Type: "base64", MediaType: image.MIMEType, Data: image.Data}
+		blocks = append(blocks, &block{Type: "image", Source: source})
+	}
+	return blocks
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 
+	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/agent"
 	"github.com/miniclaw/miniclaw/agent/internal/wire"
 )
@@ -37,7 +38,7 @@ type responsesTool struct {
 
 type messageItem struct {
 	Role    string `json:"role"`
-	Content string `json:"content"`
+	Content any    `json:"content"` // a string, or a list of parts
 }
 
 type callItem struct {
@@ -64,7 +65,7 @@ func (r *responses) Reply(ctx context.Context, req agent.Request, stream func(ag
 	for _, message := range wire.UniqueIDs(req.Messages) {
 		switch {
 		case message.Role == agent.User:
-			body.Input = append(body.Input, messageItem{Role: "user", Content: message.Text})
+			body.Input = append(body.Input, messageItem{Role: "user", Content: inputContent(message)})
 		case message.Role == agent.Tool:
 			body.Input = append(body.Input, newResultItem(message))
 		case !wire.IsSilent(message):
@@ -106,16 +107,21 @@ func newCallItem(call agent.Call, itemID string) callItem {
 }
 
 func newResultItem(message agent.Message) resultItem {
-	item := resultItem{Type: "function_call_output", CallID: message.CallID, Output: message.Text}
-	if len(message.Images) == 0 {
-		return item
-	}
+	return resultItem{Type: "function_call_output", CallID: message.CallID, Output: inputContent(message)}
+}
 
+// inputContent returns a message's text or, if it has images, a list of parts.
+func inputContent(message agent.Message) any {
+	if len(message.Images) == 0 {
+		return message.Text
+	}
 	parts := []map[string]string{{"type": "input_text", "text": message.Text}}
 	for _, image := range message.Images {
-		url := "data:" + image.MIMEType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
-		parts = append(parts, map[string]string{"type": "input_image", "image_url": url})
+		parts = append(parts, map[string]string{"type": "input_image", "image_url": dataURL(image)})
 	}
-	item.Output = parts
-	return item
+	return parts
+}
+
+func dataURL(image miniclaw.Image) string {
+	return "data:" + image.MIMEType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
 }

@@ -11,10 +11,11 @@ func chat(req *Request, turn Turn) (stream, error) {
 		Model    string
 		Stream   bool
 		Messages []struct {
-			Role, Content string
-			Reasoning     string `json:"reasoning_content"`
-			CallID        string `json:"tool_call_id"`
-			Calls         []struct {
+			Role      string
+			Content   content
+			Reasoning string `json:"reasoning_content"`
+			CallID    string `json:"tool_call_id"`
+			Calls     []struct {
 				ID       string
 				Function struct{ Name, Arguments string }
 			} `json:"tool_calls"`
@@ -33,14 +34,16 @@ func chat(req *Request, turn Turn) (stream, error) {
 		}
 		switch m.Role {
 		case "system":
-			req.System = m.Content
+			req.System = m.Content.text
 		case "user":
-			req.Prompts = append(req.Prompts, m.Content)
+			req.Prompts = append(req.Prompts, m.Content.text)
+			req.Images = append(req.Images, m.Content.images...)
 		case "tool":
 			l.result(m.CallID)
-			req.Results = append(req.Results, m.Content)
+			req.Results = append(req.Results, m.Content.text)
+			l.require(m.Content.images == nil, "a result holds an image")
 		default:
-			l.require(m.Content != "" || len(m.Calls) > 0, "an assistant's message is empty")
+			l.require(m.Content.text != "" || len(m.Calls) > 0, "an assistant's message is empty")
 			l.require(m.Reasoning != "" || !strings.HasPrefix(body.Model, "deepseek"), "reasoning_content is missing")
 			if strings.TrimSpace(m.Reasoning) != "" {
 				req.Thought = append(req.Thought, m.Reasoning)

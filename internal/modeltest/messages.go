@@ -19,7 +19,8 @@ func messages(req *Request, turn Turn) (stream, error) {
 				Type, ID, Name, Text, Thinking, Signature string
 				Input                                     json.RawMessage
 				CallID                                    string `json:"tool_use_id"`
-				Content                                   []text
+				Content                                   content
+				Source                                    imageSource
 			}
 		}
 	}
@@ -45,11 +46,10 @@ func messages(req *Request, turn Turn) (stream, error) {
 				l.call(b.ID, b.Name, string(b.Input))
 			case "tool_result":
 				l.result(b.CallID)
-				result := ""
-				if len(b.Content) > 0 {
-					result = b.Content[0].Text
-				}
-				req.Results = append(req.Results, result)
+				req.Results = append(req.Results, b.Content.text)
+				req.Images = append(req.Images, b.Content.images...)
+			case "image":
+				req.Images = append(req.Images, b.Source.url())
 			case "thinking":
 				l.require(b.Signature == sign(b.Thinking, i), "thinking, or what came before it, was changed")
 				req.Thought = append(req.Thought, b.Thinking)

@@ -2,7 +2,7 @@ package modeltest
 
 import (
 	"encoding/json"
-	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -14,7 +14,7 @@ func responses(req *Request, turn Turn) (stream, error) {
 		Instructions string
 		Input        []struct {
 			Type, Role, Name, Arguments string
-			Content, Output             any
+			Content, Output             content
 			CallID                      string `json:"call_id"`
 			Encrypted                   string `json:"encrypted_content"`
 		}
@@ -27,12 +27,13 @@ func responses(req *Request, turn Turn) (stream, error) {
 	l.require(body.Stream && body.Store != nil && !*body.Store, "not a request for an unstored stream")
 	req.System = body.Instructions
 	for i, item := range body.Input {
+		req.Images = slices.Concat(req.Images, item.Content.images, item.Output.images)
 		switch item.Type {
 		case "function_call":
 			l.call(item.CallID, item.Name, item.Arguments)
 		case "function_call_output":
 			l.result(item.CallID)
-			req.Results = append(req.Results, fmt.Sprint(item.Output))
+			req.Results = append(req.Results, item.Output.text)
 		case "reasoning":
 			thought, whole := strings.CutPrefix(item.Encrypted, "sealed:")
 			followed := i+1 < len(body.Input) && body.Input[i+1].Role != "user"
@@ -41,7 +42,7 @@ func responses(req *Request, turn Turn) (stream, error) {
 		default:
 			l.requireAnswered()
 			if item.Role == "user" {
-				req.Prompts = append(req.Prompts, fmt.Sprint(item.Content))
+				req.Prompts = append(req.Prompts, item.Content.text)
 			}
 		}
 	}

@@ -49,6 +49,7 @@ type Request struct {
 	System  string
 	Prompts []string
 	Results []string
+	Images  []string // as data URLs, from prompts and results alike
 	Thought []string // the reasoning that came back
 }
 

@@ -32,6 +32,17 @@ var (
 		"prompt too long", "prompt exceeds max length", "more than max tokens allowed", "prompt 超长", // z.ai
 	}
 
+	noToolsPhrases = []string{
+		"does not support tools",                                   // Ollama
+		"does not support function calling",                        // DeepSeek
+		"no endpoints found that support tool use",                 // OpenRouter
+		"tool choice requires --enable-auto-tool-choice",           // vLLM
+		"tools param requires --jinja", "unsupported param: tools", // llama.cpp, with status 500
+	}
+
+	// llama.cpp refuses an image with status 500, which is otherwise worth a retry.
+	noImagesPhrase = "image input is not supported"
+
 	// The service could not parse or validate a call that the model wrote. Another try may well be right.
 	badCallPhrases = []string{"tool_use_failed", "malformed_function_call"}
 
@@ -69,8 +80,10 @@ func Failure(status int, body []byte) *agent.ModelError {
 
 func remedyFor(status int, words string) agent.Remedy {
 	switch {
-	case containsAny(words, quotaPhrases...):
+	case containsAny(words, quotaPhrases...), containsAny(words, noImagesPhrase):
 		return agent.GiveUp
+	case containsAny(words, noToolsPhrases...):
+		return agent.OfferNoTools
 	case status == http.StatusTooManyRequests, containsAny(words, badCallPhrases...):
 		return agent.Retry
 	case status == http.StatusRequestEntityTooLarge, containsAny(words, overflowPhrases...):
