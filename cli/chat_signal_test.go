@@ -53,7 +53,7 @@ func TestChatEndsInOrderDuringACall(t *testing.T) {
 		}
 		w := u.openWindow(80)
 		w.press("", atPrompt)
-		w.press("go\r", "→ slow {} @0")
+		w.await("go\r", "→ slow {}\n", "Running slow")
 		alive, err := os.Open(path) // which waits for the grandchild
 		if err != nil {
 			t.Fatal(err)

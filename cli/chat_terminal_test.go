@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -72,6 +73,19 @@ func (w *chatWindow) look() (text, written string) {
 // press sends keys, and waits until the screen has changed to end as given.
 func (w *chatWindow) press(keys, end string) (screen string) {
 	w.Helper()
+	return w.pressUntil(keys, end, func(screen string) bool { return strings.HasSuffix(screen, end) })
+}
+
+// await sends keys, and waits until the screen holds all the parts.
+func (w *chatWindow) await(keys string, parts ...string) (screen string) {
+	w.Helper()
+	return w.pressUntil(keys, parts, func(screen string) bool {
+		return !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(screen, part) })
+	})
+}
+
+func (w *chatWindow) pressUntil(keys string, wanted any, isDone func(screen string) bool) (screen string) {
+	w.Helper()
 	_, before := w.look()
 	if _, err := w.tty.WriteString(keys); err != nil {
 		w.Fatal(err)
@@ -79,11 +93,11 @@ func (w *chatWindow) press(keys, end string) (screen string) {
 	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
 		var written string
 		screen, written = w.look()
-		if strings.HasSuffix(screen, end) && (keys == "" || written != before) {
+		if isDone(screen) && (keys == "" || written != before) {
 			return screen
 		}
 	}
-	w.Fatalf("after %q, the screen does not end with %q:\n%s", keys, end, screen)
+	w.Fatalf("after %q, the screen does not show %q:\n%s", keys, wanted, screen)
 	return ""
 }
 
@@ -119,9 +133,10 @@ func TestTerminalSurvivesCtrlC(t *testing.T) {
 		modeltest.Use("calculator", `{"expr":"2^10"}`), modelTurn{Text: "1024"})
 	w := u.openWindow(80)
 	w.press("", atPrompt)
-	w.press("a story\r", "Once upon @9") // while the stream is still open
-	w.press("\x03", "Interrupted.\n"+atPrompt)
+	w.await("a story\r", "> a story\nOnce\n", "Waiting for the model") // while the stream is still open
+	w.press("\x03", "> a story\nOnce upon\nInterrupted.\n"+atPrompt)
 	u.holds(w.press("a sum\r", atPrompt), "→ calculator {\"expr\":\"2^10\"}\n1024\ntokens: 200 in")
+	u.holds(u.model.Last().Body, `Once upon\n\n(The user interrupted this turn.)`)
 }
 
 func TestTerminalApprovals(t *testing.T) {

@@ -101,6 +101,7 @@ func TestReleasedStoresOpenWhole(t *testing.T) {
 			o.says("thrown away", "call", "get_note", "note_id=2")
 
 			model := o.withModel(modeltest.Turn{Text: "a new answer"})
+			o.says("an old question", "chat", "--list")
 			o.says("a new answer", "chat", "--continue", "a new question")
 			asked := model.Last()
 			if !slices.Equal(asked.Prompts, []string{"an old question", "a new question"}) ||

@@ -1,6 +1,7 @@
 package assistant
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -12,83 +13,59 @@ import (
 	"github.com/miniclaw/miniclaw/internal/lib/terminal"
 )
 
-// Answer runs one prompt. Only the answer goes to stdout, and only once it is
-// whole: until then, text may turn out to lead to a call, or be retried.
+// Answer runs one prompt, with the attachments. It returns an error unless the answer is whole.
 func (s *Session) Answer(ctx context.Context, prompt string) error {
-	var said strings.Builder
-	noteSaid := func() {
-		if text := strings.TrimSpace(said.String()); text != "" {
-			s.notef("%s", text)
-		}
-		said.Reset()
-	}
-
-	used, err := s.exchange(ctx, prompt, func(event agent.Event) {
-		switch event.Kind {
-		case agent.TextEvent:
-			said.WriteString(event.Text)
-		case agent.CallEvent:
-			noteSaid()
-			s.notef("→ %s %s", event.Call.Name, event.Call.Args)
-		case agent.ResultEvent:
-			s.notef("%s", resultLine(event))
-		case agent.RetryEvent:
-			said.Reset()
-			s.notef("%s", event.Text)
-		case agent.NoticeEvent:
-			s.notef("%s", event.Text)
-		}
-	})
-	if err != nil {
-		noteSaid()
-	} else {
-		answer := strings.Trim(s.history.Answer(), "\r\n")
-		_, err = fmt.Fprintln(s.options.Stdout, terminal.Clean(answer))
-	}
-
+	used, err := s.exchange(ctx, s.newRequest(prompt), s.newView(false))
 	if err == nil || used != (agent.Usage{}) {
-		s.notef("%s", describeUsage(used))
+		s.aside(describeUsage(used))
+	}
+	if err != nil && s.unfinished != "" {
+		return fmt.Errorf("%w\nThe answer is not whole. It is kept, and --continue goes on from it", err)
 	}
 	return err
 }
 
-func resultLine(event agent.Event) string {
-	if event.Result.Outcome != miniclaw.OK {
-		return fmt.Sprintf("✗ %s: %s", event.Call.Name, event.Result.Text)
+func (s *Session) newView(showsReasoning bool) view {
+	if canDraw(s.options.Stdout) && !s.options.NoStream {
+		return s.newTerminalView(showsReasoning)
 	}
-	return fmt.Sprintf("← %s: %s", event.Call.Name, event.Result.Text)
+	return s.newPlainView()
 }
 
 // A jsonEvent is a line of --json.
 type jsonEvent struct {
-	Type     agent.EventKind  `json:"type"`
-	ID       string           `json:"id,omitempty"`
-	Tool     string           `json:"tool,omitempty"`
-	Args     json.RawMessage  `json:"args,omitempty"`
-	Outcome  miniclaw.Outcome `json:"outcome,omitempty"`
-	Approval string           `json:"approval,omitempty"`
-	Text     string           `json:"text,omitempty"`
-	Usage    agent.Usage      `json:"usage,omitzero"`
+	Type         agent.EventKind  `json:"type"`
+	ID           string           `json:"id,omitempty"`
+	Tool         string           `json:"tool,omitempty"`
+	Args         json.RawMessage  `json:"args,omitempty"`
+	Outcome      miniclaw.Outcome `json:"outcome,omitempty"`
+	Approval     string           `json:"approval,omitempty"`
+	Text         string           `json:"text,omitempty"`
+	Partial      string           `json:"partial,omitempty"`
+	Conversation string           `json:"conversation,omitempty"`
+	Usage        agent.Usage      `json:"usage,omitzero"`
 }
 
 // AnswerJSON runs one prompt, and writes one event a line. The last is the
 // answer or an error, with the tokens of all turns.
 func (s *Session) AnswerJSON(ctx context.Context, prompt string) error {
-	var writeErr error // the first
-	write := func(event jsonEvent) {
-		if writeErr == nil {
-			writeErr = s.writeJSON(event)
-		}
-	}
-
-	used, err := s.exchange(ctx, prompt, func(event agent.Event) { write(s.newJSONEvent(event)) })
+	used, err := s.exchange(ctx, s.newRequest(prompt), jsonView{s})
+	last := jsonEvent{Type: "answer", Text: s.history.Answer()}
 	if err != nil {
-		write(jsonEvent{Type: "error", Text: s.options.Secrets.Mask(err.Error()), Usage: used})
-		return err
+		last = jsonEvent{Type: "error", Text: s.options.Secrets.Mask(err.Error()), Partial: s.unfinished}
 	}
-	write(jsonEvent{Type: "answer", Text: s.history.Answer(), Usage: used})
-	return writeErr
+	last.Usage = used
+	last.Conversation = s.stored.id
+	writeErr := s.writeJSON(last)
+	return cmp.Or(err, writeErr)
 }
+
+// A jsonView writes each event as it comes.
+type jsonView struct{ *Session }
+
+func (v jsonView) show(event agent.Event) error { return v.writeJSON(v.newJSONEvent(event)) }
+func (jsonView) clear()                         {}
+func (jsonView) end(error) error                { return nil }
 
 func (s *Session) newJSONEvent(event agent.Event) jsonEvent {
 	line := jsonEvent{Type: event.Kind, ID: event.Call.ID, Tool: event.Call.Name, Text: event.Text, Usage: event.Usage}

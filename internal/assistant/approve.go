@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/lib/lineedit"
 )
 
 // A gateFunc passes a request through the gate.
@@ -41,7 +42,7 @@ func (s *Session) ask(ctx context.Context, approval miniclaw.Approval) (bool, er
 		return false, err
 	}
 	// A yes to a tool for good is no answer to a rule's doubt about one call of it.
-	if s.always[approval.Tool] && approval.Reason == "" {
+	if s.always[approval.Tool] && approval.Reason == "" && !s.careful {
 		return true, nil
 	}
 
@@ -49,9 +50,8 @@ func (s *Session) ask(ctx context.Context, approval miniclaw.Approval) (bool, er
 		s.notef("%s", approval.Reason)
 	}
 	s.notef("Allow %s %s", approval.Tool, approval.Args)
-	s.editor.History = nil
 	for {
-		reply, err := s.editor.Read(ctx, "[y]es, [N]o, or [a]lways in this conversation? ")
+		reply, err := s.editor.Read(ctx, lineedit.Prompt{Text: "[y]es, [N]o, or [a]lways in this conversation? "})
 		if err != nil {
 			return false, err
 		}

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
+	"slices"
+	"strings"
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/agent"
@@ -14,46 +17,128 @@ import (
 
 var errInterrupted = errors.New("interrupted")
 
-// exchange runs one prompt to its end, or to Ctrl-C, and returns what it cost.
-func (s *Session) exchange(ctx context.Context, prompt string, show func(agent.Event)) (used agent.Usage, err error) {
+// A request is a message, and how it is to be answered.
+type request struct {
+	message
+	replaces int  // this many messages at the end of the history
+	careful  bool // every change asks first, since it may repeat one
+}
+
+// newRequest returns a prompt with the attachments that were waiting for it.
+func (s *Session) newRequest(prompt string) request {
+	req := request{message: compose(prompt, s.attachments)}
+	s.attachments = nil
+	return req
+}
+
+// exchange runs a request to its end, or to Ctrl-C, and returns what it cost.
+func (s *Session) exchange(ctx context.Context, req request, v view) (agent.Usage, error) {
 	ctx, cancel := cancelOnCtrlC(ctx)
 	defer cancel(nil)
 	for _, folder := range s.folders {
 		ctx = roots.WithFolder(ctx, folder)
 	}
-	loop := s.newAgent(func() { cancel(errInterrupted) })
 
 	before := s.history
-	replied := false
-	for event, failure := range loop.Run(ctx, &s.history, s.news+prompt) {
-		if failure != nil {
-			err = failure
-			break
-		}
-		if event.Kind == agent.UsageEvent {
-			used = used.Plus(event.Usage)
-			replied = true
-		}
-		s.screen.Lock()
-		show(event)
-		s.screen.Unlock()
+	s.history.Messages = slices.Clone(before.Messages[:len(before.Messages)-req.replaces])
+	s.history.Ask(s.news+req.text, req.images...)
+	s.view, s.careful = v, req.careful
+	progress, err := s.run(ctx, cancel)
+	s.unanswered, s.unfinished, s.careful = nil, "", false
+	stopped := err != nil && ctx.Err() != nil
+	if stopped {
+		err = context.Cause(ctx)
 	}
 
 	// A prompt that is left unanswered would be carried out, or refused, along with the next one.
 	switch {
-	case err != nil && ctx.Err() != nil:
-		closing := agent.Message{Role: agent.Assistant, Text: "(The user interrupted this turn.)"}
-		s.history.Messages = append(s.history.Messages, closing)
-		err = context.Cause(ctx)
-	case !replied:
+	case stopped && (req.replaces == 0 || progress.replied): // half a retry is no match for a whole answer
+		s.keepUnfinished(progress.said.String(), err)
+	case !progress.replied:
 		s.history = before
-		return used, err
+		s.unanswered = &req
+	case errors.Is(err, agent.ErrCut):
+		s.unfinished = s.history.Answer()
 	}
 
-	s.used = s.used.Plus(used)
-	s.news = ""
-	s.save(ctx)
-	return used, err
+	s.screen.Lock()
+	writeErr := v.end(err)
+	s.view = nil
+	s.screen.Unlock()
+
+	if s.unanswered == nil {
+		s.used = s.used.Plus(progress.used)
+		s.news = ""
+		s.save(ctx)
+	}
+	return progress.used, cmp.Or(withAdvice(err, req), writeErr)
+}
+
+// A progress is how far an exchange got.
+type progress struct {
+	used    agent.Usage
+	replied bool            // the model has finished a turn
+	said    strings.Builder // in the turn that it has not finished
+}
+
+// run lets the model answer the history, and shows each event.
+func (s *Session) run(ctx context.Context, cancel context.CancelCauseFunc) (*progress, error) {
+	p := &progress{}
+	loop := s.newAgent(func() { cancel(errInterrupted) })
+	for event, err := range loop.Run(ctx, &s.history, "") {
+		if err != nil {
+			return p, err
+		}
+
+		s.screen.Lock()
+		err = s.view.show(event)
+		s.screen.Unlock()
+		if err != nil {
+			cancel(err)
+		}
+
+		switch {
+		case event.Kind == agent.TextEvent:
+			p.said.WriteString(event.Text)
+		case event.Kind == agent.RetryEvent && err == nil:
+			p.said.Reset()
+		case event.Kind == agent.UsageEvent:
+			p.said.Reset()
+			p.used = p.used.Plus(event.Usage)
+			p.replied = true
+		}
+	}
+	return p, nil
+}
+
+// keepUnfinished ends the history with what the model had said when it was stopped.
+func (s *Session) keepUnfinished(said string, cause error) {
+	note := "(The user interrupted this turn.)"
+	if errors.Is(cause, errBrokeOff) {
+		note = "(This answer broke off.)"
+	}
+	s.unfinished = strings.TrimSpace(said)
+	closing := agent.Message{Role: agent.Assistant, Text: strings.TrimSpace(said + "\n\n" + note)}
+	s.history.Messages = append(s.history.Messages, closing)
+}
+
+// imageWords are in the refusals of models that take only text, which agree on little else.
+var imageWords = []string{"image", "multimodal", "multi-modal", "vision", "content.type", "must be a string", "图片"}
+
+// withAdvice adds what the user can do about a model's refusal.
+func withAdvice(err error, req request) error {
+	failure, ok := errors.AsType[*agent.ModelError](err)
+	if !ok {
+		return err
+	}
+	isMentioned := func(word string) bool { return strings.Contains(strings.ToLower(failure.Message), word) }
+	switch {
+	case failure.Remedy == agent.OfferNoTools:
+		return fmt.Errorf("%w\nThis model cannot call tools here. Start chat with --no-tools, or choose another model", err)
+	case len(req.images) > 0 && slices.ContainsFunc(imageWords, isMentioned):
+		return fmt.Errorf("%w\nThis model cannot see the image. Choose one that can, or ask without it", err)
+	}
+	return err
 }
 
 // cancelOnCtrlC returns a context that the first Ctrl-C ends. It does not catch a second one.
@@ -74,12 +159,16 @@ func cancelOnCtrlC(parent context.Context) (context.Context, context.CancelCause
 
 // newAgent returns the loop for one exchange, which interrupt ends.
 func (s *Session) newAgent(interrupt func()) agent.Agent {
+	model := s.model
+	if s.settings.NoTools {
+		model = toolless{model}
+	}
 	return agent.Agent{
-		Model:    s.model,
+		Model:    model,
 		Registry: s.options.Registry,
-		Caller:   s.options.Caller,
+		Caller:   s.caller(),
 		MaxSteps: s.options.MaxSteps,
-		System:   cmp.Or(s.options.System, systemPrompt(s.options.Caller.Now(), s.options.Instructions)),
+		System:   cmp.Or(s.settings.System, systemPrompt(s.options.Caller.Now(), s.options.Instructions)),
 		WrapCall: func(ctx context.Context, _ agent.Place, req miniclaw.Request) (miniclaw.Result, error) {
 			return s.call(ctx, req, interrupt), nil
 		},
@@ -100,7 +189,7 @@ func (s *Session) call(ctx context.Context, req miniclaw.Request, interrupt func
 		return s.withApproval(ctx, req, registry.Call, interrupt)
 	}
 
-	req.Ask = tool.Effect == miniclaw.Irreversible && !registry.Match(s.options.Allow, tool)
+	req.Ask = s.careful || tool.Effect == miniclaw.Irreversible && !registry.Match(s.options.Allow, tool)
 	return s.trackAction(ctx, tool, func(ctx context.Context) miniclaw.Result {
 		return s.withApproval(ctx, req, registry.Call, interrupt)
 	})

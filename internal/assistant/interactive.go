@@ -7,14 +7,11 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 
-	"github.com/clipperhouse/displaywidth"
-
-	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/agent"
 	"github.com/miniclaw/miniclaw/internal/lib/lineedit"
-	"github.com/miniclaw/miniclaw/internal/lib/terminal"
 )
 
 // Interact talks with the person at the terminal until they leave.
@@ -28,19 +25,26 @@ func (s *Session) Interact(ctx context.Context) error {
 	signal.Notify(stray, os.Interrupt)
 	defer signal.Stop(stray)
 
-	tools := s.options.Registry.List(ctx, s.options.Caller)
+	tools := s.options.Registry.List(ctx, s.caller())
 	s.notef("%s, %d tools. /help lists the commands; Ctrl-D leaves.", s.choice, len(tools))
-	typed := s.prompts()
-	if len(typed) > 0 {
-		s.notef("Continuing after:\n> %.200s\n%s", typed[len(typed)-1], s.history.Answer())
+	s.recap()
+	for _, a := range s.attachments {
+		s.notef("%s goes with your first message.", a.name)
 	}
 
+	prompt := lineedit.Prompt{Text: "> "}
+	prompt.Complete = func(before string) (string, []string) { return s.complete(ctx, before) }
+	history, historyErr := s.options.History.Load()
+	prompt.History = history
+
 	for {
-		s.editor.History = typed
-		text, err := s.editor.Read(ctx, "> ")
+		text, err := s.editor.Read(ctx, prompt)
 		text = strings.TrimSpace(text)
 		if err == nil && text != "" {
-			typed = append(typed, text)
+			prompt.History = slices.Compact(append(prompt.History, text))
+			if historyErr == nil {
+				historyErr = s.remember(ctx, text)
+			}
 			err = s.respond(ctx, text)
 		}
 
@@ -57,109 +61,68 @@ func (s *Session) Interact(ctx context.Context) error {
 	}
 }
 
-// prompts returns what the user has said in the conversation.
-func (s *Session) prompts() []string {
-	var prompts []string
-	for _, message := range s.history.Messages {
-		if message.Role == agent.User {
-			prompts = append(prompts, message.Text)
-		}
+// remember keeps what was typed for later runs.
+func (s *Session) remember(ctx context.Context, text string) error {
+	err := s.options.History.Add(ctx, s.options.Secrets.MaskResult(text))
+	if err != nil {
+		s.notef("What you type is not kept for later runs: %v", err)
 	}
-	return prompts
+	return err
+}
+
+// recap shows where a resumed conversation left off.
+func (s *Session) recap() {
+	last := lastPrompt(s.history.Messages)
+	if last < 0 {
+		return
+	}
+	s.notef("Continuing %s, which /show prints whole. It ended with:\n", shortID(s.stored.id))
+	_ = Transcript{Messages: s.history.Messages[last:]}.Print(s.options.Stderr, s.options.Secrets) // as notef does
+	s.notef("")
 }
 
 // respond acts on one line. It returns an error only to end the session.
 func (s *Session) respond(ctx context.Context, text string) error {
+	var err error
 	if name, argument, ok := cutCommand(text); ok {
-		if name == "/exit" || name == "/quit" {
-			return io.EOF
-		}
-		if err := s.runCommand(ctx, name, argument); err != nil {
-			s.notef("%v", err)
-		}
-		return nil
+		err = s.runCommand(ctx, name, argument)
+	} else {
+		err = s.converse(ctx, s.newRequest(text))
 	}
 
-	view := &liveView{Session: s}
-	used, err := s.exchange(ctx, text, view.show)
-	view.endLine()
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.Is(err, errExit):
+		return io.EOF
+	case err != nil:
+		s.notef("%v", err)
+	}
+	return nil
+}
+
+// converse has a request answered, and tells the user how that ended.
+func (s *Session) converse(ctx context.Context, req request) error {
+	showTyping := s.editor.HideTyping()
+	used, err := s.exchange(ctx, req, s.newView(true))
+	showTyping()
+
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case errors.Is(err, errInterrupted):
 		s.notef("Interrupted.")
+	case errors.Is(err, agent.ErrCut):
+		s.notef("The token limit cut the answer here. Ask the model to go on.")
+	case s.unanswered != nil:
+		s.notef("Error: %v\nThe message is not part of the conversation. /retry sends it again.", err)
 	case err != nil:
 		s.notef("Error: %v", err)
 	}
 
 	if used != (agent.Usage{}) {
-		view.aside(fmt.Sprintf("%s; %d in this conversation", describeUsage(used), s.used.Input+s.used.Output))
+		s.aside(fmt.Sprintf("%s; %d in this conversation", describeUsage(used), s.used.Input+s.used.Output))
 	}
 	s.notef("")
 	return nil
-}
-
-// A liveView shows a turn as it happens.
-type liveView struct {
-	*Session
-	open agent.EventKind // what the unfinished line holds, if there is one
-}
-
-func (v *liveView) show(event agent.Event) {
-	switch event.Kind {
-	case agent.TextEvent, agent.ReasoningEvent:
-		v.stream(event)
-	case agent.CallEvent:
-		v.aside("→ " + event.Call.Name + " " + event.Call.Args)
-	case agent.ResultEvent:
-		if event.Result.Outcome != miniclaw.OK {
-			v.aside(resultLine(event))
-		}
-	case agent.RetryEvent, agent.NoticeEvent:
-		v.endLine()
-		v.notef("%s", event.Text)
-	}
-}
-
-func (v *liveView) stream(event agent.Event) {
-	if v.open != event.Kind {
-		event.Text = strings.TrimLeft(event.Text, "\r\n")
-		if event.Text == "" {
-			return
-		}
-		v.endLine()
-	}
-
-	v.open = event.Kind
-	if v.open == agent.ReasoningEvent {
-		fmt.Fprint(v.options.Stderr, faint(terminal.Clean(event.Text)))
-	} else {
-		fmt.Fprint(v.options.Stdout, terminal.Clean(event.Text))
-	}
-}
-
-func (v *liveView) endLine() {
-	switch v.open {
-	case agent.TextEvent:
-		fmt.Fprintln(v.options.Stdout)
-	case agent.ReasoningEvent:
-		fmt.Fprintln(v.options.Stderr)
-	}
-	v.open = ""
-}
-
-// aside writes one faint line, cut to the terminal's width.
-func (v *liveView) aside(text string) {
-	v.endLine()
-	text = terminal.Line(v.options.Secrets.Mask(text))
-	const minWidth = 40
-	width := max(terminal.Width(v.options.Stderr)-1, minWidth)
-	fmt.Fprintln(v.options.Stderr, faint(displaywidth.TruncateString(text, width, "…")))
-}
-
-func faint(text string) string {
-	if os.Getenv("NO_COLOR") != "" {
-		return text
-	}
-	return "\x1b[2m" + text + "\x1b[0m"
 }

@@ -31,13 +31,3 @@ func systemPrompt(now time.Time, instructions string) string {
 	day := now.Format("Monday, 2006-01-02")
 	return strings.TrimSpace(fmt.Sprintf(promptFormat, day, zone, now.Format("-07:00"), instructions))
 }
-
-// WithInput returns a prompt with piped text as its context. Either may be empty.
-func WithInput(prompt, input string) string {
-	prompt = strings.TrimSpace(prompt)
-	input = strings.TrimRight(input, " \t\r\n")
-	if prompt == "" || input == "" {
-		return prompt + input
-	}
-	return "<input>\n" + strings.ReplaceAll(input, "</input>", `<\/input>`) + "\n</input>\n\n" + prompt
-}

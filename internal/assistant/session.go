@@ -6,8 +6,6 @@ package assistant
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -30,73 +28,84 @@ type Options struct {
 	Choose         func(model, baseURL string) (provider.Choice, error)
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	History        lineedit.HistoryFile // of what was typed
 
 	Model, BaseURL string
 	System         string   // replaces the whole system prompt
 	Instructions   string   // are added to the usual one
 	Allow          []string // patterns of the irreversible tools that run unasked
 	MaxSteps       int
+	Tools          []string // the patterns that have narrowed Caller
+	NoTools        bool
+	NoStream       bool // print only whole answers, as plain text
 	Continue       bool
+	Resume         string // the start of a conversation's id
 }
 
 // A Session is one run of the assistant. It handles Ctrl-C itself, and ends when its context does.
 type Session struct {
-	options Options
-	choice  provider.Choice
-	model   agent.Model
-	editor  *lineedit.Editor // nil if nobody is at a terminal
+	options  Options
+	choice   provider.Choice
+	model    agent.Model
+	editor   *lineedit.Editor // nil if nobody is at a terminal
+	archive  Archive
+	settings settings
 	conversation
 
 	screen     sync.Mutex // one question at a time, and no output across it
+	view       view       // of the exchange that is going on, if one is
+	careful    bool       // as that exchange's request is
 	warnedSave bool
 }
 
 // A conversation is the part of a session that /new replaces.
 type conversation struct {
 	history agent.Conversation
-	stored  storedConversation
+	stored  version
 	actions *undoStack
 	always  map[string]bool // tools that the user allowed for this conversation
 	folders []string        // that /root added
 	news    string          // what the user did by command, for the model's next prompt
 	used    agent.Usage
+
+	attachments []attachment // for the next message
+	unanswered  *request     // the last one, if the model never replied to it
+	unfinished  string       // the last answer, if it was interrupted or cut
 }
 
 func newConversation() conversation {
 	return conversation{actions: &undoStack{}, always: map[string]bool{}}
 }
 
-// A record is a conversation in the store. It holds --base-url too, so that
-// what was said to a local model is not continued with a remote one by mistake.
-type record struct {
-	Model   string   `json:"model"`
-	BaseURL string   `json:"base_url,omitempty"`
-	Actions []action `json:"actions,omitempty"`
-	agent.Conversation
-}
-
-// Start chooses the model and, if asked to, loads the last conversation.
+// Start chooses the model and, if asked to, loads a conversation.
 func Start(ctx context.Context, options Options) (*Session, error) {
-	s := &Session{options: options, conversation: newConversation()}
+	s := &Session{
+		options:      options,
+		archive:      Archive{options.Store.DB(), options.Caller.Owner, options.Secrets},
+		settings:     settings{}.with(options),
+		conversation: newConversation(),
+	}
 	if terminal.Is(options.Stdin) && terminal.Is(options.Stderr) {
 		s.editor = lineedit.New(options.Stdin.(*os.File), options.Stderr.(*os.File))
 	}
 
-	model, baseURL := options.Model, options.BaseURL
+	var err error
+	id := options.Resume
 	if options.Continue {
-		saved, err := s.loadLast(ctx)
+		id, err = s.archive.latest(ctx)
 		if err != nil {
 			return nil, err
 		}
-		if model == "" || model == saved.Model {
-			model = saved.Model
-			baseURL = cmp.Or(baseURL, saved.BaseURL)
-		}
 	}
-	if err := s.useModel(model, baseURL); err != nil {
+	if id == "" {
+		err = s.useModel(options.Model, options.BaseURL)
+	} else {
+		err = s.resume(ctx, id, options.Model, options.BaseURL)
+	}
+	if err != nil {
 		return nil, err
 	}
-	return s, nil
+	return s, s.checkTools(ctx, id != "")
 }
 
 func (s *Session) useModel(model, baseURL string) error {
@@ -110,44 +119,64 @@ func (s *Session) useModel(model, baseURL string) error {
 	return nil
 }
 
-// loadLast makes the conversation that was saved last the session's, and returns its record.
-func (s *Session) loadLast(ctx context.Context) (record, error) {
-	last, err := lastConversation(ctx, s.options.Store.DB(), s.options.Caller.Owner)
+// resume makes a stored conversation the session's, on its own model unless another is named.
+func (s *Session) resume(ctx context.Context, id, model, baseURL string) error {
+	saved, loaded, err := s.archive.load(ctx, id)
 	if err != nil {
-		return record{}, err
+		return err
 	}
-	if last == nil {
-		return record{}, errors.New("there is no conversation to continue")
+	if model == "" || model == saved.Model {
+		model = saved.Model
+		baseURL = cmp.Or(baseURL, saved.BaseURL)
 	}
-	var saved record
-	if err := json.Unmarshal(last.body, &saved); err != nil {
-		return record{}, fmt.Errorf("the last conversation is damaged, so start a new one: %w", err)
+	if err := s.useModel(model, baseURL); err != nil {
+		return err
 	}
 
-	s.stored = *last
+	s.settings = saved.with(s.options)
+	s.conversation = newConversation()
+	s.stored = loaded
 	s.history = saved.Conversation
 	for _, a := range saved.Actions {
 		s.actions.push(a)
 	}
-	return saved, nil
+	return nil
 }
 
 // save only warns of a failure: a model is of use even without the store.
 func (s *Session) save(ctx context.Context) {
-	body, err := json.Marshal(record{s.choice.String(), s.options.BaseURL, s.actions.snapshot(), s.history})
-	if err == nil {
-		s.stored.body = body
-		err = s.stored.save(context.WithoutCancel(ctx), s.options.Store.DB(), s.options.Caller.Owner)
-	}
-	if err != nil && !s.warnedSave {
+	r := record{s.choice.String(), s.options.BaseURL, s.actions.snapshot(), s.settings, s.history}
+	previous := s.stored
+	next, err := s.archive.save(context.WithoutCancel(ctx), r, previous)
+	s.stored = next
+
+	s.screen.Lock()
+	defer s.screen.Unlock()
+	switch {
+	case err != nil && !s.warnedSave:
 		s.warnedSave = true
 		s.notef("This conversation could not be saved: %v", err)
+	case previous.id != "" && next.id != previous.id:
+		s.notef("Conversation %s was continued or deleted elsewhere. The one here goes on beside it, as %s.",
+			shortID(previous.id), shortID(next.id))
 	}
 }
 
-// notef writes a line for the user to stderr.
+// notef writes a line for the user to stderr. During an exchange, the screen must be locked.
 func (s *Session) notef(format string, args ...any) {
-	fmt.Fprintln(s.options.Stderr, terminal.Clean(s.options.Secrets.Mask(fmt.Sprintf(format, args...))))
+	s.printLine(terminal.Clean(s.options.Secrets.Mask(fmt.Sprintf(format, args...))))
+}
+
+// aside is notef for a line of little weight, which is faint and cut to the terminal's width.
+func (s *Session) aside(text string) {
+	s.printLine(asideRow(s.options.Stderr, s.options.Secrets.Mask(text)))
+}
+
+func (s *Session) printLine(line string) {
+	if s.view != nil {
+		s.view.clear()
+	}
+	fmt.Fprintln(s.options.Stderr, line)
 }
 
 func describeUsage(used agent.Usage) string {

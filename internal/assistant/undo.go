@@ -91,13 +91,9 @@ func (s *Session) trackAction(
 	}
 	result := call(ctx)
 
-	switch result.Outcome {
-	case miniclaw.Invalid, miniclaw.Refused, miniclaw.Waiting: // it never ran
+	changedNothing := result.Outcome == miniclaw.Failed && journaled && len(stack.changes(current)) == 0
+	if neverRan(result.Outcome) || changedNothing {
 		stack.remove(current)
-	case miniclaw.Failed:
-		if journaled && len(stack.changes(current)) == 0 {
-			stack.remove(current)
-		}
 	}
 	return result
 }

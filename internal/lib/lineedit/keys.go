@@ -38,6 +38,8 @@ func readKey(in *bufio.Reader) (key, pasted string, err error) {
 		}
 		pasted, err = readPaste(in)
 		return "", pasted, err
+	case r == '\t' && moreFollows:
+		return "", "\t", nil // part of a paste, as below
 	case r == '\r' && moreFollows:
 		// Nobody types this fast: it is a paste, on a terminal that marks none.
 		if next, _ := in.Peek(1); next[0] == '\n' {

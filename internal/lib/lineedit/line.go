@@ -1,8 +1,11 @@
 package lineedit
 
 import (
+	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/clipperhouse/displaywidth"
 )
 
 // A line is the text being edited, split at the cursor.
@@ -10,11 +13,44 @@ type line struct {
 	before, after string
 	entries       []string // the history, and then the new line
 	entry         int
+
+	search   *search // not nil after Ctrl-R
+	complete func(before string) (word string, choices []string)
+	choices  []string // that the last key, a Tab, could not decide between
+}
+
+func newLine(prompt Prompt) *line {
+	entries := append(slices.Clone(prompt.History), "")
+	return &line{entries: entries, entry: len(prompt.History), complete: prompt.Complete}
+}
+
+// hint returns the items to show under the text.
+func (l *line) hint() []string {
+	if l.search != nil {
+		return []string{l.search.String()}
+	}
+	return listChoices(l.choices)
+}
+
+// insert adds text at the cursor, or to what is being searched for.
+func (l *line) insert(text string) {
+	switch {
+	case text == "":
+	case l.search != nil:
+		l.searchFor(l.search.query+text, l.entry)
+	default:
+		l.before += text
+	}
 }
 
 func (l *line) text() string { return l.before + l.after }
 
 func (l *line) press(key string) {
+	l.choices = nil
+	if l.search != nil && l.pressInSearch(key) {
+		return
+	}
+
 	lineStart := strings.LastIndexByte(l.before, '\n') + 1
 	restOfLine, _, _ := strings.Cut(l.after, "\n")
 	switch key {
@@ -41,14 +77,18 @@ func (l *line) press(key string) {
 	case "\x0b": // Ctrl-K
 		l.after = l.after[len(restOfLine):]
 	case "\x1b[A", "\x10": // Up
-		l.recall(l.entry - 1)
+		l.up(lineStart)
 	case "\x1b[B", "\x0e": // Down
-		l.recall(l.entry + 1)
+		l.down(lineStart)
+	case ctrlR:
+		l.search = &search{start: l.entry}
+	case "\t":
+		l.completeWord(lineStart)
 	case "\n", "\x1b\r": // Ctrl-J, Alt-Enter
 		l.before += "\n"
 	default:
-		if key == "\t" || !strings.ContainsFunc(key, unicode.IsControl) {
-			l.before += key
+		if !strings.ContainsFunc(key, unicode.IsControl) {
+			l.insert(key)
 		}
 	}
 }
@@ -57,6 +97,33 @@ func (l *line) move(bytes int) {
 	text := l.text()
 	cursor := len(l.before) + bytes
 	l.before, l.after = text[:cursor], text[cursor:]
+}
+
+// up moves to the line above or, from the first, to the entry before.
+func (l *line) up(lineStart int) {
+	if lineStart == 0 {
+		l.recall(l.entry - 1)
+		return
+	}
+	column := displaywidth.String(l.before[lineStart:])
+	l.moveToColumn(strings.LastIndexByte(l.before[:lineStart-1], '\n')+1, column)
+}
+
+// down moves to the line below or, from the last, to the entry after.
+func (l *line) down(lineStart int) {
+	lineEnd := strings.IndexByte(l.after, '\n')
+	if lineEnd < 0 {
+		l.recall(l.entry + 1)
+		return
+	}
+	l.moveToColumn(len(l.before)+lineEnd+1, displaywidth.String(l.before[lineStart:]))
+}
+
+// moveToColumn moves as near to a column as it can, in the line that begins at start.
+func (l *line) moveToColumn(start, column int) {
+	target, _, _ := strings.Cut(l.text()[start:], "\n")
+	passed := displaywidth.TruncateString(target, column, "")
+	l.move(start + len(passed) - len(l.before))
 }
 
 // recall switches to another entry, and keeps the edits of this one.

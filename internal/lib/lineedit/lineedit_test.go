@@ -11,30 +11,56 @@ import (
 
 const left, right, up, down = "\x1b[D", "\x1b[C", "\x1b[A", "\x1b[B"
 
+func completeFruit(before string) (word string, choices []string) {
+	word = before[strings.LastIndexByte(before, ' ')+1:]
+	for _, fruit := range []string{"apple ", "apricot ", "banana ", "苹果 ", "苹枣 "} {
+		if strings.HasPrefix(fruit, word) {
+			choices = append(choices, fruit)
+		}
+	}
+	return word, choices
+}
+
 func TestEditing(t *testing.T) {
 	for keys, want := range map[string]string{
 		"你好吗\x7f":         "你好|",
 		"你好" + left + "们": "你们|好",
 		"cafe\u0301\x7f":  "caf|",
-		"a👩\u200d👩\u200d👧🇨🇳" + left + "\x7f":             "a|🇨🇳",
-		"да нет\x01" + right + "\x1b[3~":                 "д| нет",
-		"да  нет \x17":                                   "да  |",
-		"a bc d\x1bb\x1bb\x1bf\x0b":                      "a bc|",
-		"one\ntwo" + left + "\x15":                       "one\n|o",
-		"ab\x1bOH\x1bOC":                                 "a|b",
-		"\x7f" + left + right + "\x1b[3~\x1b[15~\x07":    "|",
-		"draft" + up + up + up:                           "first|",
-		"draft" + up + "!" + down + down:                 "draft|",
-		"a\r\nb\rc":                                      "a\nb\nc|",
+		"a👩\u200d👩\u200d👧🇨🇳" + left + "\x7f":          "a|🇨🇳",
+		"да нет\x01" + right + "\x1b[3~":              "д| нет",
+		"да  нет \x17":                                "да  |",
+		"a bc d\x1bb\x1bb\x1bf\x0b":                   "a bc|",
+		"one\ntwo" + left + "\x15":                    "one\n|o",
+		"ab\x1bOH\x1bOC":                              "a|b",
+		"\x7f" + left + right + "\x1b[3~\x1b[15~\x07": "|",
+		"draft" + up + up + up:                        "first|",
+		"draft" + up + "!" + down + down:              "draft|",
+		"一二三\nabcd" + up:                              "一二|三\nabcd",
+		"a\nbcd" + up + down:                          "a\nb|cd",
+		"a\nb" + up + up:                              "second|",
+		"a\nb" + up + up + down:                       "a\nb|",
+		ctrlR + "S":                                   "|second",
+		ctrlR + "s" + ctrlR:                           "fir|st",
+		ctrlR + "s" + ctrlR + ctrlR + "\x05!":         "first!|",
+		ctrlR + "st\x7f":                              "|second",
+		"draft" + ctrlR + "fi\x07":                    "draft|",
+		"draft" + ctrlR + "what":                      "draft|",
+		"eat b\t":                                     "eat banana |",
+		"eat 苹\t":                                     "eat 苹|",
+		"eat a\t":                                     "eat ap|",
+		"eat x\t":                                     "eat x|",
+		"a\n\t":                                       "a\n\t|",
+		"b\tc":                                        "b\tc|",
+		"a\r\nb\rc":                                   "a\nb\nc|",
 		pasteStart + "a~\r\n\x03" + up + "\r" + pasteEnd: "a~\n\x03" + up + "\n|",
 	} {
-		l := &line{entries: []string{"first", "second", ""}, entry: 2}
+		l := newLine(Prompt{History: []string{"first", "second"}, Complete: completeFruit})
 		for in := bufio.NewReader(strings.NewReader(keys)); ; {
 			key, pasted, err := readKey(in)
 			if err != nil {
 				break
 			}
-			l.before += pasted
+			l.insert(pasted)
 			l.press(key)
 		}
 		if got := l.before + "|" + l.after; got != want {

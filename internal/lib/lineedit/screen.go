@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/clipperhouse/displaywidth"
-	"golang.org/x/term"
 
 	"github.com/miniclaw/miniclaw/internal/lib/terminal"
 )
@@ -15,20 +14,18 @@ import (
 type screen struct {
 	out    *os.File
 	prompt string
-	row    int // of the cursor, below the first row drawn
+	above  []string // the rows that are drawn, up to the cursor
 }
 
 // draw shows the rows around the cursor: one that has scrolled away could not
 // be redrawn.
-func (s *screen) draw(before, after string) {
-	width, height, err := term.GetSize(int(s.out.Fd()))
-	if err != nil || width < 4 || height < 1 {
-		width, height = 80, 24
-	}
-
+func (s *screen) draw(before, after string, hint []string) {
+	width, height := terminal.Size(s.out)
 	rows := wrap(s.prompt+before, width)
 	row := len(rows) - 1
-	column := displaywidth.String(rows[row])
+	beforeCursor := rows[row]
+	column := displaywidth.String(beforeCursor)
+	after += fillRows(hint, width)
 	rows = append(rows[:row], wrap(rows[row]+after, width)...)
 
 	top := max(0, row+1-height)
@@ -37,7 +34,23 @@ func (s *screen) draw(before, after string) {
 
 	toCursor := "\r" + step(len(rows)-1-row, cursorUp) + step(column, cursorRight)
 	fmt.Fprint(s.out, s.erase()+strings.Join(rows, "\r\n")+toCursor)
-	s.row = row
+	s.above = append(rows[:row], beforeCursor)
+}
+
+// fillRows puts as many items in each row as fit. Each row begins with a line end.
+func fillRows(items []string, width int) string {
+	text := ""
+	used := width
+	for _, item := range items {
+		separator := "  "
+		used += len(separator) + displaywidth.String(item)
+		if used >= width {
+			separator = "\n"
+			used = displaywidth.String(item)
+		}
+		text += separator + item
+	}
+	return text
 }
 
 // finish leaves the whole text for the terminal to wrap and scroll.
@@ -47,11 +60,19 @@ func (s *screen) finish(text string) {
 
 func (s *screen) clear() {
 	fmt.Fprint(s.out, "\x1b[H\x1b[2J")
-	s.row = 0
+	s.above = nil
 }
 
-// erase returns the sequence that removes what was drawn.
-func (s *screen) erase() string { return "\r" + step(s.row, cursorUp) + "\x1b[J" }
+// erase returns the sequence that removes what was drawn. If the window has
+// become narrower since, the terminal has broken each row that no longer fits.
+func (s *screen) erase() string {
+	width, _ := terminal.Size(s.out)
+	rows := 0
+	for _, row := range s.above {
+		rows += 1 + max(displaywidth.String(row)-1, 0)/width
+	}
+	return step(max(rows-1, 0), cursorUp) + terminal.EraseBelow
+}
 
 // The directions of a step.
 const (

@@ -94,7 +94,7 @@ func secretInFolder(dir, name string) bool {
 func secretInHome(inside string) bool {
 	first, _, _ := strings.Cut(inside, "/")
 	switch first {
-	case "token", "backups", "snapshots", "passes", "logins", "cache":
+	case "token", "backups", "snapshots", "passes", "logins", "cache", "chat_history":
 		return true
 	}
 	return strings.HasPrefix(first, "miniclaw.db") || strings.HasPrefix(first, "secrets.json")

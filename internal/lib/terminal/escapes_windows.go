@@ -1,14 +1,19 @@
-package lineedit
+package terminal
 
 import (
+	"io"
 	"os"
 
 	"golang.org/x/sys/windows"
 )
 
-// enableEscapes has the console obey escape sequences, which the older one
+// EnableEscapes has the console obey escape sequences, which the older one
 // prints unless it is asked.
-func enableEscapes(out *os.File) {
+func EnableEscapes(w io.Writer) {
+	out, ok := w.(*os.File)
+	if !ok {
+		return
+	}
 	console := windows.Handle(out.Fd())
 	var mode uint32
 	if err := windows.GetConsoleMode(console, &mode); err != nil {

@@ -1,0 +1,82 @@
+package cli_test
+
+import (
+	"archive/zip"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+)
+
+const pngBytes = "\x89PNG\r\n\x1a\n\x00\xff"
+
+// wordFile returns a DOCX file of one paragraph.
+func wordFile(t *testing.T, text string) string {
+	const office = "http://schemas.openxmlformats.org/"
+	var file strings.Builder
+	archive := zip.NewWriter(&file)
+	for name, content := range map[string]string{
+		"_rels/.rels": `<Relationships xmlns="` + office + `package/2006/relationships"><Relationship Id="r" Type="` +
+			office + `officeDocument/2006/relationships/officeDocument" Target="word/document.xml"/></Relationships>`,
+		"word/document.xml": `<w:document xmlns:w="` + office + `wordprocessingml/2006/main"><w:body><w:p><w:r><w:t>` +
+			text + `</w:t></w:r></w:p></w:body></w:document>`,
+	} {
+		part, err := archive.Create(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		fmt.Fprint(part, content)
+	}
+	if err := archive.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return file.String()
+}
+
+func TestChatAttaches(t *testing.T) {
+	url := "data:image/png;base64," + base64.StdEncoding.EncodeToString([]byte(pngBytes))
+	for _, provider := range []string{"deepseek", "openai-responses", "anthropic"} {
+		u := newChatUser(t, provider, "", modelTurn{Text: "a"}, modelTurn{Text: "b"})
+		u.write("图.jpg", pngBytes)
+		u.write("a,b.txt", "plain")
+		u.stdin = wordFile(t, "合同")
+		u.run(0, "chat", "--attach", "图.jpg", "--attach", "a,b.txt", "compare")
+		u.equal(u.model.Last().Images, url)
+		u.holds(u.model.Last().Prompts[0], "<input name=\"a,b.txt\">\nplain\n</input>", "<input>\n合同\n</input>\n\ncompare")
+
+		u.stdin = pngBytes
+		u.run(0, "chat", "--continue")
+		u.equal(u.model.Last().Images, url, url)
+		_, titles := u.conversations()
+		u.equal(titles, "compare [图.jpg] [a,b.txt] [input]")
+	}
+}
+
+func TestChatSendsNothingOfABadAttachment(t *testing.T) {
+	u := newChatUser(t, "openai", "") // whose script allows no request
+	for want, content := range map[string]string{
+		"empty":                    "\n",
+		"not UTF-8 text":           "\xc4\xe3\xba\xc3",
+		"scale it down":            pngBytes + strings.Repeat("x", 4<<20),
+		"no text that can be read": wordFile(t, ""),
+		"over 16 MiB":              strings.Repeat("x", 16<<20+1),
+	} {
+		u.write("file", content)
+		u.run(2, "chat", "--attach", "file", "read it")
+		u.holds(u.stderr, want)
+	}
+	u.run(2, "chat", "--attach", "missing", "read it")
+	u.run(2, "chat", "--attach", ".", "read it")
+}
+
+func TestChatGoesOnAfterAnImageIsRefused(t *testing.T) {
+	refusal := modelTurn{Status: http.StatusNotFound, Text: `{"error":"No endpoints found that support image input"}`}
+	u := newChatUser(t, "openai", "", modelTurn{Text: "a"}, refusal, modelTurn{Text: "b"})
+	u.write("a.png", pngBytes)
+	u.run(0, "chat", "one")
+	u.run(1, "chat", "--continue", "--attach", "a.png", "look")
+	u.holds(u.stderr, "cannot see the image")
+	u.run(0, "chat", "--continue", "two")
+	u.equal(append(u.model.Last().Prompts, u.model.Last().Images...), "one", "two")
+}

@@ -1,7 +1,0 @@
-//go:build !windows
-
-package lineedit
-
-import "os"
-
-func enableEscapes(*os.File) {}
