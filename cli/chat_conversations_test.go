@@ -59,9 +59,10 @@ func TestChatListsShowsResumesAndDeletes(t *testing.T) {
 	u.holds(u.run(0, "chat", "--show", ids[0], "--json"), "a diff")
 
 	for _, flag := range []string{"--resume", "--show", "--delete"} {
-		u.run(1, "chat", flag, "%")
+		u.run(1, "chat", flag, "%%%%")
 		u.holds(u.stderr, "no conversation")
 	}
+	u.run(1, "chat", "--delete", ids[0][:1])
 	u.run(2, "chat", "--resume", "", "hi")
 	u.run(2, "chat", "--delete", "")
 	u.run(2, "chat", "--list", "hi")

@@ -126,3 +126,21 @@ func TestTerminalSharesAConversationWithAnother(t *testing.T) {
 	left, _ := u.conversations()
 	u.equal(left, ids[0])
 }
+
+func TestChatSavesWhenItsReaderLeaves(t *testing.T) {
+	u := newChatUser(t, "openai", "", modelTurn{Text: longText, Stall: true})
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer writer.Close()
+	_ = reader.Close()
+
+	command := u.command("chat", "go")
+	command.Stdout = writer
+	if err := command.Run(); command.ProcessState.ExitCode() != 1 {
+		t.Error(err)
+	}
+	_, titles := u.conversations()
+	u.equal(titles, "go")
+}

@@ -2,12 +2,14 @@ package assistant
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -149,41 +151,41 @@ func (s *Session) readDocument(ctx context.Context, name string, source document
 	gaps, hasText := findGaps(text)
 	switch {
 	case !hasText && len(gaps) > 0:
-		return "", fmt.Errorf("it has no text that can be read: %s If it is a scan, attach its pages as images", gaps[0])
+		return "", fmt.Errorf("it has no text that can be read; if it is a scan, attach its pages as images\n%s", gaps[0])
 	case len(gaps) > 0:
-		if name == "" {
-			name = "The input"
-		}
-		s.notef("%s is not whole, and the model is told so. It has %d gap(s), the first: %s", name, len(gaps), gaps[0])
+		const format = "Not all of %s could be read, and the model is told so. Gaps: %d. The first: %s"
+		s.notef(format, cmp.Or(name, "the input"), len(gaps), gaps[0])
 	}
 	return text, nil
 }
 
-// findGaps returns the notes that package document leaves in the place of what it
-// could not read, each with its page, and reports whether there is anything else.
+// gapPhrases are in the notes that package document leaves where it could not read something.
+var gapPhrases = []string{"not read", "be read", "no text", "do not identify", "not calculated", "damaged"}
+
+// findGaps returns those notes, each with its page, and reports whether there is anything but notes.
+// A note is a line in brackets.
 func findGaps(text string) (gaps []string, hasText bool) {
 	page := ""
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)
+		unit, _, _ := strings.Cut(line, " ")
 		switch {
-		case hasAnyPrefix(line, "[Page ", "[Sheet ", "[Slide "):
-			page = line + " "
-		case hasAnyPrefix(line, "[Not read: ", "[The rest was not read: ", "[No text."):
-			gaps = append(gaps, page+line)
-		case line != "":
+		case line == "":
+		case line[0] != '[' || line[len(line)-1] != ']':
 			hasText = true
+		case unit == "[Page" || unit == "[Sheet" || unit == "[Slide":
+			page = line + " "
+		case mentionsAny(line, gapPhrases):
+			gaps = append(gaps, page+line)
 		}
 	}
 	return gaps, hasText
 }
 
-func hasAnyPrefix(text string, prefixes ...string) bool {
-	for _, prefix := range prefixes {
-		if strings.HasPrefix(text, prefix) {
-			return true
-		}
-	}
-	return false
+// mentionsAny reports whether text has one of the phrases, which are in lower case.
+func mentionsAny(text string, phrases []string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
 
 // A message is what the user sends.

@@ -19,7 +19,7 @@ import (
 type Archive struct {
 	DB      *db.DB
 	Owner   string
-	Secrets *miniclaw.Secrets // are masked in titles
+	Secrets *miniclaw.Secrets // are masked in titles and transcripts
 }
 
 // A record is the body of a stored conversation. It holds --base-url too, so that
@@ -96,8 +96,9 @@ func Table(conversations []Summary, width int) string {
 
 // find returns the whole id of the one conversation whose id begins with prefix.
 func (a Archive) find(ctx context.Context, prefix string) (string, error) {
-	if prefix == "" {
-		return "", errors.New("name a conversation by its id, which --list and /list show")
+	const minLength = 4 // so that a row's number, or a slip, names nothing
+	if len(prefix) < minLength {
+		return "", fmt.Errorf("give at least %d characters of a conversation's id, which --list and /list show", minLength)
 	}
 	ids, err := db.Select(ctx, a.DB, db.ScanValue[string],
 		`SELECT id FROM conversations WHERE owner = $1 AND substr(id, 1, $2) = $3 LIMIT 2`,

@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/agent"
@@ -38,6 +39,11 @@ func (s *Session) exchange(ctx context.Context, req request, v view) (agent.Usag
 	for _, folder := range s.folders {
 		ctx = roots.WithFolder(ctx, folder)
 	}
+
+	// When a pipe's reader leaves, the write has to fail, and not end the program before it has saved.
+	brokenPipes := make(chan os.Signal, 1)
+	signal.Notify(brokenPipes, syscall.SIGPIPE)
+	defer signal.Stop(brokenPipes)
 
 	before := s.history
 	s.history.Messages = slices.Clone(before.Messages[:len(before.Messages)-req.replaces])
@@ -131,11 +137,10 @@ func withAdvice(err error, req request) error {
 	if !ok {
 		return err
 	}
-	isMentioned := func(word string) bool { return strings.Contains(strings.ToLower(failure.Message), word) }
 	switch {
 	case failure.Remedy == agent.OfferNoTools:
 		return fmt.Errorf("%w\nThis model cannot call tools here. Start chat with --no-tools, or choose another model", err)
-	case len(req.images) > 0 && slices.ContainsFunc(imageWords, isMentioned):
+	case len(req.images) > 0 && mentionsAny(failure.Message, imageWords):
 		return fmt.Errorf("%w\nThis model cannot see the image. Choose one that can, or ask without it", err)
 	}
 	return err

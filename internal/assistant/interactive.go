@@ -14,6 +14,8 @@ import (
 	"github.com/miniclaw/miniclaw/internal/lib/lineedit"
 )
 
+const noHistory = "What you type is not kept for later runs: %v"
+
 // Interact talks with the person at the terminal until they leave.
 func (s *Session) Interact(ctx context.Context) error {
 	if s.editor == nil {
@@ -35,6 +37,9 @@ func (s *Session) Interact(ctx context.Context) error {
 	prompt := lineedit.Prompt{Text: "> "}
 	prompt.Complete = func(before string) (string, []string) { return s.complete(ctx, before) }
 	history, historyErr := s.options.History.Load()
+	if historyErr != nil {
+		s.notef(noHistory, historyErr)
+	}
 	prompt.History = history
 
 	for {
@@ -65,7 +70,7 @@ func (s *Session) Interact(ctx context.Context) error {
 func (s *Session) remember(ctx context.Context, text string) error {
 	err := s.options.History.Add(ctx, s.options.Secrets.MaskResult(text))
 	if err != nil {
-		s.notef("What you type is not kept for later runs: %v", err)
+		s.notef(noHistory, err)
 	}
 	return err
 }

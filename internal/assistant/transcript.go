@@ -23,6 +23,7 @@ type Transcript struct {
 func (a Archive) Transcript(ctx context.Context, prefix string) (Transcript, error) {
 	r, loaded, err := a.load(ctx, prefix)
 	for i := range r.Messages {
+		r.Messages[i].Text = a.Secrets.MaskResult(r.Messages[i].Text)
 		r.Messages[i].Native = agent.Native{} // of use only to the provider
 	}
 	return Transcript{loaded.id, r.Model, r.Messages}, err
