@@ -14,6 +14,7 @@ import (
 	"unicode"
 
 	"github.com/miniclaw/miniclaw/internal/lib/document/office"
+	"github.com/miniclaw/miniclaw/internal/lib/document/pdf"
 )
 
 const (
@@ -50,11 +51,13 @@ func Open(ctx context.Context, src Source) (*Document, error) {
 	err := guarded(ctx, func(ctx context.Context) (err error) {
 		switch Detect(src) {
 		case PDF:
-			err = errors.New("PDF is not read yet")
+			d.unit = "Page"
+			d.pages, err = pdf.Open(ctx, src, src.Size())
 		case DOCX:
 			d.pages, err = office.OpenWord(ctx, src, src.Size())
 		case XLSX:
-			err = errors.New("XLSX is not read yet")
+			d.unit = "Sheet"
+			d.pages, err = office.OpenWorkbook(ctx, src, src.Size())
 		case PPTX:
 			d.unit = "Slide"
 			d.pages, err = office.OpenPresentation(ctx, src, src.Size())
