@@ -127,7 +127,7 @@ func withoutReasoning(messages []Message) []Message {
 // withoutImages puts a note in the place of each image, but for those of the user's
 // latest message: an answer that ignored them would be wrong. It also counts them.
 func withoutImages(messages []Message) (kept []Message, dropped int) {
-	const note = "\n[%d image(s) left out: the model's service refused them. If they matter, say that you cannot see them.]"
+	const note = "\n[%d image(s) left out: your service refused them. If they matter, say that you cannot see them.]"
 	kept = slices.Clone(messages)
 	passedPrompt := false
 	for i, message := range slices.Backward(kept) {

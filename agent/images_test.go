@@ -22,7 +22,7 @@ var (
 	}
 	noProjector = turn{
 		Status: http.StatusInternalServerError,
-		Text:   `{"error":{"code":500,"message":"image input is not supported - hint: you may need to provide the mmproj"}}`,
+		Text:   `{"error":{"code":500,"message":"image input is not supported - hint: provide the mmproj"}}`,
 	}
 )
 

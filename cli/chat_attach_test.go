@@ -80,3 +80,42 @@ func TestChatGoesOnAfterAnImageIsRefused(t *testing.T) {
 	u.run(0, "chat", "--continue", "two")
 	u.equal(append(u.model.Last().Prompts, u.model.Last().Images...), "one", "two")
 }
+
+// pdfFile returns a PDF with a page for each content stream.
+func pdfFile(pages ...string) string {
+	objects := []string{"<</Type/Catalog/Pages 2 0 R>>", ""}
+	kids := ""
+	for _, content := range pages {
+		kids += fmt.Sprintf("%d 0 R ", len(objects)+1)
+		objects = append(objects,
+			fmt.Sprintf("<</Type/Page/Parent 2 0 R/MediaBox[0 0 99 99]/Contents %d 0 R", len(objects)+2)+
+				"/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>",
+			fmt.Sprintf("<</Length %d>>\nstream\n%s\nendstream", len(content), content))
+	}
+	objects[1] = fmt.Sprintf("<</Type/Pages/Count %d/Kids[%s]>>", len(pages), kids)
+
+	file := "%PDF-1.4\n"
+	table := fmt.Sprintf("xref\n0 %d\n0000000000 65535 f \n", len(objects)+1)
+	for i, object := range objects {
+		table += fmt.Sprintf("%010d 00000 n \n", len(file))
+		file += fmt.Sprintf("%d 0 obj\n%s\nendobj\n", i+1, object)
+	}
+	trailer := fmt.Sprintf("trailer\n<</Root 1 0 R/Size %d>>\nstartxref\n%d\n%%%%EOF\n", len(objects)+1, len(file))
+	return file + table + trailer
+}
+
+func TestChatTellsOfScannedPages(t *testing.T) {
+	const (
+		typed   = "BT /F 12 Tf 9 9 Td (invoice) Tj ET"
+		scanned = "99 0 0 99 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI"
+	)
+	u := newChatUser(t, "openai", "", modelTurn{Text: "ok"})
+	u.stdin = pdfFile(scanned, scanned)
+	u.run(2, "chat", "read it")
+	u.holds(u.stderr, "no text that can be read")
+
+	u.stdin = pdfFile(typed, scanned)
+	u.run(0, "chat", "read it")
+	u.holds(u.stderr, "Not all of the input could be read", "[Page 2 of 2]")
+	u.holds(u.model.Last().Prompts[0], "invoice", "scan")
+}

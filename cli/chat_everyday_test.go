@@ -57,7 +57,8 @@ func TestTerminalLaysMarkdownOut(t *testing.T) {
 func TestTerminalRemembersAndCompletes(t *testing.T) {
 	const key = "sk-0123456789abcdef"
 	ok := modelTurn{Text: "ok"}
-	u := newChatUser(t, "openai", "api_key: "+key, ok, ok, ok, modeltest.Use("read_file", `{"path":".miniclaw/chat_history"}`), ok)
+	read := modeltest.Use("read_file", `{"path":".miniclaw/chat_history"}`)
+	u := newChatUser(t, "openai", "api_key: "+key, ok, ok, ok, read, ok)
 	u.write("报告 一.txt", "inside")
 	w := u.openWindow(80)
 	w.press("", atPrompt)

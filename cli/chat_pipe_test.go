@@ -30,7 +30,8 @@ func TestChatStreamsToAPipe(t *testing.T) {
 
 func TestChatNeverPrintsAnAnswerTwice(t *testing.T) {
 	broken, whole := modelTurn{Text: longText, Drop: true}, modelTurn{Text: longText}
-	u := newChatUser(t, "anthropic", "", broken, modelTurn{Text: "short", Drop: true}, whole, broken, whole, broken, whole)
+	short := modelTurn{Text: "short", Drop: true}
+	u := newChatUser(t, "anthropic", "", broken, short, whole, broken, whole, broken, whole)
 	u.equal([]string{u.run(1, "chat", "go")}, longText+"\n")
 	u.holds(u.stderr, "broke off", "not whole")
 	u.equal([]string{u.run(0, "chat", "--continue", "again")}, longText+"\n")
@@ -62,7 +63,8 @@ func TestChatKeepsACutAnswer(t *testing.T) {
 	u := newChatUser(t, "openai-responses", "", cut, cut)
 	u.equal([]string{u.run(1, "chat", "go")}, "half an\n")
 	u.holds(u.stderr, "token limit", "not whole")
-	u.holds(u.run(1, "chat", "--continue", "--json", "more"), `{"type":"error"`, `"partial":"half an"`, `"conversation":"`)
+	u.run(1, "chat", "--continue", "--json", "more")
+	u.holds(u.stdout, `{"type":"error"`, `"partial":"half an"`, `"conversation":"`)
 	u.holds(u.model.Last().Body, "half an")
 }
 
@@ -74,11 +76,11 @@ func TestChatMasksASecretThatComesInPieces(t *testing.T) {
 
 func TestChatSuggestsNoTools(t *testing.T) {
 	for message, status := range map[string]int{
-		"registry.ollama.ai/library/gemma3:4b does not support tools":                              http.StatusBadRequest,
-		`\"auto\" tool choice requires --enable-auto-tool-choice and --tool-call-parser to be set`: http.StatusBadRequest,
-		"deepseek-reasoner does not support Function Calling":                                      http.StatusBadRequest,
-		"No endpoints found that support tool use.":                                                http.StatusNotFound,
-		"tools param requires --jinja flag":                                                        http.StatusInternalServerError,
+		"registry.ollama.ai/library/gemma3:4b does not support tools": http.StatusBadRequest,
+		`\"auto\" tool choice requires --enable-auto-tool-choice`:     http.StatusBadRequest,
+		"deepseek-reasoner does not support Function Calling":         http.StatusBadRequest,
+		"No endpoints found that support tool use.":                   http.StatusNotFound,
+		"tools param requires --jinja flag":                           http.StatusInternalServerError,
 	} {
 		u := newChatUser(t, "openai", "", modelTurn{Status: status, Text: `{"error":{"message":"` + message + `"}}`})
 		u.run(1, "chat", "hi")

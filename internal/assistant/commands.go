@@ -78,8 +78,9 @@ func (s *Session) help(context.Context) error {
 	for _, c := range commands() {
 		rows = append(rows, []string{c.name + " " + c.argument, c.about})
 	}
-	s.notef("%s\n%s", terminal.Table(rows, 0), "Ctrl-C ends a turn. Alt-Enter or Ctrl-J starts a new line. Tab completes.\n"+
-		"Up brings back an earlier message, and Ctrl-R searches for one.")
+	const keys = "Ctrl-C ends a turn. Alt-Enter or Ctrl-J starts a new line. Tab completes.\n" +
+		"Up brings back an earlier message, and Ctrl-R searches for one."
+	s.notef("%s\n%s", terminal.Table(rows, 0), keys)
 	return nil
 }
 
