@@ -27,6 +27,7 @@ func suites() []suite {
 		{"guard", installGuards, measureGuard},
 		{"snapshots", func() {}, measureSnapshots},
 		{"files", installFilesystem, measureFiles},
+		{"documents", nil, measureDocuments},
 		{"declared", installDatabases, measureDeclared},
 		{"explore", installExplorers, measureExplore},
 		{"apis", installDescriptions, measureAPIs},

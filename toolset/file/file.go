@@ -60,22 +60,23 @@ func allTools(set *roots.Set, journal *store.Store) []miniclaw.Tool {
 		if access == roots.Read {
 			tool.Effect = miniclaw.Read
 		}
-		tool.Description += fmt.Sprintf(" Works in: %s.", cmp.Or(places, "no folder yet"))
+		if access == roots.Write || tool.Name == "list_files" { // once for all that read: every word costs tokens
+			tool.Description += fmt.Sprintf(" Works in: %s.", cmp.Or(places, "no folder yet"))
+		}
 		tools = append(tools, tool)
 	}
 	add("List files", roots.Read, miniclaw.NewTool("list_files",
-		"List a folder with sizes or, given a pattern, find files by name at any depth.", t.list))
+		"List a folder, or find files by pattern.", t.list))
 	add("Find large files", roots.Read, miniclaw.NewTool("find_large_files",
-		"Find the largest files under a folder, largest first.", t.findLarge))
+		"Find the largest files.", t.findLarge))
 	add("Search in files", roots.Read, miniclaw.NewTool("search_files",
-		"Find the lines that contain a text, in a file or under a folder. Honours .gitignore.", t.search))
+		"Find text in files, and in documents named by path or pattern.", t.search))
 	add("Read a file", roots.Read, miniclaw.NewTool("read_file",
-		"Read a text file. A long one comes in parts, each of which says how to get the next.", t.read))
+		"Read a text, PDF, Office or image file.", t.read))
 	add("Read source files", roots.Read, miniclaw.NewTool("read_algo",
-		"Read many source files, such as contest solutions, in one call: "+
-			"all the .cpp files under a folder, or those that pattern names.", t.readSources))
+		"Read many source files at once, by default *.cpp.", t.readSources))
 	add("Save as Markdown", roots.Save, miniclaw.NewTool("save_to_markdown",
-		"Save a post, summary or answer as Markdown, under front matter with the time, user and prompt.", t.save))
+		"Save a post or answer as Markdown.", t.save))
 	add("Write a file", roots.Write, miniclaw.NewTool("write_file",
 		"Create a text file, add to its end or replace it. An existing file keeps its encoding and line ends.", t.write))
 	add("Edit a file", roots.Write, miniclaw.NewTool("edit_file",
@@ -93,13 +94,13 @@ var howToSetUp = map[roots.Access]string{
 // Parameters that several tools share.
 type (
 	folderParam struct {
-		Path string `json:"path,omitempty" description:"A folder; leave out for the first one allowed"`
+		Path string `json:"path,omitempty"`
 	}
 	patternParam struct {
-		Pattern string `json:"pattern,omitempty" description:"File names or globs, separated by commas, in any case and at any depth: *.py, src/*.go, P8225.cpp, CF504E" maxLength:"40000"`
+		Pattern string `json:"pattern,omitempty" description:"a.c, *.py" maxLength:"40000"`
 	}
 	encodingParam struct {
-		Encoding string `json:"encoding,omitempty" description:"For a file that is not UTF-8 and has no BOM: gbk, big5, windows-1251, utf-16le…"`
+		Encoding string `json:"encoding,omitempty" description:"For a file that is not UTF-8 and has no BOM: gbk, big5, windows-1251, utf-16le…" listed:"false"`
 	}
 )
 

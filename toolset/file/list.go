@@ -80,7 +80,7 @@ func describe(e roots.Entry) listed {
 
 type largeArgs struct {
 	folderParam
-	MinSize float64 `json:"min_size_mb" description:"Smallest size to report, such as 0.5; 1 MB is 1,048,576 bytes" default:"10" minimum:"0"`
+	MinSize float64 `json:"min_size_mb" default:"10" minimum:"0"`
 	page.Request
 }
 

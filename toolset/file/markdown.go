@@ -19,10 +19,10 @@ import (
 )
 
 type saveArgs struct {
-	Content  string `json:"content" description:"Markdown. Front matter of its own is kept" minLength:"1"`
-	Prompt   string `json:"prompt,omitempty" description:"What the user asked for"`
-	Filename string `json:"filename,omitempty" description:"A name in the output folder; leave out for a new one with the time in it"`
-	Mode     string `json:"mode,omitempty" description:"By default create, which fails if the file exists; append where the output is one file" enum:"create,append,overwrite"`
+	Content  string `json:"content" minLength:"1"`
+	Prompt   string `json:"prompt,omitempty" description:"The user's request"`
+	Filename string `json:"filename,omitempty"`
+	Mode     string `json:"mode,omitempty" description:"By default create, which fails if the file exists; append where the output is one file" enum:"create,append,overwrite" listed:"false"`
 	encodingParam
 }
 

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/lib/document"
 	"github.com/miniclaw/miniclaw/roots"
 )
 
@@ -33,8 +34,9 @@ func errTooLong(ctx context.Context, what, fix string) error {
 type readArgs struct {
 	Path string `json:"path" minLength:"1"`
 	encodingParam
-	Line   int   `json:"line,omitempty" description:"Line to start at" minimum:"1"`
-	Offset int64 `json:"offset,omitempty" description:"Byte to start at, as the part before gave it" minimum:"0"`
+	Page   int   `json:"page,omitempty" description:"Page, slide or sheet to start at; line and offset count within it" minimum:"1" listed:"false"`
+	Line   int   `json:"line,omitempty" minimum:"1"`
+	Offset int64 `json:"offset,omitempty" description:"Byte to start at, as the part before gave it" minimum:"0" listed:"false"`
 }
 
 func (t *handlers) read(ctx context.Context, args readArgs) (miniclaw.Result, error) {
@@ -58,6 +60,19 @@ func (t *handlers) read(ctx context.Context, args readArgs) (miniclaw.Result, er
 		return miniclaw.Result{}, err
 	}
 	defer file.Close()
+
+	switch format := document.Detect(file); {
+	case format.IsImage():
+		return readImage(file, format, p.String())
+	case format.IsDocument():
+		result, err := args.readDocument(ctx, file, format)
+		if err != nil {
+			return miniclaw.Result{}, fmt.Errorf("%s: %w", p, err)
+		}
+		return result, nil
+	case args.Page > 1:
+		return miniclaw.Result{}, fmt.Errorf("%s has no pages; give line or offset", p)
+	}
 	f, err := openText(file, c, nil)
 	if err != nil {
 		return miniclaw.Result{}, err

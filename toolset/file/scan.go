@@ -19,6 +19,7 @@ const (
 type scan struct {
 	file       *textFile
 	path       string
+	page       int // of a document
 	find       finder
 	maxMatches int
 	wholeLines bool // no line may be shortened
@@ -116,7 +117,7 @@ func (s *scan) add(ctx context.Context, number int, line []byte, at int) {
 		return // if it decodes, that is by chance, and to the wrong text
 	}
 
-	m := match{Path: s.path, Line: number}
+	m := match{Path: s.path, Page: s.page, Line: number}
 	if s.wholeLines || len(line) <= excerptBytes {
 		m.Text = string(line)
 	} else {

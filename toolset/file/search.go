@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/miniclaw/miniclaw"
+	"github.com/miniclaw/miniclaw/internal/lib/document"
 	"github.com/miniclaw/miniclaw/roots"
 	"github.com/miniclaw/miniclaw/toolset/internal/page"
 )
@@ -20,14 +21,17 @@ import (
 // maxNamedFiles bounds the list of files that did not decode.
 const maxNamedFiles = 40
 
+// maxNamedGaps bounds the documents of which a note says why they were not searched.
+const maxNamedGaps = 8
+
 // scanBuffers spares each file of a search an allocation.
 var scanBuffers = sync.Pool{New: func() any { return new([chunkBytes + utf8.UTFMax]byte) }}
 
 type searchArgs struct {
-	Query string `json:"query" description:"Text to find within a line" minLength:"1" maxLength:"1000"`
-	Path  string `json:"path,omitempty" description:"A folder or a file; leave out for the first folder allowed"`
+	Query string `json:"query" minLength:"1" maxLength:"1000"`
+	Path  string `json:"path,omitempty"`
 	patternParam
-	Regex      bool `json:"regex,omitempty" description:"Read query as a regular expression (RE2)"`
+	Regex      bool `json:"regex,omitempty"`
 	IgnoreCase bool `json:"ignore_case,omitempty"`
 	encodingParam
 	page.Request
@@ -35,19 +39,21 @@ type searchArgs struct {
 
 type match struct {
 	Path     string `json:"path"`
+	Page     int    `json:"page,omitempty" description:"In a document; line counts within it"`
 	Line     int    `json:"line"`
 	Text     string `json:"text"`
 	Encoding string `json:"encoding,omitempty" description:"What its file was read as, if encoding was given for a folder"`
 }
 
 func compareMatches(a, b match) int {
-	return cmp.Or(strings.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line))
+	return cmp.Or(strings.Compare(a.Path, b.Path), cmp.Compare(a.Page, b.Page), cmp.Compare(a.Line, b.Line))
 }
 
 type searchResult struct {
 	Matches []match `json:"matches"`
 	coverage
 	BinaryFiles      int64  `json:"binary_files,omitempty" description:"Not searched"`
+	SkippedDocuments int64  `json:"skipped_documents,omitempty" description:"Not searched, since neither path nor pattern names them"`
 	SecretFiles      int64  `json:"secret_files,omitempty" description:"Not searched"`
 	UnreadableFiles  int64  `json:"unreadable_files,omitempty"`
 	UndecodableFiles int64  `json:"undecodable_files,omitempty"`
@@ -64,8 +70,11 @@ type search struct {
 
 	found            *shortlist[match]
 	undecodablePaths *shortlist[string]
+	gaps             *shortlist[string] // why documents were not searched in full
 
-	binary, secret, undecodable, unreadable atomic.Int64 // files
+	binary, documents, secret, undecodable, unreadable atomic.Int64 // files
+
+	inDocuments atomic.Bool // some matches are
 
 	// For a caller that wants its result whole:
 	textBytes atomic.Int64            // in the matches so far
@@ -99,6 +108,7 @@ func (t *handlers) search(ctx context.Context, args searchArgs) (searchResult, e
 	out := searchResult{
 		coverage:         seen,
 		BinaryFiles:      s.binary.Load(),
+		SkippedDocuments: s.documents.Load(),
 		SecretFiles:      s.secret.Load(),
 		UnreadableFiles:  s.unreadable.Load(),
 		UndecodableFiles: s.undecodable.Load(),
@@ -121,6 +131,7 @@ func newSearch(ctx context.Context, args searchArgs) (*search, error) {
 		encoding:         encoding,
 		find:             find,
 		found:            shortlistFor(ctx, args.Request, compareMatches),
+		gaps:             &shortlist[string]{size: maxNamedGaps, compare: strings.Compare},
 		undecodablePaths: &shortlist[string]{size: maxNamedFiles, compare: strings.Compare},
 	}, nil
 }
@@ -158,6 +169,14 @@ func (s *search) searchFile(ctx context.Context, e roots.Entry) error {
 		return err
 	}
 	defer file.Close()
+	if (!s.inFolder || hasDocumentName(e.Name)) && document.Detect(file).IsDocument() {
+		if s.inFolder && s.names == nil {
+			s.documents.Add(1)
+			return nil
+		}
+		return s.searchDocument(ctx, file, e.Path())
+	}
+
 	buffer := scanBuffers.Get().(*[chunkBytes + utf8.UTFMax]byte)
 	defer scanBuffers.Put(buffer)
 
@@ -175,6 +194,9 @@ func (s *search) searchFile(ctx context.Context, e roots.Entry) error {
 func (s *search) addMatches(ctx context.Context, matches []match, encoding string) {
 	if len(matches) == 0 {
 		return
+	}
+	if matches[0].Page > 0 {
+		s.inDocuments.Store(true)
 	}
 	size := 0
 	for i := range matches {
@@ -203,6 +225,13 @@ func (s *search) note() string {
 	if s.undecodable.Load() > 0 {
 		notes = append(notes, "Only the ASCII lines of some files were searched.", s.undecodableNote())
 	}
+	if s.documents.Load() > 0 {
+		notes = append(notes, `Documents were skipped; to search them, give pattern "*.pdf, *.docx, *.xlsx, *.pptx".`)
+	}
+	if s.inDocuments.Load() {
+		notes = append(notes, "To read around a match in a document, give read_file its page and line.")
+	}
+	notes = append(notes, s.gaps.sorted()...)
 	return strings.Join(notes, " ")
 }
 

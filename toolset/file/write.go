@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/miniclaw/miniclaw/internal/lib/document"
 	"github.com/miniclaw/miniclaw/roots"
 )
 
@@ -113,6 +114,9 @@ func (w textWrite) planAppend(ctx context.Context, h *heldFile) (plan, error) {
 // text returns the open file as text, and fails if any of it is not.
 func (h *heldFile) text(ctx context.Context, c codec) (*textFile, error) {
 	content := h.content()
+	if format := document.Detect(content); format != "" { // some PDF files would pass for text
+		return nil, fmt.Errorf("%s was not changed: it is binary, not a text file (%s)", h, format)
+	}
 	f, err := openText(content, c, nil)
 	if err != nil {
 		return nil, err

@@ -37,7 +37,7 @@ const (
 )
 
 // MaxImageBytes is the largest image to send to a model. In Base64 it takes 5 MB, the least that providers accept.
-const MaxImageBytes = 5 << 20 * 3 / 4
+const MaxImageBytes = 3_750_000
 
 // IsImage reports whether f is a picture that models can see.
 func (f Format) IsImage() bool { return strings.HasPrefix(string(f), "image/") }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -145,6 +146,17 @@ func Text(ctx context.Context, src Source, enough int) (string, error) {
 		text.WriteString(page)
 	}
 	return text.String(), nil
+}
+
+// gapMarks begin the notes that stand for text which could not be read.
+var gapMarks = []string{
+	"[Not read: ", "[The rest was not read: ", "[Anything further is left out", "[No text layer: ",
+	"[This page's text cannot be read", "[[?] marks ", "[Most of this page is a scan", "[This is an XFA form",
+}
+
+// HasGap reports whether the text of some pages says that part of them could not be read.
+func HasGap(text string) bool {
+	return slices.ContainsFunc(gapMarks, func(mark string) bool { return strings.Contains(text, "\n"+mark) })
 }
 
 // guarded runs a parser within the time limit, and turns its panic into an error.

@@ -54,6 +54,7 @@ func Parse(code string) Format {
 	if code == "" || len(code) > maxCodeBytes {
 		return Format{}
 	}
+	code = strings.ToValidUTF8(code, "")
 	sections := []section{{}}
 	for code != "" {
 		if code[0] == ';' {

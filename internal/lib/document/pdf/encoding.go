@@ -69,6 +69,7 @@ func (o *objects) fillBuiltIn(table *[256]string, font value) {
 	_, entries, _ := bytes.Cut(program, []byte("/Encoding"))
 
 	found := false
+	_ = try(func() { found = fillFromCFF(table, o.data(o.get(descriptor, "FontFile3"))) })
 	for at := range occurrences(entries, "dup ") { // as in: dup 12 /fi put
 		l := lexer{data: entries[at+len("dup ") : min(at+100, len(entries))]}
 		code, glyph := l.next().int(), l.next()
