@@ -27,7 +27,7 @@ func suites() []suite {
 		{"guard", installGuards, measureGuard},
 		{"snapshots", func() {}, measureSnapshots},
 		{"files", installFilesystem, measureFiles},
-		{"documents", nil, measureDocuments},
+		{"documents", func() {}, measureDocuments},
 		{"declared", installDatabases, measureDeclared},
 		{"explore", installExplorers, measureExplore},
 		{"apis", installDescriptions, measureAPIs},
