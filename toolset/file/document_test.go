@@ -11,7 +11,7 @@ import (
 	"github.com/miniclaw/miniclaw/internal/lib/document/documenttest"
 )
 
-func (f fixture) raw(tool, args string) miniclaw.Result { return f.Gate.Call(f.t, tool, args) }
+func (f fixture) raw(tool, args string) miniclaw.Result { return f.Call(f.t, tool, args) }
 
 func TestADocumentIsReadWholeInParts(t *testing.T) {
 	var pages []string
@@ -49,7 +49,8 @@ func TestDocumentsAndImages(t *testing.T) {
 	})
 	for _, c := range [][]string{
 		{"search_files", `{"query": "total"}`, "text.pdf", "not The total", `"skipped_documents":2`, "pattern"},
-		{"search_files", `{"query": "total", "pattern": "*.pdf, *.doc"}`, `"page":2,"line":3`, "first page 3", "old binary"},
+		{"search_files", `{"query": "total", "pattern": "*.pdf, *.doc"}`,
+			`"page":2,"line":3`, "first page 3", "old binary"},
 		{"search_files", `{"query": "total", "path": "a.pdf"}`, "The total"},
 		{"read_file", `{"path": "a.pdf", "page": 2, "line": 3}`, "The total", "not Two", "No text layer"},
 		{"read_file", `{"path": "a.pdf", "page": 4}`, "the last is 3"},

@@ -74,7 +74,7 @@ func allTools(set *roots.Set, journal *store.Store) []miniclaw.Tool {
 	add("Read a file", roots.Read, miniclaw.NewTool("read_file",
 		"Read a text, PDF, Office or image file.", t.read))
 	add("Read source files", roots.Read, miniclaw.NewTool("read_algo",
-		"Read many source files at once, by default *.cpp.", t.readSources))
+		"Read many source files, by default *.cpp.", t.readSources))
 	add("Save as Markdown", roots.Save, miniclaw.NewTool("save_to_markdown",
 		"Save a post or answer as Markdown.", t.save))
 	add("Write a file", roots.Write, miniclaw.NewTool("write_file",

@@ -9,7 +9,8 @@ import (
 
 const (
 	wordBody = `<body><p><pPr><outlineLvl val="1"/></pPr><r><t>Terms</t></r></p>
-		<p><pPr><numPr><numId val="1"/></numPr></pPr><r><t>Pay </t></r><del author="Li"><r><delText>5</delText></r></del>
+		<p><pPr><numPr><numId val="1"/></numPr></pPr>
+		<r><t>Pay </t></r><del author="Li"><r><delText>5</delText></r></del>
 		<ins author="Li"><r><t>6</t></r></ins><r><footnoteReference id="2"/></r></p>
 		<tbl><tr><tc><tcPr><gridSpan val="2"/></tcPr><p><r><t>a|b</t></r></p></tc></tr></tbl></body>`
 	sheetBody = `<worksheet><row r="2"><c r="A2" s="1"><v>46310</v></c><c r="C2" s="2"><v>0.12</v></c>

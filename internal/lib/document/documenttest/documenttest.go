@@ -36,7 +36,8 @@ func PDF(contents ...string) string {
 		fmt.Fprintf(&index, "%010d 00000 n \n", file.Len())
 		fmt.Fprintf(&file, "%d 0 obj\n%s\nendobj\n", i+1, object)
 	}
-	return fmt.Sprintf("%sxref\n0 %d\n0000000000 65535 f \n%strailer\n<</Size %[2]d/Root 1 0 R>>\nstartxref\n%[4]d\n%%%%EOF\n",
+	return fmt.Sprintf("%sxref\n0 %d\n0000000000 65535 f \n%strailer\n"+
+		"<</Size %[2]d/Root 1 0 R>>\nstartxref\n%[4]d\n%%%%EOF\n",
 		&file, len(objects)+1, &index, file.Len())
 }
 

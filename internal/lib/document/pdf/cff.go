@@ -45,7 +45,8 @@ func (c *cff) settings() map[int]int {
 		case b == 28 || b == 29:
 			last = c.number(2 * (b - 27))
 		case b == 30: // a real number, up to a half byte of ones
-			for c.at < len(c.data) && c.number(1)&0xf != 0xf {
+			for b&0xf != 0xf && c.at < len(c.data) {
+				b = c.number(1)
 			}
 		case b <= 246:
 			last = b - 139

@@ -160,7 +160,8 @@ func (f *File) setUpComposite(result *font, dict value) {
 	if own != nil {
 		encodingName = cmp.Or(own.parent, "Identity-H")
 	}
-	result.isVertical = encodingName == "V" || strings.HasSuffix(encodingName, "-V") || f.get(encoding, "WMode").int() == 1
+	result.isVertical = encodingName == "V" || strings.HasSuffix(encodingName, "-V") ||
+		f.get(encoding, "WMode").int() == 1
 	named := predefined(encodingName)
 	ordering := string(f.get(glyphs, "CIDSystemInfo", "Ordering").bytes)
 	if f.get(dict, "ToUnicode").kind == name {

@@ -3,6 +3,7 @@
 // Begin at [Open]. objects.go and xref.go find the file's objects, content.go follows a page's drawing
 // instructions, font.go says which characters they show, and layout.go makes lines of those.
 // Only what a page needs is read, and every loop over the file's data has a limit or watches the context.
+// The libraries that build without cgo either cannot be stopped within a damaged file, or are too large.
 package pdf
 
 import (

@@ -61,7 +61,11 @@ func separator(left, right glyph, hasSpace bool) string {
 	case left.spacing > 0 && left.spacing < 0.2*size: // the letters are spaced out
 		gap -= left.spacing
 	}
-	if gap > ideographGap*size || gap > wordGap*size && !(isIdeograph(left.text) && isIdeograph(right.text)) {
+	least := wordGap
+	if gap > least*size && isIdeograph(left.text) && isIdeograph(right.text) {
+		least = ideographGap
+	}
+	if gap > least*size {
 		return " "
 	}
 	return ""
