@@ -128,7 +128,7 @@ func (p *program) noteEditCommand() *cobra.Command {
 	var tags []string
 	command := &cobra.Command{
 		Use:   "edit ID [TEXT…]",
-		Short: "Replace a note's text or tags or, given neither, open it in your editor",
+		Short: "Replace a note's tags, or its text from the arguments, a pipe or your editor",
 		Args:  cobra.MinimumNArgs(1),
 		RunE: p.run(func(ctx context.Context, r *host.Runtime, words []string) error {
 			n, err := p.getNote(ctx, r, words[0])
@@ -144,9 +144,16 @@ func (p *program) noteEditCommand() *cobra.Command {
 				return p.changeNote(ctx, r, "Changed", "update_note", args)
 			}
 
+			text := strings.Join(words[1:], " ")
+			if len(words) == 1 && len(tags) == 0 && !terminal.Is(p.stdin) {
+				text, err = p.readInput()
+				if err != nil {
+					return err
+				}
+			}
 			switch {
-			case len(words) > 1:
-				return save(strings.Join(words[1:], " "))
+			case len(words) > 1 || text != "":
+				return save(text)
 			case len(tags) > 0:
 				return p.changeNote(ctx, r, "Changed", "update_note", args)
 			case strings.Contains(n.Content, miniclaw.Masked):

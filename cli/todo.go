@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -189,9 +190,13 @@ func (p *program) todoBatchCommand(name, short, verb, tool string, fixed toolArg
 				maps.Copy(args, fixed)
 				return p.changeTodo(ctx, r, verb, tool, args)
 			}
+			text := strings.Join(words, " ")
+			if strings.ContainsFunc(text, unicode.IsLetter) { // #3 or 1-3 is a mistyped id, and must not match "3 eggs"
+				return change(toolArgs{"match": text})
+			}
 			ids, err := parseIDs(words)
 			if err != nil {
-				return change(toolArgs{"match": strings.Join(words, " ")})
+				return err
 			}
 			return p.forEachID(ids, func(id int64) error { return change(toolArgs{"todo_id": id}) })
 		}),

@@ -110,7 +110,6 @@ func formatTools(tools []miniclaw.Tool, format string) any {
 
 func describeTool(tool miniclaw.Tool) string {
 	text := fmt.Sprintf("%s (%s, %s)\n%s\n", tool.Name, tool.Category, tool.Effect, tool.Description)
-	rows := [][]string{{"PARAMETER", "TYPE", "NEEDED", "DESCRIPTION"}}
 	for _, param := range schema.Params(tool.InputSchema) {
 		need := "optional"
 		if param.Required {
@@ -118,12 +117,10 @@ func describeTool(tool miniclaw.Tool) string {
 		} else if param.Default != "" {
 			need = "default " + param.Default
 		}
-		rows = append(rows, []string{
-			param.Name, cmp.Or(strings.Join(param.Choices, "|"), param.Type), need, param.Description,
-		})
+		text += fmt.Sprintf("\n%s (%s, %s)", param.Name, cmp.Or(strings.Join(param.Choices, "|"), param.Type), need)
+		if param.Description != "" {
+			text += "\n    " + terminal.Line(param.Description)
+		}
 	}
-	if len(rows) == 1 {
-		return text
-	}
-	return text + "\n" + terminal.Table(rows, 0)
+	return text
 }
