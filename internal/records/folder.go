@@ -1,7 +1,9 @@
 package records
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -40,14 +42,41 @@ func (f Folder) Import(
 	}
 
 	items := func(yield func(item, error) bool) {
+		seen := notesSeen{}
 		for _, name := range names {
-			data, err := f.readNote(name)
+			var data []byte
+			n, err := f.readNote(name)
+			if err == nil {
+				err = seen.add(name, n)
+			}
+			if err == nil {
+				data, err = json.Marshal(n)
+			}
 			if !yield(item{file: name, data: data}, err) {
 				return
 			}
 		}
 	}
 	return importItems(ctx, f.Path, items, call)
+}
+
+// notesSeen holds the first file of each uid in a folder.
+type notesSeen map[string]seenFile
+
+type seenFile struct {
+	name string
+	sum  [sha256.Size]byte // of its note's text
+}
+
+// add refuses a second text for one uid, as in an edited copy of an exported file. The import would skip it.
+func (s notesSeen) add(name string, n markdownNote) error {
+	first, isSeen := s[n.UID]
+	if !isSeen {
+		s[n.UID] = seenFile{name, n.textSum()}
+	} else if first.sum != n.textSum() {
+		return fmt.Errorf("it has the %s of %s, and other text; remove one file, or that line from it", uidKey, first.name)
+	}
+	return nil
 }
 
 // markdownFiles passes over hidden files and folders, such as an editor's settings and its trash.
@@ -77,20 +106,19 @@ func (f Folder) markdownFiles() ([]string, error) {
 	return names, err
 }
 
-// readNote returns a file as a line of an import.
-func (f Folder) readNote(name string) ([]byte, error) {
+func (f Folder) readNote(name string) (markdownNote, error) {
 	file, err := os.Open(filepath.Join(f.Path, name))
 	if err != nil {
-		return nil, err
+		return markdownNote{}, err
 	}
 	defer file.Close()
 	info, err := file.Stat()
 	if err != nil {
-		return nil, err
+		return markdownNote{}, err
 	}
 	text, err := textio.ReadAll(file, maxItemBytes)
 	if err != nil {
-		return nil, fmt.Errorf("it %w", err)
+		return markdownNote{}, fmt.Errorf("it %w", err)
 	}
 
 	title := strings.TrimSuffix(info.Name(), filepath.Ext(name))
@@ -101,7 +129,7 @@ func (f Folder) readNote(name string) ([]byte, error) {
 	if n.Created.IsZero() {
 		n.Created = info.ModTime()
 	}
-	return json.Marshal(n)
+	return n, nil
 }
 
 // Exported counts the files of an export to a folder.
@@ -111,6 +139,10 @@ type Exported struct{ Written, Present int }
 // It replaces no file: if some hold other text, it writes the rest and then fails.
 func (f Folder) Export(export func(io.Writer) error) (Exported, error) {
 	if err := os.MkdirAll(f.Path, 0o700); err != nil {
+		return Exported{}, err
+	}
+	earlier, err := f.exportedFiles()
+	if err != nil {
 		return Exported{}, err
 	}
 	lines, writer := io.Pipe()
@@ -129,7 +161,7 @@ func (f Folder) Export(export func(io.Writer) error) (Exported, error) {
 			return count, err
 		}
 
-		path := filepath.Join(f.Path, n.fileName())
+		path := filepath.Join(f.Path, cmp.Or(earlier[n.UID], n.fileName()))
 		text := n.markdown()
 		err = writeNew(path, text)
 		switch {
@@ -148,6 +180,23 @@ func (f Folder) Export(export func(io.Writer) error) (Exported, error) {
 			"move these, or export to an empty folder:\n%s", count.Written, len(taken), strings.Join(taken, "\n"))
 	}
 	return count, nil
+}
+
+// exportedFiles returns the names of the files that earlier exports wrote, by uid. A note keeps
+// its file when its first words change, or the folder would hold its old text beside the new.
+func (f Folder) exportedFiles() (map[string]string, error) {
+	entries, err := os.ReadDir(f.Path)
+	names := map[string]string{}
+	for _, entry := range entries {
+		if entry.Type().IsRegular() && filepath.Ext(entry.Name()) == ".md" {
+			text, _ := textio.ReadFile(filepath.Join(f.Path, entry.Name()), maxItemBytes) // if it fails, this is no export
+			_, properties, _, _ := splitFrontMatter(text)
+			if uid, ok := properties[uidKey].(string); ok {
+				names[uid] = entry.Name()
+			}
+		}
+	}
+	return names, err
 }
 
 // nextOwnNote skips the lines of other types, and those of members.

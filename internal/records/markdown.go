@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 )
@@ -93,10 +95,15 @@ func parseMarkdown(title, text string, location *time.Location) (n markdownNote,
 	}
 
 	if n.UID == "" {
-		sum := sha256.Sum256([]byte(n.Content))
+		sum := n.textSum()
 		n.UID = fmt.Sprintf("md%x", sum[:12])
 	}
 	return n, understood
+}
+
+// textSum is the same however accents are encoded, which a copy to macOS may change in a file's name.
+func (n markdownNote) textSum() [sha256.Size]byte {
+	return sha256.Sum256([]byte(norm.NFC.String(n.Content)))
 }
 
 func splitFrontMatter(text string) (frontMatter string, properties map[string]any, body string, ok bool) {

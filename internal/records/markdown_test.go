@@ -2,9 +2,11 @@ package records
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 )
 
 func TestLineEndsMakeNoOtherNote(t *testing.T) {
@@ -21,6 +23,14 @@ func TestLineEndsMakeNoOtherNote(t *testing.T) {
 	}
 }
 
+func TestTheEncodingOfAccentsMakesNoOtherNote(t *testing.T) {
+	composed, _ := parseMarkdown("caf\u00e9", "text", time.UTC)
+	apart, _ := parseMarkdown("cafe\u0301", "text", time.UTC)
+	if composed.UID != apart.UID {
+		t.Errorf("%s is not %s", composed.UID, apart.UID)
+	}
+}
+
 func TestAnExportedNoteReadsBackUnchanged(t *testing.T) {
 	for _, content := range []string{"---\ntags: [x]\n---\nbody", "\n\n #tag\r\nb\r", "${HOME} {{x}}"} {
 		want := markdownNote{
@@ -33,4 +43,22 @@ func TestAnExportedNoteReadsBackUnchanged(t *testing.T) {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 	}
+}
+
+// FuzzMarkdown wants any file to give a note that an export and an import keep as it is.
+func FuzzMarkdown(f *testing.F) {
+	f.Add("---\ntags: [a, 学习]\ncreated: 2030-03-04\nauthor: {b: 1}\n---\ntext #idea `#no`\n")
+	f.Add("---\nminiclaw_uid: \"x\"\ntags: a b\n---\r\nbody")
+	f.Fuzz(func(t *testing.T, text string) {
+		if !utf8.ValidString(text) {
+			t.Skip("an import refuses it earlier")
+		}
+		first, _ := parseMarkdown("name", text, time.UTC)
+		first.Created = time.Unix(1, 0) // a stored note always has one
+		second, understood := parseMarkdown("other", first.markdown(), time.UTC)
+		isSame := second.UID == first.UID && second.Content == first.Content && slices.Equal(second.Tags, first.Tags)
+		if !understood || !isSame {
+			t.Errorf("%+v came back as %+v", first, second)
+		}
+	})
 }
