@@ -4,6 +4,9 @@ import (
 	"archive/zip"
 	"encoding/base64"
 	"fmt"
+	"image"
+	"image/jpeg"
+	"image/png"
 	"net/http"
 	"strings"
 	"testing"
@@ -58,7 +61,7 @@ func TestChatSendsNothingOfABadAttachment(t *testing.T) {
 	for want, content := range map[string]string{
 		"empty":                    "\n",
 		"not UTF-8 text":           "\xc4\xe3\xba\xc3",
-		"scale it down":            pngBytes + strings.Repeat("x", 4<<20),
+		"cannot be scaled down":    pngBytes + strings.Repeat("x", 4<<20),
 		"no text that can be read": wordFile(t, ""),
 		"over 16 MiB":              strings.Repeat("x", 16<<20+1),
 	} {
@@ -68,6 +71,24 @@ func TestChatSendsNothingOfABadAttachment(t *testing.T) {
 	}
 	u.run(2, "chat", "--attach", "missing", "read it")
 	u.run(2, "chat", "--attach", ".", "read it")
+}
+
+func TestChatScalesALargeImageDown(t *testing.T) {
+	var file strings.Builder
+	encoder := png.Encoder{CompressionLevel: png.NoCompression}
+	if err := encoder.Encode(&file, image.NewGray(image.Rect(0, 0, 3000, 2100))); err != nil {
+		t.Fatal(err)
+	}
+	u := newChatUser(t, "openai", "", modelTurn{Text: "black"})
+	u.stdin = file.String()
+	u.run(0, "chat", "what is this?")
+	u.holds(u.stderr, "6.3 MB was scaled down")
+
+	sent := strings.TrimPrefix(u.model.Last().Images[0], "data:image/jpeg;base64,")
+	size, err := jpeg.DecodeConfig(base64.NewDecoder(base64.StdEncoding, strings.NewReader(sent)))
+	if err != nil || size.Width != 1500 || size.Height != 1050 {
+		t.Errorf("%d by %d: %v", size.Width, size.Height, err)
+	}
 }
 
 func TestChatGoesOnAfterAnImageIsRefused(t *testing.T) {

@@ -16,6 +16,7 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/lib/document"
 	"github.com/miniclaw/miniclaw/internal/lib/home"
+	"github.com/miniclaw/miniclaw/internal/lib/picture"
 	"github.com/miniclaw/miniclaw/internal/lib/textio"
 )
 
@@ -71,8 +72,7 @@ func (s *Session) attach(ctx context.Context, name string, r io.Reader) error {
 	source := bytes.NewReader(data)
 	switch format := document.Detect(source); {
 	case format.IsImage():
-		a.image = &miniclaw.Image{MIMEType: string(format), Data: data}
-		err = s.checkImage(data)
+		a.image, err = s.readImage(source, format)
 	case format.IsDocument():
 		a.text, err = s.readDocument(ctx, name, source)
 	default:
@@ -113,15 +113,18 @@ func readAll(ctx context.Context, r io.Reader) ([]byte, error) {
 	}
 }
 
-func (s *Session) checkImage(data []byte) error {
-	if len(data) > document.MaxImageBytes {
-		const format = "the image has %.1f MB, and models take at most %.1f; scale it down"
-		return fmt.Errorf(format, float64(len(data))/1e6, document.MaxImageBytes/1e6)
-	}
+func (s *Session) readImage(source *bytes.Reader, format document.Format) (*miniclaw.Image, error) {
 	if len(compose("", s.attachments).images) == maxImages {
-		return fmt.Errorf("a message takes at most %d images", maxImages)
+		return nil, fmt.Errorf("a message takes at most %d images", maxImages)
 	}
-	return nil
+	data, mimeType, err := picture.Fit(source, string(format), document.MaxImageBytes)
+	if err != nil {
+		return nil, err
+	}
+	if int64(len(data)) < source.Size() {
+		s.notef("An image of %.1f MB was scaled down to fit what models take.", float64(source.Size())/1e6)
+	}
+	return &miniclaw.Image{MIMEType: mimeType, Data: data}, nil
 }
 
 func readText(r io.Reader) (string, error) {
