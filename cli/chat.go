@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"unicode/utf8"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/miniclaw/miniclaw/internal/assistant"
 	"github.com/miniclaw/miniclaw/internal/host"
+	"github.com/miniclaw/miniclaw/internal/lib/home"
 	"github.com/miniclaw/miniclaw/internal/lib/lineedit"
 	"github.com/miniclaw/miniclaw/internal/lib/terminal"
 )
@@ -42,6 +44,7 @@ func (p *program) chatCommand() *cobra.Command {
 		case flags.Changed("resume") && f.Resume == "":
 			return usagef("--resume needs an id, which --list shows")
 		case !f.list && !flags.Changed("show") && !flags.Changed("delete"):
+			f.RootsAreNamed = len(p.options.Files.Roots) > 0
 			return p.chat(ctx, r, f, strings.Join(args, " "))
 		case len(args) > 0:
 			return usagef("--list, --show and --delete take no prompt")
@@ -81,7 +84,16 @@ func (p *program) chat(ctx context.Context, r *host.Runtime, f chatFlags, prompt
 		return usagef("--allow: %w", err)
 	}
 
+	roots, err := p.chatRoots(r)
+	if err != nil {
+		return usagef("--root: %w", err)
+	}
+	f.Roots = roots
+
 	session, err := assistant.Start(ctx, p.chatOptions(r, f.Options))
+	if other, ok := errors.AsType[*assistant.OtherRootsError](err); ok {
+		return p.resumeWithRoots(ctx, r, f, prompt, other)
+	}
 	if errors.Is(err, assistant.ErrNoSuchTool) {
 		return usagef("--tools: %w", err)
 	}
@@ -98,13 +110,56 @@ func (p *program) chat(ctx context.Context, r *host.Runtime, f chatFlags, prompt
 	hasPrompt := strings.TrimSpace(prompt) != ""
 	switch {
 	case !hasPrompt && !f.asJSON && terminal.Is(p.stdin):
-		return session.Interact(ctx)
+		err := session.Interact(ctx)
+		if other, ok := errors.AsType[*assistant.OtherRootsError](err); ok {
+			f.Model, f.BaseURL, f.attach = "", "", nil // these were for the conversation that /resume has left
+			return p.resumeWithRoots(ctx, r, f, "", other)
+		}
+		return err
 	case !hasPrompt && !session.HasAttachments():
 		return usagef("give a prompt, as an argument or on stdin")
 	case f.asJSON:
 		return session.AnswerJSON(ctx, prompt)
 	}
 	return session.Answer(ctx, prompt)
+}
+
+// chatRoots returns the folders that this run reads beside those of the config.
+func (p *program) chatRoots(r *host.Runtime) ([]string, error) {
+	var folders []string
+	for _, root := range append(slices.Clip(p.options.Files.Roots), r.Roots.WorkDir()) {
+		if root == "" {
+			continue
+		}
+		folder, err := home.Abs(root)
+		if err != nil {
+			return nil, err
+		}
+		folders = append(folders, folder)
+	}
+	return folders, nil
+}
+
+// resumeWithRoots goes on with a conversation in a new runtime, which reads that conversation's folders.
+func (p *program) resumeWithRoots(
+	ctx context.Context, old *host.Runtime, f chatFlags, prompt string, other *assistant.OtherRootsError,
+) error {
+	p.close(old)
+	if len(other.Roots) == 0 {
+		p.options.Files.Roots = []string{""} // an empty list would mean the working directory
+		p.notef("This conversation began without the working directory. `--root .` lets it read that.")
+	} else {
+		p.options.Files.Roots = other.Roots
+		p.notef("This conversation reads %s, as before. --root names other folders.", strings.Join(other.Roots, ", "))
+	}
+	r, err := p.open()
+	if err != nil {
+		return err
+	}
+	defer p.close(r)
+
+	f.Continue, f.Resume = false, other.ID
+	return p.chat(ctx, r, f, prompt)
 }
 
 // chatOptions adds the runtime's parts to what the flags have set.
@@ -150,7 +205,9 @@ func (p *program) manageConversations(ctx context.Context, r *host.Runtime, f ch
 		if err != nil {
 			return err
 		}
+		_, _ = r.ChooseModel(transcript.Model, "") // only so that its key, if it has one, is a known secret
 		if f.asJSON {
+			transcript.Redact(p.options.Secrets)
 			return p.printJSON(transcript)
 		}
 		return transcript.Print(p.stdout, p.options.Secrets)

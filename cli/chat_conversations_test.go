@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -90,6 +92,31 @@ func TestChatKeepsItsSettingsAndNeverWidensThem(t *testing.T) {
 	u.run(0, "chat", "--continue", "five")
 	u.lacks(u.model.Last().Body, `"tools"`, "tool_use", "tool_result")
 	u.equal([]string{u.run(0, "export")}, "")
+}
+
+func TestChatGoesOnWithItsOwnFolders(t *testing.T) {
+	read, ok := modeltest.Use("read_file", `{"path":"f.txt"}`), modelTurn{Text: "ok"}
+	u := newChatUser(t, "openai", "", slices.Repeat([]modelTurn{read, ok}, 8)...)
+	u.write("a/f.txt", "apples")
+	u.write("b/f.txt", "beans")
+	for _, step := range []struct{ dir, flags, want string }{
+		{"b", "--root ../a", "apples"},
+		{"b", "--continue", "apples"},
+		{"a", "--continue --root ../b", "beans"},
+		{"a", "--continue", "beans"},
+		{"a", "", "apples"},
+		{"b", "--continue", "apples"},
+		{".", "", "no folder is open"}, // the home folder is no root
+		{"b", "--continue", "no folder is open"},
+	} {
+		command := u.command(strings.Fields("chat read " + step.flags)...)
+		command.Dir = filepath.Join(u.home, step.dir)
+		if output, err := command.CombinedOutput(); err != nil || strings.Contains(string(output), "miniclaw:") {
+			t.Fatalf("%v: %v\n%s", step, err, output)
+		}
+		results := u.model.Last().Results
+		u.holds(results[len(results)-1], step.want)
+	}
 }
 
 func TestChatRefusesToolsThatAServerLacks(t *testing.T) {

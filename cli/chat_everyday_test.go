@@ -3,6 +3,7 @@
 package cli_test
 
 import (
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -52,6 +53,45 @@ func TestTerminalLaysMarkdownOut(t *testing.T) {
 	u.holds(w.press("", "7 out @0"), "# a `b`\n")
 	_, written := w.look()
 	u.lacks(written, "\x1b[0", "\x1b[2m")
+}
+
+func TestTerminalPrintsATallAnswerOnce(t *testing.T) {
+	var lines strings.Builder
+	for i := range 40 {
+		fmt.Fprintf(&lines, "第 %d 行\n", i)
+	}
+	u := newChatUser(t, "openai", "", modelTurn{Text: lines.String(), Stall: true})
+	w := u.openSizedWindow(80, 10)
+	w.press("", atPrompt)
+	w.await("go\r", "第 39 行", "Waiting") // one paragraph, so it is all still a draft
+	screen := w.press("\x03", "Interrupted.\n"+atPrompt)
+	_, all, _ := strings.Cut(w.scrolledOff()+screen, "> go\n")
+	u.equal([]string{all}, lines.String()+"Interrupted.\n"+atPrompt)
+}
+
+func TestTerminalFollowsAResizeAmidAnAnswer(t *testing.T) {
+	u := newChatUser(t, "openai", "", modelTurn{Text: "Start\n\n" + strings.Repeat("word ", 20), Stall: true})
+	w := u.openWindow(80)
+	w.press("", atPrompt)
+	row := func(words int) string { return strings.TrimSpace(strings.Repeat("word ", words)) + "\n" }
+	w.await("go\r", "\n\n"+row(16)+row(4))
+	w.resize(40, 100)
+	narrow := "> go\nStart\n\n" + row(8) + row(8) + row(4)
+	w.await("", narrow) // though no more text has come
+	w.press("\x03", narrow+"Interrupted.\n"+atPrompt)
+}
+
+func TestTerminalResumesWithTheConversationsFolders(t *testing.T) {
+	ok := modelTurn{Text: "ok"}
+	u := newChatUser(t, "openai", "", ok, modeltest.Use("read_file", `{"path":"f.txt"}`), ok)
+	u.write("a/f.txt", "apples")
+	u.run(0, "chat", "--root", "a", "start")
+	ids, _ := u.conversations()
+	w := u.openWindow(200)
+	w.press("", atPrompt)
+	u.holds(w.press("/resume "+ids[0]+"\r", atPrompt), "as before", "> start")
+	w.press("read\r", atPrompt)
+	u.holds(u.model.Last().Results[0], "apples")
 }
 
 func TestTerminalRemembersAndCompletes(t *testing.T) {

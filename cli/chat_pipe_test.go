@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"encoding/json"
 	"io"
 	"net/http"
 	"os"
@@ -51,11 +52,14 @@ func TestChatNeverPrintsAnAnswerTwice(t *testing.T) {
 	}
 }
 
-func TestChatSetsLongTextBeforeACallApart(t *testing.T) {
+func TestChatFailsIfAPipeGotMoreThanTheAnswer(t *testing.T) {
 	call := modeltest.Use("get_time", "{}")
 	call.Text = longText + "\n"
-	u := newChatUser(t, "openai", "", call, modelTurn{Text: "\nnoon\n\n"})
-	u.equal([]string{u.run(0, "chat", "go")}, longText+"\n\nnoon\n")
+	answer := modelTurn{Text: "\nnoon\n\n"}
+	u := newChatUser(t, "openai", "", call, answer, call, answer)
+	u.equal([]string{u.run(1, "chat", "go")}, longText+"\n\nnoon\n")
+	u.holds(u.stderr, "the work is done", "--no-stream")
+	u.equal([]string{u.run(0, "chat", "--no-stream", "go")}, "noon\n")
 }
 
 func TestChatKeepsACutAnswer(t *testing.T) {
@@ -72,6 +76,31 @@ func TestChatMasksASecretThatComesInPieces(t *testing.T) {
 	const key = "sk-0123456789abcdef"
 	u := newChatUser(t, "openai", "api_key: "+key, modelTurn{Text: "it is " + key + ", yes"})
 	u.equal([]string{u.run(0, "chat", "--no-tools", "go")}, "it is [secret hidden], yes\n")
+}
+
+func TestChatMasksSecretsInJSON(t *testing.T) {
+	const key = "sk-0123456789abcdef"
+	call := modeltest.Use("search_notes", `{"keyword":"`+key+`"}`)
+	call.Reasoning = "is it " + key
+	says := modelTurn{Text: "it is " + key + ", yes"}
+	u := newChatUser(t, "deepseek", "api_key: "+key, call, says, modelTurn{Text: key, Cut: true})
+	events := u.run(0, "chat", "--json", "go")
+	u.holds(events, `"args":{"keyword":"[secret hidden]"}`, `{"type":"answer","text":"it is [secret hidden], yes"`)
+
+	pieces := map[string]string{}
+	for line := range strings.Lines(events) {
+		var event struct{ Type, Text string }
+		if err := json.Unmarshal([]byte(line), &event); err != nil {
+			t.Fatal(err)
+		}
+		pieces[event.Type] += event.Text
+	}
+	u.equal([]string{pieces["reasoning"], pieces["text"]}, "is it [secret hidden]", "it is [secret hidden], yes")
+
+	u.lacks(u.run(1, "chat", "--continue", "--json", "more"), "sk-0")
+	ids, _ := u.conversations()
+	u.lacks(u.run(0, "chat", "--show", ids[0], "--json"), "sk-0")
+	u.lacks(u.run(0, "chat", "--show", ids[0]), "sk-0")
 }
 
 func TestChatSuggestsNoTools(t *testing.T) {

@@ -32,11 +32,14 @@ type chatWindow struct {
 }
 
 func (u *chatUser) openWindow(columns uint16, args ...string) *chatWindow {
-	const rows = 100
+	return u.openSizedWindow(columns, 100, args...)
+}
+
+func (u *chatUser) openSizedWindow(columns, rows uint16, args ...string) *chatWindow {
 	w := &chatWindow{
 		chatUser: u,
 		process:  u.command(append([]string{"chat"}, args...)...),
-		screen:   vt.NewEmulator(int(columns), rows),
+		screen:   vt.NewEmulator(int(columns), int(rows)),
 	}
 	var err error
 	if w.tty, err = pty.StartWithSize(w.process, &pty.Winsize{Cols: columns, Rows: rows}); err != nil {
@@ -45,6 +48,25 @@ func (u *chatUser) openWindow(columns uint16, args ...string) *chatWindow {
 	go func() { _, _ = io.Copy(w, w.tty) }() // until the program ends
 	u.Cleanup(w.kill)
 	return w
+}
+
+func (w *chatWindow) resize(columns, rows uint16) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.screen.Resize(int(columns), int(rows))
+	if err := pty.Setsize(w.tty, &pty.Winsize{Cols: columns, Rows: rows}); err != nil {
+		w.Fatal(err)
+	}
+}
+
+// scrolledOff returns the rows that have left the top of the screen.
+func (w *chatWindow) scrolledOff() (text string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, line := range w.screen.Scrollback().Lines() {
+		text += strings.TrimRight(line.String(), " ") + "\n"
+	}
+	return text
 }
 
 func (w *chatWindow) kill() {

@@ -44,6 +44,7 @@ const (
 // A Set is a list of roots. It is safe for concurrent use.
 type Set struct {
 	roots   []root
+	workDir string
 	secrets func() secretList
 	err     error
 }
@@ -61,6 +62,7 @@ func New(options Options) *Set {
 	if len(options.Read) == 0 {
 		if dir, err := os.Getwd(); err == nil && !isTooWide(dir) {
 			options.Read = []string{dir}
+			s.workDir = dir
 		}
 	}
 	s.add(Read, options.Read...)
@@ -114,6 +116,9 @@ func WithFolder(ctx context.Context, dir string) context.Context {
 
 // Names lists the roots that allow access, for descriptions and messages.
 func (s *Set) Names(access Access) []string { return names(s.allowing(context.Background(), access)) }
+
+// WorkDir returns the working directory if it is a root because none was named, and otherwise "".
+func (s *Set) WorkDir() string { return s.workDir }
 
 // OutputFile returns the output if it is one file, and otherwise "".
 func (s *Set) OutputFile() string {

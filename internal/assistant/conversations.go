@@ -19,7 +19,7 @@ import (
 type Archive struct {
 	DB      *db.DB
 	Owner   string
-	Secrets *miniclaw.Secrets // are masked in titles and transcripts
+	Secrets *miniclaw.Secrets // are masked in titles
 }
 
 // A record is the body of a stored conversation. It holds --base-url too, so that

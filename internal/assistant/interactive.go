@@ -17,6 +17,7 @@ import (
 const noHistory = "What you type is not kept for later runs: %v"
 
 // Interact talks with the person at the terminal until they leave.
+// Like [Start], it can return an [OtherRootsError].
 func (s *Session) Interact(ctx context.Context) error {
 	if s.editor == nil {
 		return errors.New("without a prompt, chat needs a terminal on stdin and stderr")
@@ -95,11 +96,14 @@ func (s *Session) respond(ctx context.Context, text string) error {
 		err = s.converse(ctx, s.newRequest(text))
 	}
 
+	_, needsNewSession := errors.AsType[*OtherRootsError](err)
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case errors.Is(err, errExit):
 		return io.EOF
+	case needsNewSession:
+		return err
 	case err != nil:
 		s.notef("%v", err)
 	}

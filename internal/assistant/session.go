@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/miniclaw/miniclaw"
@@ -37,7 +38,9 @@ type Options struct {
 	MaxSteps       int
 	Tools          []string // the patterns that have narrowed Caller
 	NoTools        bool
-	NoStream       bool // print only whole answers, as plain text
+	Roots          []string // the absolute paths of --root, or the working directory where it stands in for them
+	RootsAreNamed  bool     // by the user, so they replace those of a resumed conversation
+	NoStream       bool     // print only whole answers, as plain text
 	Continue       bool
 	Resume         string // the start of a conversation's id
 }
@@ -124,6 +127,9 @@ func (s *Session) resume(ctx context.Context, id, model, baseURL string) error {
 	saved, loaded, err := s.archive.load(ctx, id)
 	if err != nil {
 		return err
+	}
+	if !s.options.RootsAreNamed && !slices.Equal(saved.Roots, s.options.Roots) {
+		return &OtherRootsError{ID: loaded.id, Roots: saved.Roots}
 	}
 	if model == "" || model == saved.Model {
 		model = saved.Model

@@ -14,16 +14,18 @@ import (
 	"github.com/miniclaw/miniclaw/internal/lib/suggest"
 )
 
-// settings are the flags that a conversation keeps. None of them grants anything:
-// --allow and the folders hold only for the run that names them.
+// settings are the flags that a conversation keeps. Those that let the model change
+// more, --allow and --write-root, hold only for the run that names them.
 type settings struct {
 	System  string     `json:"system,omitempty"`
 	Tools   [][]string `json:"tools,omitempty"` // each run's --tools; a tool has to match them all
 	NoTools bool       `json:"no_tools,omitempty"`
+	Roots   []string   `json:"roots,omitempty"`
 }
 
 // with returns the settings after a command line, which can only take tools away.
 func (s settings) with(options Options) settings {
+	s.Roots = options.Roots
 	s.System = cmp.Or(options.System, s.System)
 	s.NoTools = s.NoTools || options.NoTools
 	isKnown := slices.ContainsFunc(s.Tools, func(list []string) bool { return slices.Equal(list, options.Tools) })
@@ -31,6 +33,17 @@ func (s settings) with(options Options) settings {
 		s.Tools = append(slices.Clip(s.Tools), options.Tools)
 	}
 	return s
+}
+
+// An OtherRootsError means that a conversation was to be resumed with folders that are not its
+// own. The tools' folders are fixed when they are made, so it needs new tools and a new session.
+type OtherRootsError struct {
+	ID    string
+	Roots []string // the conversation's, as in [Options]
+}
+
+func (e *OtherRootsError) Error() string {
+	return "conversation " + shortID(e.ID) + " reads other folders"
 }
 
 // caller returns whose rights the model's calls have.

@@ -22,11 +22,20 @@ type Transcript struct {
 // Transcript returns the conversation whose id begins with prefix.
 func (a Archive) Transcript(ctx context.Context, prefix string) (Transcript, error) {
 	r, loaded, err := a.load(ctx, prefix)
-	for i := range r.Messages {
-		r.Messages[i].Text = a.Secrets.MaskResult(r.Messages[i].Text)
-		r.Messages[i].Native = agent.Native{} // of use only to the provider
-	}
 	return Transcript{loaded.id, r.Model, r.Messages}, err
+}
+
+// Redact masks the secrets in t, and drops the parts that are of use only to the provider.
+func (t Transcript) Redact(secrets *miniclaw.Secrets) {
+	for i := range t.Messages {
+		message := &t.Messages[i]
+		message.Text = secrets.MaskResult(message.Text)
+		message.Reasoning = secrets.MaskResult(message.Reasoning)
+		message.Native = agent.Native{}
+		for j, call := range message.Calls {
+			message.Calls[j].Args = string(maskArgs(secrets, call.Args))
+		}
+	}
 }
 
 // Print writes the conversation as it looked, without the reasoning. Only a terminal gets Markdown laid out.

@@ -3,7 +3,6 @@ package assistant
 import (
 	"io"
 	"os"
-	"strings"
 
 	"github.com/clipperhouse/displaywidth"
 
@@ -56,29 +55,4 @@ func resultLine(event agent.Event) string {
 		return "✗ " + event.Call.Name + ": " + event.Result.Text
 	}
 	return "← " + event.Call.Name + ": " + event.Result.Text
-}
-
-// A wordBuffer holds a stream's last word back until it has ended, so that a
-// secret which arrives in pieces is masked before any of it is shown.
-type wordBuffer struct{ held []byte }
-
-// add returns the text that can be shown now.
-func (b *wordBuffer) add(piece string) string {
-	const maxHeld = 8 << 10
-	isInWord := func(r rune) bool { return '!' <= r && r <= '~' || r == '\r' } // \r may begin a line end
-	ended := strings.TrimRightFunc(piece, isInWord)
-	if ended == "" && len(b.held) < maxHeld {
-		b.held = append(b.held, piece...)
-		return ""
-	}
-	ready := b.take() + ended
-	b.held = append(b.held, piece[len(ended):]...)
-	return ready
-}
-
-// take returns what was held back.
-func (b *wordBuffer) take() string {
-	word := string(b.held)
-	b.held = b.held[:0]
-	return word
 }

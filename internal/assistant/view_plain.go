@@ -15,27 +15,32 @@ import (
 // leadInBytes is how long text may be and still only lead to a call, as "Let me look." does.
 const leadInBytes = 300
 
-var errBrokeOff = errors.New("the answer broke off after a part of it was printed; " +
-	"--no-stream prints only whole answers, and so can try again")
+var (
+	errBrokeOff = errors.New("the answer broke off after a part of it was printed; " +
+		"--no-stream prints only whole answers, and so can try again")
+	errNotOnlyAnswer = errors.New("the work is done, but stdout has what the model wrote before a call as well as " +
+		"the answer; --no-stream prints only the answer")
+)
 
 // A plainView writes the answer to stdout as the model wrote it, and all else to stderr.
 //
 // What a pipe has been given cannot be taken back. So the start of each turn is held, in
-// case a call or a retry follows it, and a retry that comes later is a failure.
+// case a call or a retry follows it, and either of them coming later is a failure: a
+// script must not take what it has read for the answer.
 type plainView struct {
 	*Session
 	hold int // bytes of a turn
 
 	held      strings.Builder // of this turn
 	streaming bool            // this turn's text is going to stdout
-	words     wordBuffer
+	words     maskedStream
 	lineEnds  string // that are written only if more text follows
-	recent    string // the end of what was written, before masking
 	written   bool
+	strayed   bool // text that was written has turned out to lead to a call
 }
 
 func (s *Session) newPlainView() *plainView {
-	v := &plainView{Session: s}
+	v := &plainView{Session: s, words: maskedStream{secrets: s.options.Secrets}}
 	switch {
 	case s.options.NoStream || isRegularFile(s.options.Stdout):
 		v.hold = math.MaxInt
@@ -60,6 +65,7 @@ func (v *plainView) show(event agent.Event) error {
 	case agent.TextEvent:
 		return v.addPiece(event.Text)
 	case agent.CallEvent:
+		v.strayed = v.strayed || v.streaming
 		err := v.endLeadIn()
 		v.notef("%s", callLine(event.Call))
 		return err
@@ -123,23 +129,8 @@ func (v *plainView) write(text string) error {
 	due := v.lineEnds + body
 	v.lineEnds = text[len(body):]
 	v.written = true
-	_, err := io.WriteString(v.options.Stdout, terminal.Clean(v.mask(due)))
+	_, err := io.WriteString(v.options.Stdout, terminal.Clean(due))
 	return err
-}
-
-// mask hides secrets in text, also one that is known by the words before it, as in "password: …".
-func (v *plainView) mask(text string) string {
-	const contextBytes = 200
-	before := v.options.Secrets.MaskResult(v.recent)
-	v.recent += text
-	masked := v.options.Secrets.MaskResult(v.recent)
-	v.recent = v.recent[max(0, len(v.recent)-contextBytes):]
-
-	shared := 0
-	for shared < min(len(before), len(masked)) && before[shared] == masked[shared] {
-		shared++
-	}
-	return masked[shared:]
 }
 
 func (v *plainView) clear() {}

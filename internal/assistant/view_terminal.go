@@ -33,6 +33,7 @@ type terminalView struct {
 	final  []string // rows that the next draw prints for good
 	draft  []string // the stream's rows that may yet change
 	stale  bool     // the stream has grown since draft was made
+	width  int      // of the terminal when draft was made
 
 	running   []string  // the tools that have no result yet
 	since     time.Time // when the present wait began
@@ -70,9 +71,10 @@ func (v *terminalView) animate() {
 }
 
 func (v *terminalView) draw() {
-	if v.stale {
+	width := terminal.Width(v.options.Stdout)
+	if v.stream != nil && (v.stale || width != v.width) {
 		v.draft = v.stream.Draft()
-		v.stale = false
+		v.stale, v.width = false, width
 	}
 	rows := v.draft
 	isFlowing := v.stream != nil && v.kind == agent.TextEvent && time.Since(v.lastPiece) < quietTime

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/clipperhouse/displaywidth"
+
+	"github.com/miniclaw/miniclaw/internal/lib/terminal"
 )
 
 func plainAt(width int) Options { return Options{Width: func() int { return width }, Plain: true} }
@@ -160,4 +162,26 @@ func TestADraftShowsTheLatestWordsAndDoesNotGrow(t *testing.T) {
 			t.Errorf("of %q, the draft has %d bytes and ends in %q", unit, len(draft), draft[max(0, len(draft)-40):])
 		}
 	}
+}
+
+func FuzzStream(f *testing.F) {
+	f.Add("# 计划\n\n> 1. **a** [b](c) `d`\n\n|a|b|\n|-|-:|\n|&#27;|2<br>3|\n\n```sh\n\tx\n```", uint8(30), uint8(7))
+	f.Fuzz(func(t *testing.T, source string, width, pieceBytes uint8) {
+		options := plainAt(4 + int(width))
+		stream := NewStream(options)
+		var rows, drafts []string
+		for piece := range slices.Chunk([]byte(source), 1+int(pieceBytes)) {
+			rows = append(rows, stream.Add(string(piece))...)
+			drafts = append(drafts, stream.Draft()...)
+		}
+		rows = append(rows, stream.End()...)
+		if !slices.Equal(rows, Render(source, options)) {
+			t.Errorf("splitting changed the rows to %q", rows)
+		}
+		for _, row := range slices.Concat(rows, drafts) {
+			if terminal.Clean(row) != row || strings.Contains(row, "\n") {
+				t.Errorf("the row %q could steer a terminal", row)
+			}
+		}
+	})
 }
