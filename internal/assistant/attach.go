@@ -151,38 +151,16 @@ func (s *Session) readDocument(ctx context.Context, name string, source document
 		return "", fmt.Errorf("its text is over the limit of %d MiB; %s", maxTextBytes>>20, advice)
 	}
 
-	gaps, hasText := findGaps(text)
-	switch {
-	case !hasText && len(gaps) > 0:
-		return "", fmt.Errorf("it has no text that can be read; if it is a scan, attach its pages as images\n%s", gaps[0])
-	case len(gaps) > 0:
+	gaps := document.Gaps(text)
+	if !document.HasWords(text) {
+		const reason = "it has no text that can be read; if it is a scan, attach its pages as images"
+		return "", errors.New(strings.Join(append([]string{reason}, gaps[:min(len(gaps), 1)]...), "\n"))
+	}
+	if len(gaps) > 0 {
 		const format = "Not all of %s could be read, and the model is told so. Gaps: %d. The first: %s"
 		s.notef(format, cmp.Or(name, "the input"), len(gaps), gaps[0])
 	}
 	return text, nil
-}
-
-// gapPhrases are in the notes that package document leaves where it could not read something.
-var gapPhrases = []string{"not read", "be read", "no text", "do not identify", "not calculated", "damaged"}
-
-// findGaps returns those notes, each with its page, and reports whether there is anything but notes.
-// A note is a line in brackets.
-func findGaps(text string) (gaps []string, hasText bool) {
-	page := ""
-	for line := range strings.Lines(text) {
-		line = strings.TrimSpace(line)
-		unit, _, _ := strings.Cut(line, " ")
-		switch {
-		case line == "":
-		case line[0] != '[' || line[len(line)-1] != ']':
-			hasText = true
-		case unit == "[Page" || unit == "[Sheet" || unit == "[Slide":
-			page = line + " "
-		case mentionsAny(line, gapPhrases):
-			gaps = append(gaps, page+line)
-		}
-	}
-	return gaps, hasText
 }
 
 // mentionsAny reports whether text has one of the phrases, which are in lower case.

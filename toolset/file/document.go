@@ -153,7 +153,7 @@ func (s *search) searchDocument(ctx context.Context, src source, name string) er
 		}
 		s.addMatches(ctx, scan.matches, "")
 		room -= len(scan.matches)
-		if document.HasGap(page) {
+		if len(document.Gaps(page)) > 0 {
 			gapPages = append(gapPages, n)
 		}
 	}

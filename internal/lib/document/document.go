@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -115,7 +114,7 @@ func (d *Document) Page(ctx context.Context, n, enough int) (string, error) {
 	case len(text) > MaxPageBytes:
 		text += fmt.Sprintf("\n[Anything further is left out: the limit is %d MB of text.]", MaxPageBytes>>20)
 	case text == "":
-		text = "[No text.]"
+		text = noText
 	}
 	return d.heading(n) + text + "\n", nil
 }
@@ -146,17 +145,6 @@ func Text(ctx context.Context, src Source, enough int) (string, error) {
 		text.WriteString(page)
 	}
 	return text.String(), nil
-}
-
-// gapMarks begin the notes that stand for text which could not be read.
-var gapMarks = []string{
-	"[Not read: ", "[The rest was not read: ", "[Anything further is left out", "[No text layer: ",
-	"[This page's text cannot be read", "[[?] marks ", "[Most of this page is a scan", "[This is an XFA form",
-}
-
-// HasGap reports whether the text of some pages says that part of them could not be read.
-func HasGap(text string) bool {
-	return slices.ContainsFunc(gapMarks, func(mark string) bool { return strings.Contains(text, "\n"+mark) })
 }
 
 // guarded runs a parser within the time limit, and turns its panic into an error.

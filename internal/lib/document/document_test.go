@@ -62,7 +62,7 @@ func TestText(t *testing.T) {
 		if err != nil {
 			got = err.Error()
 		}
-		if !strings.Contains(got, c.want) || HasGap(got) != c.hasGap {
+		if !strings.Contains(got, c.want) || (len(Gaps(got)) > 0) != c.hasGap {
 			t.Errorf("got %q, want %q", got, c.want)
 		}
 	}
