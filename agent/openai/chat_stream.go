@@ -79,6 +79,7 @@ func (c *content) UnmarshalJSON(data []byte) error {
 // A chatReader puts a reply together from its chunks.
 type chatReader struct {
 	draft    wire.Draft
+	content  thinkSplitter
 	calls    partialCalls
 	details  reasoningDetails
 	finished bool // a finish reason or [DONE] has come
@@ -86,6 +87,7 @@ type chatReader struct {
 
 func readChat(events iter.Seq2[[]byte, error], model string, stream func(agent.Event)) (agent.Reply, error) {
 	r := chatReader{draft: wire.Draft{Stream: stream, Native: agent.Native{Model: model}}}
+	r.content.draft = &r.draft
 	for data, err := range events {
 		if err != nil {
 			return agent.Reply{}, err
@@ -102,6 +104,7 @@ func readChat(events iter.Seq2[[]byte, error], model string, stream func(agent.E
 		return agent.Reply{}, wire.Dropped(nil)
 	}
 
+	r.content.flush()
 	details, err := r.details.encode()
 	if err != nil {
 		return agent.Reply{}, err
@@ -135,7 +138,7 @@ func (r *chatReader) readChoice(c choice) {
 		r.draft.Native.Parts = []json.RawMessage{[]byte(reasoningMarker)}
 	}
 	r.draft.Think(delta.Reasoning + delta.Content.thinking)
-	r.draft.Say(delta.Content.text + delta.Refusal)
+	r.content.add(delta.Content.text + delta.Refusal)
 
 	for _, piece := range delta.ReasoningDetails {
 		r.details.add(piece)
