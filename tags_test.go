@@ -64,3 +64,26 @@ func TestDurationsAreText(t *testing.T) {
 	wantResult(t, gate.Call(t, "double", ``), miniclaw.OK, `{"wait":"3m0s"}`)
 	wantResult(t, gate.Call(t, "double", `{"wait":5}`), miniclaw.Invalid, "wait: \"5\" is not a time with its unit")
 }
+
+func TestARareParameterIsValidButNotListed(t *testing.T) {
+	type input struct {
+		Word   string `json:"word"`
+		Offset int    `json:"offset,omitempty" minimum:"1" listed:"false"`
+	}
+	tool := toolOf[input]("find", "ok")
+	listed := tool.ListedSchema()
+	if listed.Properties["word"] == nil || listed.Properties["offset"] != nil || tool.InputSchema.Properties["offset"] == nil {
+		t.Errorf("listed: %v, whole: %v", listed.Properties, tool.InputSchema.Properties)
+	}
+	gate := miniclawtest.New(t, tool)
+	gate.OK(t, "find", `{"word":"a","offset":2}`)
+	gate.Fails(t, "find", `{"word":"a","offset":0}`)
+
+	required := toolOf[struct {
+		Word string `json:"word" listed:"false"`
+	}]("find", "ok")
+	err := miniclaw.NewRegistry(miniclaw.Options{}).Add(required)
+	if err == nil || !strings.Contains(err.Error(), "has to be listed") {
+		t.Errorf("a required parameter that is not listed: %v", err)
+	}
+}
