@@ -31,9 +31,7 @@ func New() toolset.Set {
 // Tools returns only the tool of [New].
 func Tools() []miniclaw.Tool {
 	tool := miniclaw.NewTool("calculator",
-		"Evaluate arithmetic exactly, with fractions, decimals and big integers. An inexact answer says so. "+
-			"Has + - * / // % ^ !, pi, e, sqrt, ln, log10, log(x, base), sin, cos, tan (radians, or 30°), "+
-			"round, floor, abs, min, max, gcd, comb and their like.",
+		"Do arithmetic exactly. Has + - * / % ^ !, sqrt, ln, sin, round, gcd and their like.",
 		calculate)
 	tool.OutputSchema, _ = schema.ForOutput(reflect.TypeFor[answer]()) // its fields are plain
 	tool.Title = "Calculator"

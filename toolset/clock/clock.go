@@ -11,7 +11,7 @@ import (
 )
 
 type query struct {
-	Timezone string `json:"timezone,omitempty" description:"IANA name, such as Asia/Shanghai; leave out for the user's own zone"`
+	Timezone string `json:"timezone,omitempty" description:"IANA name, if not the user's"`
 }
 
 type reading struct {
@@ -31,7 +31,7 @@ func New() toolset.Set {
 
 // Tools returns only the tool of [New]: get_time.
 func Tools() []miniclaw.Tool {
-	tool := miniclaw.NewTool("get_time", "Get the current date, time and weekday.", now)
+	tool := miniclaw.NewTool("get_time", "Get the date and time.", now)
 	tool.Title = "Current time"
 	tool.Category = "utility"
 	tool.Effect = miniclaw.Read

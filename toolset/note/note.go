@@ -4,8 +4,10 @@
 package note
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/miniclaw/miniclaw"
@@ -47,15 +49,15 @@ func Tools(s *store.Store) []miniclaw.Tool {
 	}
 	return []miniclaw.Tool{
 		describe("Add a note", miniclaw.Write, miniclaw.NewTool("add_note",
-			"Save a note: a fact or an idea that the user wants remembered or written down.", b.add)),
+			"Save a note: a fact or idea to remember.", b.add)),
 		describe("Search notes", miniclaw.Read, miniclaw.NewTool("search_notes",
-			"Find saved notes by words or by tag, newest first.", b.search)),
+			"Search notes for what the user wrote down.", b.search)),
 		describe("Recent notes", miniclaw.Read, miniclaw.NewTool("list_recent_notes",
 			"List the newest notes.", b.recent)),
 		describe("Read a note", miniclaw.Read, miniclaw.NewTool("get_note",
-			"Read the whole text of one note.", b.get)),
+			"Read a whole note.", b.get)),
 		describe("Change a note", miniclaw.Write, miniclaw.NewTool("update_note",
-			"Replace a note's text, its tags or both.", b.update)),
+			"Replace a note's text or tags.", b.update)),
 		describe("Delete a note", miniclaw.Write, miniclaw.NewTool("delete_note",
 			"Delete a note.", b.delete)),
 	}
@@ -65,8 +67,8 @@ func Tools(s *store.Store) []miniclaw.Tool {
 type book struct{ store *store.Store }
 
 type addArgs struct {
-	Content string   `json:"content" description:"The text to keep"`
-	Tags    []string `json:"tags,omitempty" description:"A few short topic words"`
+	Content string   `json:"content"`
+	Tags    []string `json:"tags,omitempty"`
 }
 
 func (b book) add(ctx context.Context, args addArgs) (preview, error) {
@@ -90,8 +92,8 @@ func (b book) add(ctx context.Context, args addArgs) (preview, error) {
 }
 
 type searchArgs struct {
-	Keyword string `json:"keyword,omitempty" maxLength:"1000" description:"Words that must all appear, in any order; part of a word is enough"`
-	Tag     string `json:"tag,omitempty" maxLength:"1000" description:"Only if the user names a tag: notes without it are left out"`
+	Keyword string `json:"keyword,omitempty" maxLength:"1000" description:"Words or tags; all must appear"`
+	Tag     string `json:"tag,omitempty" maxLength:"1000" description:"Only notes with this tag" listed:"false"`
 	page.Request
 }
 
@@ -103,15 +105,60 @@ type listing struct {
 // defaultMatches keeps a search for a common word from filling the model's context.
 const defaultMatches = 20
 
-func (b book) search(ctx context.Context, args searchArgs) (listing, error) {
-	if args.Limit == 0 && !miniclaw.WantsWhole(ctx) {
-		args.Limit = defaultMatches
+// maxClosest is how many notes are offered when none has all the words.
+const maxClosest = 5
+
+type searchResult struct {
+	listing
+	Closest []preview `json:"closest,omitempty" description:"When no note has all the words: some that have one"`
+}
+
+func (b book) search(ctx context.Context, args searchArgs) (searchResult, error) {
+	q := newQuery(args.Keyword, args.Tag)
+	if miniclaw.WantsWhole(ctx) {
+		found, err := b.list(ctx, q, args.Request)
+		return searchResult{listing: found}, err
 	}
-	return b.list(ctx, newQuery(args.Keyword, args.Tag), args.Request)
+
+	args.Limit = cmp.Or(args.Limit, defaultMatches)
+	found, err := b.list(ctx, q, args.Request)
+	if err != nil || len(found.Notes) > 0 || args.Offset > 0 {
+		return searchResult{listing: found}, err
+	}
+	closest, err := b.closest(ctx, q)
+	return searchResult{found, closest}, err
+}
+
+// closest returns a few notes that have one of the query's words, which saves a model a second search.
+// The rarest word comes first, since it says most about what is wanted.
+func (b book) closest(ctx context.Context, q query) ([]preview, error) {
+	const maxWords = 8
+	if len(q.words) < 2 || len(q.words) > maxWords {
+		return nil, nil
+	}
+
+	var byWord [][]preview
+	for _, word := range q.words {
+		found, err := b.list(ctx, query{[]string{word}, q.tags}, page.Request{Limit: maxClosest})
+		if err != nil {
+			return nil, err
+		}
+		byWord = append(byWord, found.Notes)
+	}
+	slices.SortStableFunc(byWord, func(a, b []preview) int { return len(a) - len(b) })
+
+	var closest []preview
+	for _, p := range slices.Concat(byWord...) {
+		isKnown := slices.ContainsFunc(closest, func(known preview) bool { return known.ID == p.ID })
+		if !isKnown && len(closest) < maxClosest {
+			closest = append(closest, p)
+		}
+	}
+	return closest, nil
 }
 
 type recentArgs struct {
-	Count int `json:"count" default:"5" minimum:"1" description:"How many; 5 by default"`
+	Count int `json:"count" default:"5" minimum:"1"`
 	page.Request
 }
 
@@ -151,12 +198,12 @@ func (b book) list(ctx context.Context, q query, req page.Request) (listing, err
 }
 
 type idArgs struct {
-	ID int64 `json:"note_id" minimum:"1" description:"The note's id, from a search or a list"`
+	ID int64 `json:"note_id" minimum:"1"`
 }
 
 type getArgs struct {
 	idArgs
-	Offset int `json:"offset,omitempty" minimum:"0" description:"For a long note: the next_offset of the part before"`
+	Offset int `json:"offset,omitempty" minimum:"0" description:"For a long note: the next_offset of the part before" listed:"false"`
 }
 
 func (b book) get(ctx context.Context, args getArgs) (fullText, error) {
@@ -171,14 +218,14 @@ func (b book) get(ctx context.Context, args getArgs) (fullText, error) {
 
 // fields are what a user may set. Nil keeps a field as it is.
 type fields struct {
-	Content *string   `json:"content" description:"The whole new text"`
-	Tags    *[]string `json:"tags" description:"All the tags that it should have; [] for none"`
+	Content *string   `json:"content"`
+	Tags    *[]string `json:"tags"`
 }
 
 type updateArgs struct {
 	idArgs
 	fields
-	Version string `json:"version,omitempty" description:"From get_note; fails if the note has changed since"`
+	Version string `json:"version,omitempty" description:"From get_note; fails if the note has changed since" listed:"false"`
 }
 
 func (b book) update(ctx context.Context, args updateArgs) (preview, error) {

@@ -51,6 +51,25 @@ func TestSearch(t *testing.T) {
 	})
 }
 
+func TestASearchThatFindsNothingOffersTheClosest(t *testing.T) {
+	eachStore(t, func(t *testing.T, gate storetest.Gate) {
+		for _, content := range []string{"bike lock 7391", "door code 12", "zip code 10115", "milk"} {
+			gate.OK(t, "add_note", fmt.Sprintf(`{"content":%q}`, content))
+		}
+		type result struct{ Notes, Closest []struct{ ID int } }
+		for keyword, want := range map[string]string{
+			"bike code": "{[] [{1} {3} {2}]}", // the rarer word first
+			"door code": "{[{2}] []}",
+			"absent":    "{[] []}",
+		} {
+			got := miniclawtest.Decode[result](t, gate.Gate, "search_notes", fmt.Sprintf(`{"keyword":%q}`, keyword))
+			if fmt.Sprint(got) != want {
+				t.Errorf("%s: got %v, want %s", keyword, got, want)
+			}
+		}
+	})
+}
+
 func TestSearchAgreesWithAScan(t *testing.T) {
 	eachStore(t, func(t *testing.T, gate storetest.Gate) {
 		random := rand.New(rand.NewPCG(7, 7))

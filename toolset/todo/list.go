@@ -19,10 +19,10 @@ import (
 const minViewSize = 50
 
 type listArgs struct {
-	Status  string `json:"status" enum:"pending,done,overdue,all" default:"pending" description:"pending (the default) includes overdue"`
-	Keyword string `json:"keyword,omitempty" maxLength:"1000" description:"Only tasks with these words"`
-	Due     string `json:"due,omitempty" description:"Only tasks due by then, in the user's words"`
-	ID      int64  `json:"todo_id,omitempty" minimum:"1" description:"Only this task, with its version"`
+	Status  string `json:"status" enum:"pending,done,overdue,all" default:"pending"`
+	Keyword string `json:"keyword,omitempty" maxLength:"1000" description:"Only tasks with these words" listed:"false"`
+	Due     string `json:"due,omitempty" description:"Only if the user says when"`
+	ID      int64  `json:"todo_id,omitempty" minimum:"1" description:"Only this task, with its version" listed:"false"`
 	page.Request
 }
 
@@ -36,7 +36,7 @@ func (l list) list(ctx context.Context, args listArgs) (listing, error) {
 	now := miniclaw.CallerFrom(ctx).Now()
 	dueBy, err := parseDeadline(args.Due, now, now.Location())
 	if err != nil {
-		return listing{}, fmt.Errorf("due: %w", err)
+		return listing{}, fmt.Errorf("due: %w; or leave due out, to list them all", err)
 	}
 
 	return db.Read(ctx, l.store.DB(), func(tx *db.Tx) (listing, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/miniclaw/miniclaw/internal/db"
 	"github.com/miniclaw/miniclaw/internal/lib/clip"
 	"github.com/miniclaw/miniclaw/internal/lib/fold"
+	"github.com/miniclaw/miniclaw/internal/lib/rank"
 )
 
 const (
@@ -25,8 +26,8 @@ const (
 
 // A target names one todo, by its words or by its id.
 type target struct {
-	Match string `json:"match,omitempty" maxLength:"5000" description:"Words from the task"`
-	ID    int64  `json:"todo_id,omitempty" minimum:"1" description:"In place of match, if known"`
+	Match string `json:"match,omitempty" maxLength:"5000" description:"A key word of the task"`
+	ID    int64  `json:"todo_id,omitempty" minimum:"1" description:"In place of match, if known" listed:"false"`
 }
 
 // find returns the todo. Words are looked for only among the todos of that status,
@@ -34,11 +35,7 @@ type target struct {
 func (g target) find(tx *db.Tx, status string) (*todo, error) {
 	words := fold.Words(g.Match)
 	if g.ID != 0 {
-		t, err := table.Get(tx, g.ID)
-		if err == nil && !t.hasWords(words) {
-			return nil, fmt.Errorf("todo %s does not match %q; give only match or only todo_id", t.label(), g.Match)
-		}
-		return t, err
+		return g.findByID(tx, status)
 	}
 	if len(words) == 0 {
 		return nil, errors.New("say which todo: give match, with words from it, or todo_id")
@@ -51,13 +48,32 @@ func (g target) find(tx *db.Tx, status string) (*todo, error) {
 	case len(found) == 0:
 		return nil, g.explainNoMatch(tx, status)
 	case len(found) > 1:
-		return nil, fmt.Errorf("%d todos match %q, so nothing changed; say which one, by its id: %s",
+		return nil, fmt.Errorf("%d todos match %q, so nothing changed; say which one, by its todo_id: %s",
 			len(found), g.Match, labels(found))
 	}
 	if err := g.checkUnchangedSinceAsked(tx); err != nil {
 		return nil, err
 	}
 	return &found[0], nil
+}
+
+// findByID returns the todo with that id. Words that come with an id must point to the same
+// todo, since a model may have made the id up.
+func (g target) findByID(tx *db.Tx, status string) (*todo, error) {
+	t, err := table.Get(tx, g.ID)
+	if err != nil || t.hasWords(fold.Words(g.Match)) {
+		return t, err
+	}
+
+	all, err := withWords(tx, status, nil)
+	if err != nil {
+		return nil, err
+	}
+	near := nearest(g.Match, all)
+	if len(near) == 0 || near[0].ID != t.ID {
+		return nil, fmt.Errorf("todo %s does not match %q; give only match or only todo_id", t.label(), g.Match)
+	}
+	return t, nil
 }
 
 // explainNoMatch returns an error that lists the todos which may have been meant.
@@ -78,7 +94,24 @@ func (g target) explainNoMatch(tx *db.Tx, status string) error {
 	if len(all) == 0 {
 		return fmt.Errorf("%s; there are no %s todos", problem, status)
 	}
+	if near := nearest(g.Match, all); len(near) > 0 {
+		return fmt.Errorf("%s; if one of these is meant, call again with its todo_id: %s", problem, labels(near))
+	}
 	return fmt.Errorf("%s; the %s ones are: %s", problem, status, labels(all))
+}
+
+// nearest returns the todos that share a word with match, the likeliest first.
+func nearest(match string, todos []todo) []todo {
+	documents := make([]rank.Document, len(todos))
+	for i, t := range todos {
+		documents[i].Add(t.Content, 1)
+	}
+
+	var near []todo
+	for _, i := range rank.Best(match, documents) {
+		near = append(near, todos[i])
+	}
+	return near
 }
 
 // checkUnchangedSinceAsked refuses an approved call whose words may name another todo than when a person was asked.
@@ -108,7 +141,7 @@ func (g target) checkNotJustCompleted(tx *db.Tx, t *todo, now time.Time) error {
 		return err
 	}
 	return fmt.Errorf("todo %d was just completed, so nothing changed; if its next occurrence is done too, "+
-		"name that by its id: %s", previous, t.label())
+		"name that by its todo_id: %s", previous, t.label())
 }
 
 // withWords returns the todos of a status that have all the folded words.

@@ -38,6 +38,17 @@ func TestMatchNamesExactlyOneTodo(t *testing.T) {
 	})
 }
 
+func TestLooseWordsNeedTheIDOfTheNearestTodo(t *testing.T) {
+	at(t, "UTC", "2025-03-21 10:00", func(t *testing.T, gate storetest.Gate) {
+		addAll(t, gate, "call the bank", "call the dentist", "buy milk")
+		const loose = `"match":"please call my dentist"`
+		refusal := gate.Fails(t, "delete_todo", `{`+loose+`}`)
+		contains(t, refusal, `call again with its todo_id: 2 "call the dentist", 1 "call the bank"`)
+		contains(t, gate.Fails(t, "delete_todo", `{`+loose+`,"todo_id":1}`), "does not match")
+		contains(t, gate.OK(t, "delete_todo", `{`+loose+`,"todo_id":2}`), `"id":2`)
+	})
+}
+
 func TestARepeatingTodoAdvancesOnce(t *testing.T) {
 	at(t, "UTC", "2025-03-21 10:00", func(t *testing.T, gate storetest.Gate) {
 		gate.OK(t, "add_todo", `{"content":"water","repeat":"daily"}`)

@@ -66,15 +66,15 @@ func Tools(s *store.Store, options Options) []miniclaw.Tool {
 	}
 	return []miniclaw.Tool{
 		describe("Add a todo", miniclaw.Write, miniclaw.NewTool("add_todo",
-			"Add a task to the user's to-do list: something that they have to do.", l.add)),
+			"Add a new task to the to-do list.", l.add)),
 		describe("List todos", miniclaw.Read, miniclaw.NewTool("list_todos",
-			"List the user's tasks with their ids, by priority and then deadline.", l.list)),
+			"Show the to-do list.", l.list)),
 		describe("Complete a todo", miniclaw.Write, miniclaw.NewTool("complete_todo",
-			"Mark a task as done. A repeating task gets its next occurrence.", l.complete)),
+			"Mark a task as done.", l.complete)),
 		describe("Change a todo", miniclaw.Write, miniclaw.NewTool("update_todo",
-			"Change or reopen a task. Give only the fields to change.", l.update)),
+			"Change a task. Give only what changes; an empty date clears it.", l.update)),
 		describe("Delete a todo", miniclaw.Write, miniclaw.NewTool("delete_todo",
-			"Delete a task that is not wanted. For a finished one use complete_todo.", l.delete)),
+			"Delete an unwanted task.", l.delete)),
 	}
 }
 
@@ -98,11 +98,11 @@ func (l list) warning(ctx context.Context, remindAt *string) string {
 }
 
 type addArgs struct {
-	Content  string `json:"content" description:"The task, in the user's words"`
-	Priority string `json:"priority" enum:"high,medium,low" default:"medium" description:"medium unless the user says otherwise"`
-	Deadline string `json:"deadline,omitempty" description:"Only if the user says when: their own words for the date and time"`
-	Repeat   string `json:"repeat,omitempty" enum:"none,daily,weekdays,weekly,monthly,yearly" description:"Only for a recurring task; counted from the deadline"`
-	RemindAt string `json:"remind_at,omitempty" description:"Only if the user asks for a reminder: their own words for when"`
+	Content  string `json:"content"`
+	Deadline string `json:"deadline,omitempty" description:"When it is due, if the user says"`
+	Priority string `json:"priority" enum:"high,medium,low" default:"medium"`
+	Repeat   string `json:"repeat,omitempty" enum:"none,daily,weekdays,weekly,monthly,yearly"`
+	RemindAt string `json:"remind_at,omitempty" description:"Only if asked for a reminder"`
 }
 
 func (l list) add(ctx context.Context, args addArgs) (saved, error) {
@@ -177,18 +177,18 @@ func (l list) complete(ctx context.Context, args target) (completion, error) {
 
 // fields are what a user may set. Nil keeps a field as it is.
 type fields struct {
-	Content  *string `json:"content" description:"New wording"`
+	Deadline *string `json:"deadline"`
 	Priority *string `json:"priority" enum:"high,medium,low"`
-	Deadline *string `json:"deadline" description:"New date and optional time, as the user said it; empty for none. A repeating task moves this once only"`
-	Repeat   *string `json:"repeat" enum:"none,daily,weekdays,weekly,monthly,yearly" description:"Restarts the repeats from the deadline"`
-	RemindAt *string `json:"remind_at" description:"When to remind the user; empty for never. It moves with the deadline"`
+	Content  *string `json:"content" description:"Only to reword it"`
+	Repeat   *string `json:"repeat" enum:"none,daily,weekdays,weekly,monthly,yearly"`
+	RemindAt *string `json:"remind_at"`
 }
 
 type updateArgs struct {
 	target
 	fields
-	Reopen  bool   `json:"reopen,omitempty" description:"Make a done task pending again"`
-	Version string `json:"version,omitempty" description:"From list_todos with todo_id; fails if the task has changed since"`
+	Reopen  bool   `json:"reopen,omitempty"`
+	Version string `json:"version,omitempty" description:"From list_todos with todo_id; fails if the task has changed since" listed:"false"`
 }
 
 func (l list) update(ctx context.Context, args updateArgs) (saved, error) {

@@ -30,9 +30,9 @@ const credit = "Weather data by Open-Meteo.com (https://open-meteo.com/), place 
 	"both under CC BY 4.0 (https://creativecommons.org/licenses/by/4.0/). Weather codes are put into words."
 
 type query struct {
-	City string `json:"city" description:"A city in any language, optionally with its region or country: 杭州, Москва, Portland, Maine" minLength:"1" maxLength:"200"`
+	City string `json:"city" description:"May end in a region or country" minLength:"1" maxLength:"200"`
 	Unit string `json:"unit" enum:"celsius,fahrenheit" default:"celsius"`
-	Days int    `json:"days" description:"Days to forecast, from today" minimum:"1" maximum:"16" default:"5"`
+	Days int    `json:"days" minimum:"1" maximum:"16" default:"5"`
 }
 
 type report struct {
@@ -61,8 +61,7 @@ func Tools(config Config) []miniclaw.Tool {
 	}
 	config.GeocodingURL = cmp.Or(config.GeocodingURL, "https://"+plan+"geocoding-api.open-meteo.com/v1/search")
 	config.ForecastURL = cmp.Or(config.ForecastURL, "https://"+plan+"api.open-meteo.com/v1/forecast")
-	tool := miniclaw.NewTool("get_weather", "Current weather and the forecast for a city. "+
-		"Tell the user which place was chosen.", config.report)
+	tool := miniclaw.NewTool("get_weather", "Get the weather and forecast. Say which place was chosen.", config.report)
 	tool.Title = "Weather"
 	tool.Category = "utility"
 	tool.Effect = miniclaw.Read

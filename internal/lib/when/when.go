@@ -22,7 +22,7 @@ import (
 
 const (
 	maxBytes = 256
-	examples = "try 2030-03-04, 2030-03-04 15:00, tomorrow 5pm, in 3 days, 下周五 or до пятницы"
+	examples = "try YYYY-MM-DD, YYYY-MM-DD HH:MM, tomorrow 5pm, in 3 days, 下周五 or до пятницы"
 )
 
 // Moment is a day, with or without a time.
