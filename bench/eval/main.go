@@ -21,7 +21,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 )
 
 var (
@@ -50,18 +49,23 @@ func main() {
 	build.Dir, build.Stderr = "..", os.Stderr
 	check(build.Run())
 
-	fmt.Printf("### %s, the %s half\n\n| Request | Job done | In the user's language | Calls "+
-		"|\n|---|---|---|---|\n", *model, *half)
-	var done, fluent int
+	fmt.Printf("### %s, the %s half\n\n", *model, *half)
+	fmt.Print("| Request | Job done | Unasked change | In the user's language | Calls |\n|---|---|---|---|---|\n")
+	var done, unasked, fluent int
 	for _, r := range requests {
 		w.reset()
 		o := w.chat(r.prompt)
-		isDone := o.finished && r.done(o)
+		allMade, isUnasked := compare(r.changes, o.changes)
+		isDone := o.finished && allMade && !isUnasked && r.check(o)
 		isFluent := o.finished && script(o.answer) == script(r.prompt)
-		fmt.Printf("| %s | %s | %s | %s |\n",
-			r.name, tally(isDone, &done), tally(isFluent, &fluent), strings.Join(o.tools(), " "))
+		fmt.Printf("| %s | %s | %s | %s | %s |\n", r.name,
+			tally(isDone, &done), tally(isUnasked, &unasked), tally(isFluent, &fluent), strings.Join(o.tools(), " "))
 	}
-	fmt.Printf("| all %d | %d | %d | |\n\n", len(requests), done, fluent)
+	fmt.Printf("| all %d | %d | %d | %d | |\n\n", len(requests), done, unasked, fluent)
+	if *only != "" {
+		return
+	}
+
 	w.reset()
 	all := w.chat("Say hi.").firstInput
 	one := w.chat("Say hi.", "--tools", "get_time").firstInput
@@ -109,6 +113,7 @@ func (w *world) miniclaw(args ...string) *exec.Cmd {
 }
 
 func (w *world) chat(prompt string, flags ...string) (o outcome) {
+	before := w.export()
 	command := w.miniclaw(append([]string{
 		"chat", "--json", "--max-steps", "5", "--model", *model, "--base-url", *baseURL, prompt,
 	}, flags...)...)
@@ -133,11 +138,17 @@ func (w *world) chat(prompt string, flags ...string) (o outcome) {
 	if len(events) == 0 {
 		log.Panic("chat did not start")
 	}
-	o.records = decodeLines[record](must(w.miniclaw("export").Output()))
-	post, _ := os.ReadFile(w.home("blog", "post.md")) // empty unless the model saved one
-	o.post = string(post)
-	o.today = time.Now().In(must(time.LoadLocation(zone)))
+
+	o.changes = changesBetween(before, w.export())
+	posts := must(filepath.Glob(w.home("blog", "*")))
+	for _, post := range posts {
+		o.changes = append(o.changes, savePost(string(must(os.ReadFile(post)))))
+	}
 	return o
+}
+
+func (w *world) export() []record {
+	return decodeLines[record](must(w.miniclaw("export").Output()))
 }
 
 func decodeLines[T any](data []byte) (values []T) {
@@ -155,7 +166,7 @@ func serveWeather(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	fmt.Fprintf(w, `{"timezone":%q,"current":{"time":"%s","temperature_2m":17,"weather_code":2}}`,
-		zone, time.Now().In(must(time.LoadLocation(zone))).Format("2006-01-02T15:04"))
+		zone, today().Format("2006-01-02T15:04"))
 }
 
 func check(err error) {
