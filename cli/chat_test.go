@@ -209,10 +209,8 @@ func TestAProviderIsSentItsOwnKeyOnly(t *testing.T) {
 		"llamacpp":  "",
 	}
 	for provider, own := range keys {
-		u := newChatUser(t, "moonshot", "api_key: private-config", modelTurn{
-			Status: http.StatusUnauthorized,
-			Text:   `{"error":"private-` + own + ` is wrong"}`,
-		})
+		refusal := modelTurn{Status: http.StatusUnauthorized, Text: `{"error":"private-` + own + ` is wrong"}`}
+		u := newChatUser(t, "moonshot", "api_key: private-config", refusal, refusal) // a local server is asked twice
 		for _, name := range []string{
 			"OPENAI_API_KEY", "OPENAI_ORG_ID", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "DEEPSEEK_API_KEY",
 			"GEMINI_API_KEY",

@@ -16,6 +16,12 @@ func Chat(options Options) agent.Model {
 	return &chat{name: options.Model, client: options.client()}
 }
 
+// Local returns a model that speaks Chat Completions to a server such as llama.cpp's or Ollama.
+// It holds the choice of calls to a JSON schema, without which a small model often makes none.
+func Local(options Options) agent.Model {
+	return &localChat{chat: &chat{name: options.Model, client: options.client()}}
+}
+
 type chat struct {
 	name   string
 	client wire.Client

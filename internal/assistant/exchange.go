@@ -90,7 +90,7 @@ type progress struct {
 // run lets the model answer the history, and shows each event.
 func (s *Session) run(ctx context.Context, cancel context.CancelCauseFunc) (*progress, error) {
 	p := &progress{}
-	loop := s.newAgent(func() { cancel(errInterrupted) })
+	loop := s.newAgent(ctx, func() { cancel(errInterrupted) })
 	for event, err := range loop.Run(ctx, &s.history, "") {
 		if err != nil {
 			return p, err
@@ -163,7 +163,7 @@ func cancelOnCtrlC(parent context.Context) (context.Context, context.CancelCause
 }
 
 // newAgent returns the loop for one exchange, which interrupt ends.
-func (s *Session) newAgent(interrupt func()) agent.Agent {
+func (s *Session) newAgent(ctx context.Context, interrupt func()) agent.Agent {
 	model := s.model
 	if s.settings.NoTools {
 		model = toolless{model}
@@ -173,7 +173,7 @@ func (s *Session) newAgent(interrupt func()) agent.Agent {
 		Registry: s.options.Registry,
 		Caller:   s.caller(),
 		MaxSteps: s.options.MaxSteps,
-		System:   cmp.Or(s.settings.System, systemPrompt(s.options.Caller.Now(), s.options.Instructions)),
+		System:   s.systemPrompt(ctx),
 		WrapCall: func(ctx context.Context, _ agent.Place, req miniclaw.Request) (miniclaw.Result, error) {
 			return s.call(ctx, req, interrupt), nil
 		},

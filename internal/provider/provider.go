@@ -32,6 +32,9 @@ type Choice struct {
 // String returns the name that chooses c again.
 func (c Choice) String() string { return c.Provider + "/" + c.Model }
 
+// IsLocal reports whether the model runs in a server of the user's own.
+func (c Choice) IsLocal() bool { return c.Provider == "ollama" || c.Provider == "llamacpp" }
+
 // Of returns the provider that a model's name begins with, spelled one way:
 // Llama.cpp/x and llamacpp/y have the same.
 func Of(name string) string {
@@ -186,7 +189,9 @@ func (c Choice) open() agent.Model {
 	case c.Format == Responses:
 		return openai.Responses(options)
 	case c.Provider == "ollama":
-		return &ollama{Model: openai.Chat(options)}
+		return &ollama{Model: openai.Local(options)}
+	case c.IsLocal():
+		return openai.Local(options)
 	}
 	return openai.Chat(options)
 }
