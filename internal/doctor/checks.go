@@ -84,19 +84,20 @@ func checkRoots(ctx context.Context, r *host.Runtime) (findings []Finding) {
 	return findings
 }
 
-// checkVariables looks at those that the config and the toolsets use. If something
-// other than this shell starts the program, a value has to be stored.
+// checkVariables looks at those that the config, the toolsets and the workflows use. If
+// something other than this shell starts the program, a value has to be stored.
 func checkVariables(r *host.Runtime, startedElsewhere bool) (findings []Finding) {
 	vars := r.Config.Vars
 	names := config.References(r.Config.File.Words())
 	for _, set := range r.Toolsets {
-		for _, name := range set.Variables {
-			if !slices.Contains(names, name) {
-				names = append(names, name)
-			}
-		}
+		names = append(names, set.Variables...)
 	}
-	for _, name := range names {
+	names = append(names, modelKeyVariables(r)...)
+
+	for i, name := range names {
+		if slices.Contains(names[:i], name) {
+			continue
+		}
 		_, err := vars.Expand("${" + name + "}")
 		f := judge("variable "+name, "it is set", err, "")
 		if err == nil && startedElsewhere && !vars.Stored(name) {

@@ -72,7 +72,7 @@ func Examine(ctx context.Context, options host.Options, project bool) []Finding 
 	defer r.Close()
 	parts := checkParts(ctx, r)
 	clients := <-clientsChecked
-	variables := checkVariables(r, len(clients) > 0)
+	variables := checkVariables(r, len(clients) > 0 || r.Engine.HasSchedules())
 	return slices.Concat([]Finding{checkConfig(r)}, guardFindings, parts, variables, orNoClients(clients, options))
 }
 
@@ -101,6 +101,8 @@ func checkParts(ctx context.Context, r *host.Runtime) []Finding {
 		func() []Finding { return checkStore(ctx, r) },
 		func() []Finding { return checkRoots(ctx, r) },
 		func() []Finding { return checkRules(ctx, r) },
+		func() []Finding { return checkWorkflows(ctx, r) },
+		func() []Finding { return checkChannels(ctx, r) },
 	}
 	if r.SSO != nil {
 		checks = append(checks, func() []Finding {

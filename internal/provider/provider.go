@@ -27,6 +27,7 @@ type Choice struct {
 	Provider, Model string
 	Format          Format
 	BaseURL, APIKey string
+	KeyVariable     string // the provider's variable that gave APIKey, if one did
 }
 
 // String returns the name that chooses c again.
@@ -64,6 +65,9 @@ func Choose(name, baseURL string, config Config, lookup func(string) string) (Ch
 
 	key := strings.TrimSpace(cmp.Or(config.APIKey, p.key(lookup)))
 	choice := Choice{Provider: p.name, Model: model, Format: p.format, BaseURL: address, APIKey: key}
+	if config.APIKey == "" {
+		choice.KeyVariable = p.keyVariable(lookup)
+	}
 	official := address == p.baseURL
 	if !official && p.name == "openai" {
 		choice.Format = Chat // which far more services speak
@@ -171,7 +175,8 @@ func soleProvider(lookup func(string) string) (provider, error) {
 		return keyed[0], nil
 	}
 
-	advice := "no model is chosen: export one of these keys, store it with `miniclaw secret set NAME`, or pass --model"
+	advice := "no model is chosen: export a provider's key or store it with `miniclaw secret set NAME`, " +
+		"or name a model with --model or `model` in the config"
 	if len(keyed) > 1 {
 		advice = "several providers have a key, so choose one with --model, or with `model` in the config"
 	}

@@ -20,15 +20,18 @@ type provider struct {
 	keyVars []string // the first of these variables that is set holds the key
 }
 
-// key returns the provider's key, or "" if none is set.
-func (p provider) key(lookup func(string) string) string {
+// keyVariable returns the name of the first of the provider's variables that is set, or "".
+func (p provider) keyVariable(lookup func(string) string) string {
 	for _, variable := range p.keyVars {
-		if key := lookup(variable); key != "" {
-			return key
+		if lookup(variable) != "" {
+			return variable
 		}
 	}
 	return ""
 }
+
+// key returns the provider's key, or "" if none is set.
+func (p provider) key(lookup func(string) string) string { return lookup(p.keyVariable(lookup)) }
 
 var providers = []provider{
 	{

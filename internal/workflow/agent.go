@@ -106,12 +106,20 @@ func (c *conversation) systemPrompt(now time.Time) string {
 func (c *conversation) awaitTools() error {
 	ctx, cancel := context.WithTimeout(c.engine.stopping, time.Minute)
 	defer cancel()
-	for _, pattern := range c.step.Tools {
-		if !strings.HasPrefix(pattern, "!") && len(c.run.gate.All(ctx, miniclaw.Caller{}.Narrow(pattern))) == 0 {
-			return fmt.Errorf("no tool matches %s now; `miniclaw doctor` says why", pattern)
-		}
+	if pattern := c.step.UnmatchedTools(ctx, c.run.gate); pattern != "" {
+		return fmt.Errorf("no tool matches %s now; `miniclaw doctor` says why", pattern)
 	}
 	return nil
+}
+
+// UnmatchedTools returns the first of an agent step's patterns that matches no tool that is set up, or "".
+func (s Step) UnmatchedTools(ctx context.Context, gate *miniclaw.Registry) string {
+	for _, pattern := range s.Tools {
+		if !strings.HasPrefix(pattern, "!") && len(gate.All(ctx, miniclaw.Caller{}.Narrow(pattern))) == 0 {
+			return pattern
+		}
+	}
+	return ""
 }
 
 // narrow leaves the step's own tools or, by default, those that only read. A
