@@ -95,40 +95,26 @@ func (p *program) rootCommand() *cobra.Command {
 	flags.StringVar(&o.Files.Output, "output", "",
 		"save Markdown in this `DIR`, or in this one FILE.md (default outputs in miniclaw's home)")
 
-	root.AddCommand(
-		p.serveCommand(),
-		p.toolsCommand(),
-		p.callCommand(),
-		p.chatCommand(),
-		p.todoCommand(),
-		p.noteCommand(),
-		withHomeFlag(p.guardCommand()),
-		p.changesCommand(),
-		p.revertCommand(),
-		p.installCommand(),
-		p.uninstallCommand(),
-		p.initCommand(),
-		p.addCommand(),
-		p.removeCommand(),
-		p.loginCommand(),
-		p.grantsCommand(),
-		p.secretCommand(),
-		p.doctorCommand(),
-		p.runCommand(),
-		p.runsCommand(),
-		withEnvFileFlag(withHomeFlag(p.workerCommand())),
-		p.logCommand(),
-		p.undoCommand(),
-		p.approveCommand(),
-		p.rejectCommand(),
-		p.exportCommand(),
-		p.importCommand(),
-		p.backupCommand(),
-		p.restoreCommand(),
-		p.tokenCommand(),
-		p.consoleCommand(),
-	)
+	addGroup(root, "Set up",
+		p.installCommand(), p.uninstallCommand(), p.addCommand(), p.removeCommand(), p.loginCommand(),
+		p.grantsCommand(), p.initCommand(), p.secretCommand(), p.doctorCommand())
+	addGroup(root, "Use the tools",
+		p.serveCommand(), p.toolsCommand(), p.callCommand(), p.chatCommand(), p.todoCommand(), p.noteCommand(),
+		p.logCommand(), p.undoCommand())
+	addGroup(root, "Coding agents", withHomeFlag(p.guardCommand()), p.changesCommand(), p.revertCommand())
+	addGroup(root, "Approvals and teams", p.approveCommand(), p.rejectCommand(), p.tokenCommand(), p.consoleCommand())
+	addGroup(root, "Workflows", p.runCommand(), p.runsCommand(), withEnvFileFlag(withHomeFlag(p.workerCommand())))
+	addGroup(root, "Your data", p.exportCommand(), p.importCommand(), p.backupCommand(), p.restoreCommand())
 	return root
+}
+
+// addGroup adds commands that the help lists together, under title.
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, command := range commands {
+		command.GroupID = title
+		root.AddCommand(command)
+	}
 }
 
 func (p *program) printHelp(command *cobra.Command, _ []string) {

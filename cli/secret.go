@@ -51,7 +51,7 @@ func (p *program) setSecret(ctx context.Context, args []string) error {
 	if inShell := os.Getenv(name); inShell != "" && inShell != value {
 		p.notef("This shell has another value for %s, which comes first here.", name)
 	}
-	return p.printText(fmt.Sprintf("Stored %s. Restart any client or worker that should use it.", name))
+	return p.printText(fmt.Sprintf("Stored %s. Running servers and workers pick it up by themselves.", name))
 }
 
 func (p *program) readSecret(ctx context.Context, name string) (string, error) {

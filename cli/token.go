@@ -89,7 +89,7 @@ func (p *program) createTokenCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		p.notef("%s may use %s. The token is for their agents. The key is for them alone: "+
+		p.notef("%s may use %s. The token (mc_…) is for their agents. The key is for them alone: "+
 			"it signs in to the console, and answers questions. Both are shown only this once.",
 			name, member.Rights())
 		p.notef("Sign-in key: %s", credentials.Key)

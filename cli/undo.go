@@ -13,7 +13,7 @@ import (
 func (p *program) undoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "undo [ID]",
-		Short: "Take a change back",
+		Short: "Take back a change that one of the tools made",
 		Long: "Take back the newest change that is not yet undone, or the one with that id in the log's UNDO column. " +
 			"That may be a member's change to your files.",
 		Args: cobra.MaximumNArgs(1),
