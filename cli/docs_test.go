@@ -1,11 +1,13 @@
 package cli_test
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -38,6 +40,8 @@ func goSources(t *testing.T) string {
 	return all.String()
 }
 
+var codeBlock = regexp.MustCompile("(?ms)^```(\\w+)\n(.*?)^```")
+
 // Sessions are run, configs are loaded, command lines are parsed, Go is taken
 // from code that compiles, and links lead somewhere.
 func TestTheManual(t *testing.T) {
@@ -45,18 +49,26 @@ func TestTheManual(t *testing.T) {
 		t.Skip("the examples are for a POSIX shell")
 	}
 	sources := goSources(t)
-	pages, _ := filepath.Glob("../docs/*.md")
+	goEnv := goEnvironment(t)
 	top, _ := filepath.Glob("../*.md")
-	for _, page := range append(pages, top...) {
-		t.Run(filepath.Base(page), func(t *testing.T) {
+	manual, _ := filepath.Glob("../docs/*.md")
+	examples, _ := filepath.Glob("../examples/*/README.md")
+	for _, page := range slices.Concat(top, manual, examples) {
+		t.Run(strings.TrimPrefix(page, "../"), func(t *testing.T) {
 			t.Parallel()
 			checkLinks(t, page)
-			home := t.TempDir()
-			for _, block := range regexp.MustCompile("(?ms)^```(\\w+)\n(.*?)^```").FindAllStringSubmatch(text(t, page),
-				-1) {
+
+			session := sessionOf(t, page)
+			if session != "" && slices.Contains(manual, page) && filepath.Base(page) != "README.md" {
+				session = sessionOf(t, "../docs/README.md") + session // the index sets up the example shop
+			}
+			checkSession(t, goEnv, session)
+			if slices.Contains(examples, page) { // their other blocks need the example's own config
+				return
+			}
+
+			for _, block := range codeBlock.FindAllStringSubmatch(text(t, page), -1) {
 				switch language, code := block[1], block[2]; language {
-				case "console":
-					checkSession(t, home, code)
 				case "sh":
 					checkCommandLines(t, code)
 				case "yaml":
@@ -71,24 +83,79 @@ func TestTheManual(t *testing.T) {
 	}
 }
 
-func shell(home, script string) (string, error) {
+// goEnvironment returns the variables with which a session's `go run` finds the caches, and downloads nothing.
+func goEnvironment(t *testing.T) []string {
+	env := []string{"GOPROXY=off"}
+	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOFLAGS", "GOTOOLCHAIN", "CGO_ENABLED"} {
+		value, err := exec.Command("go", "env", name).Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		env = append(env, name+"="+strings.TrimSpace(string(value)))
+	}
+	return env
+}
+
+func shellCommand(home, script string) *exec.Cmd {
 	command := exec.Command("sh", "-c", script)
 	command.Dir = home
 	command.Env = append(program(home).Env, "PATH="+os.Getenv("PATH"), "TZ=UTC")
-	output, err := command.CombinedOutput()
+	return command
+}
+
+func shell(home, script string) (string, error) {
+	output, err := shellCommand(home, script).CombinedOutput()
 	return string(output), err
 }
 
-// In what a command prints, … stands for anything.
-func checkSession(t *testing.T, home, session string) {
-	for _, exchange := range strings.Split("\n"+session, "\n$ ")[1:] {
+// sessionOf returns a page's console blocks, end to end.
+func sessionOf(t *testing.T, page string) (session string) {
+	for _, block := range codeBlock.FindAllStringSubmatch(text(t, page), -1) {
+		if block[1] == "console" {
+			session += block[2]
+		}
+	}
+	return session
+}
+
+// checkSession types a session's commands into one shell, which starts in the clone, and compares what each prints.
+func checkSession(t *testing.T, env []string, session string) {
+	const separator = "-- the command has ended --"
+	exchanges := strings.Split("\n"+session, "\n$ ")[1:]
+	var script strings.Builder
+	for _, exchange := range exchanges {
+		line, _, _ := strings.Cut(exchange, "\n")
+		fmt.Fprintf(&script, "%s\n", line)
+		if strings.HasPrefix(line, "cd ") { // or else the commands that follow would change the clone
+			fmt.Fprintln(&script, "test -f go.mod && exit")
+		}
+		fmt.Fprintf(&script, "echo '%s'\n", separator)
+	}
+
+	command := shellCommand(t.TempDir(), script.String())
+	command.Dir = ".."
+	command.Env = slices.Concat(command.Env, env, []string{"TMPDIR=" + t.TempDir()})
+	output, _ := command.CombinedOutput()
+	printed := strings.Split(string(output), separator)
+	if len(printed) != len(exchanges)+1 {
+		t.Fatalf("the session ended early:\n%s", output)
+	}
+	for i, exchange := range exchanges {
 		line, want, _ := strings.Cut(exchange, "\n")
-		got, _ := shell(home, line)
-		pattern := strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSpace(want)), "…", ".*")
-		if !regexp.MustCompile("(?s)^" + pattern + "$").MatchString(strings.TrimSpace(got)) {
+		if got := strings.TrimSpace(printed[i]); !outputPattern(want).MatchString(got) {
 			t.Errorf("$ %s\n%s\nThe page says:\n%s", line, got, want)
 		}
 	}
+}
+
+// outputPattern matches what a page shows as a command's output. There, … stands for
+// anything, a time for any time, and an approval's id for any other.
+func outputPattern(shown string) *regexp.Regexp {
+	pattern := regexp.QuoteMeta(strings.TrimSpace(shown))
+	for _, varying := range []string{`\d{4}-\d\d-\d\d \d\d:\d\d:\d\d`, `id \w{12}`, `approve \w{12}`} {
+		pattern = regexp.MustCompile(varying).ReplaceAllLiteralString(pattern, varying)
+	}
+	return regexp.MustCompile("(?s)^" + strings.ReplaceAll(pattern, "…", ".*") + "$")
 }
 
 func checkCommandLines(t *testing.T, script string) {
@@ -112,6 +179,9 @@ func checkConfig(t *testing.T, config string, ofTheGuard bool) {
 	}
 }
 
+// withoutApostrophes drops them as GitHub does when it makes a heading's anchor.
+func withoutApostrophes(page string) string { return strings.ReplaceAll(page, "'", "") }
+
 func checkLinks(t *testing.T, page string) {
 	for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(text(t, page), -1) {
 		target := page
@@ -119,7 +189,7 @@ func checkLinks(t *testing.T, page string) {
 			target = filepath.Join(filepath.Dir(page), link[1])
 		}
 		heading := regexp.MustCompile(`(?mi)^#+ ` + strings.ReplaceAll(regexp.QuoteMeta(link[2]), "-", `\W+`) + "$")
-		if _, err := os.Stat(target); err != nil || link[2] != "" && !heading.MatchString(text(t, target)) {
+		if _, err := os.Stat(target); err != nil || link[2] != "" && !heading.MatchString(withoutApostrophes(text(t, target))) {
 			t.Errorf("%s leads nowhere", link[0])
 		}
 	}

@@ -18,7 +18,7 @@ func TestShop(t *testing.T) {
 		t.Fatal(err)
 	}
 	_ = os.Remove(filepath.Join(dir, "orders.db")) // left by whoever tried the example
-	if err := create(filepath.Join(dir, "orders.db")); err != nil {
+	if err := createDatabase(filepath.Join(dir, "orders.db")); err != nil {
 		t.Fatal(err)
 	}
 	expect := func(t *testing.T, command, pattern string) []string {

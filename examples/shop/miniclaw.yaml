@@ -1,8 +1,10 @@
 # yaml-language-server: $schema=../../miniclaw.schema.json
 ask: [cancel_order]
+rules:
+  - {tools: [refund], if: args.amount > 50, then: ask, approvers: [mei]}
 
 sources:
-  shop: sqlite:orders.db
+  shop: {url: "sqlite:orders.db", explore: true, hide: [orders.email]}
 
 tools:
   get_order_status:
@@ -30,6 +32,17 @@ tools:
       query: UPDATE orders SET status = 'cancelled' WHERE id = {{order_id}} AND status = 'paid'
     not_found: "Order {{order_id}} does not exist, or is past cancelling."
 
+  refund:
+    description: Refund some or all of an order.
+    effect: irreversible
+    params:
+      order_id: {type: integer, minimum: 1, description: Order number}
+      amount: {type: number, exclusiveMinimum: 0}
+    sql:
+      source: shop
+      query: INSERT INTO refunds SELECT id, {{amount}} FROM orders WHERE id = {{order_id}}
+    not_found: "Order {{order_id}} was not found."
+
   quote_shipping:
     description: The price of sending a parcel.
     effect: read
@@ -37,3 +50,12 @@ tools:
       grams: {type: integer, minimum: 1, maximum: 30000, description: "The parcel's weight, up to 30000"}
       zone: {type: string, enum: [home, abroad], default: home}
     command: [python3, quote_shipping.py, "{{grams}}", "{{zone}}"]
+
+workflows:
+  note_order:
+    description: Save an order's status as a note.
+    params:
+      order_id: {type: integer, minimum: 1, description: Order number}
+    steps:
+      - {id: order, tool: get_order_status, args: {order_id: "{{params.order_id}}"}}
+      - {tool: add_note, args: {content: "Order {{params.order_id}} is {{steps.order.rows[0].status}}"}}
