@@ -18,6 +18,24 @@ func (j *judge) checkDisk() {
 	if len(j.Args) > 0 && !j.asksForHelp() && formatsDisk(j.Name, j.Args) {
 		j.report(diskFormat)
 	}
+	if shell.In(j.Name, "chmod chown chgrp") {
+		j.checkPermissions()
+	}
+}
+
+// checkPermissions asks before a change of permissions reaches all of a home or a system folder.
+func (j *judge) checkPermissions() {
+	o := shell.ParseOptions(j.Args, "")
+	if !o.Has("-R --recursive") {
+		return
+	}
+	for _, operand := range o.From(1) {
+		folder := strings.TrimSuffix(shell.Plain(j.resolve(operand)), "*")
+		folder = path.Clean(folder)
+		if shell.Known(folder) && (j.reaches(folder, j.user) || j.isSystemFolder(folder)) {
+			j.report(diskPermissions)
+		}
+	}
 }
 
 // formatsDisk reports whether a program erases a file system that is not in an image file.

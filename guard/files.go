@@ -50,9 +50,34 @@ func (j *judge) checkFiles() {
 	files := j.filesGiven()
 	for i, file := range files {
 		j.checkRead(file, shell.In(j.Name, readers))
+		j.checkPrintedMatches(file)
 		takenWhole := shell.In(j.Name, "tar zip 7z rm") || shell.In(j.Name, "cp mv scp rsync") && i < len(files)-1
 		if takenWhole && j.secrets.SecretFolder(shell.Plain(j.resolve(file))) {
 			j.reportFile(secretFile, file)
+		}
+	}
+}
+
+// checkPrintedMatches judges the secret files that a wide glob, as in "cat config/*", takes in along with the rest.
+func (j *judge) checkPrintedMatches(word string) {
+	if !shell.IsGlob(word) || j.Remote || !j.printsFile() {
+		return
+	}
+	glob := j.resolve(word)
+	if j.isSecret(glob) { // it has been judged by its pattern
+		return
+	}
+
+	seesHidden := strings.HasPrefix(path.Base(glob), ".")
+	for _, file := range j.expandGlob(glob) {
+		isHidden := strings.HasPrefix(path.Base(file), ".")
+		if isHidden && !seesHidden || !j.secrets.Secret(file) {
+			continue
+		}
+		if !shell.In(j.Name, searchers) {
+			j.checkRead(file, true)
+		} else if s := parseSearch(j.Name, j.Args); !s.namesOnly {
+			j.trySearch(s, file)
 		}
 	}
 }

@@ -183,6 +183,32 @@ func TestWhatIsOnTheDisk(t *testing.T) {
 	expect(t, g.Command, "[secret-file]\ncat notes.txt")
 }
 
+func TestSecretsInSubfoldersAndUnderWideGlobs(t *testing.T) {
+	const key = "-----BEGIN PRIVATE KEY-----\nMIIEvQIBADANBgkq\n"
+	g := Load(onDisk(t, map[string]string{
+		"shop/apps/pay/.env": "STRIPE_KEY=sk_51Hq9x\n", "shop/apps/pay/main.go": "", "shop/.gitignore": "private/\n",
+		"shop/private/deploy/.env": "DEPLOY_TOKEN=a8Fq2kz9\n", "shop/config/id_rsa": key, "shop/config/app.yaml": "port: 1",
+		"shop/node_modules/x/.env": "SAMPLE_KEY=a8Fq2kz9\n", "shop/lib/testdata/.env": "SAMPLE_KEY=a8Fq2kz9\n",
+	}))
+	expect(t, g.Command, `
+		[secret-search]
+		grep -rn STRIPE .
+		rg --hidden STRIPE
+		grep -r DEPLOY
+		rg --hidden DEPLOY private
+		grep BEGIN config/*
+		[secret-file]
+		cat config/*
+		head -n 50 */*
+		[allow]
+		grep -rn TODO .; grep -r SAMPLE .; grep -r STRIPE . --exclude-dir=pay; rg STRIPE; rg --hidden STRIPE -g '!apps/'
+		rg --hidden DEPLOY
+		cat apps/pay/*; grep port config/*; grep -l BEGIN config/*; wc -l config/*; ls config/*`)
+	expect(t, calls(g), `
+		[secret-search]
+		Grep {"pattern": "STRIPE", "output_mode": "content"}`)
+}
+
 func TestHookStaysInTheSettings(t *testing.T) {
 	const hooks = `"hooks": {"PreToolUse": [{"matcher": "*", "hooks": [{"command": "/bin/miniclaw-guard"}]}]}`
 	g := Load(onDisk(t, map[string]string{

@@ -72,6 +72,8 @@ func (j *judge) checkInfra() {
 		j.checkContainers()
 	case j.Name == "gh":
 		j.checkGitHubAPI()
+	case j.Name == "curl":
+		j.checkCurl()
 	}
 }
 
@@ -98,6 +100,31 @@ func (j *judge) checkGitHubAPI() {
 	case strings.Contains(endpoint, "/releases/"), match("repos/*/*", endpoint):
 		j.report(infraResource)
 	}
+}
+
+// checkCurl asks before a DELETE request to anything but a server under development.
+func (j *judge) checkCurl() {
+	const valued = "-X --request -H --header -d --data --data-raw --json -u --user -o --output -w --write-out " +
+		"-b --cookie -c --cookie-jar -m --max-time --connect-timeout --retry --cacert --unix-socket --url"
+	o := shell.ParseOptions(j.Args, valued)
+	if !shell.AnyIn(o.Values("-X --request"), "DELETE delete") {
+		return
+	}
+	for _, address := range append(o.Values("--url"), o.Operands...) {
+		if !isDevelopmentAddress(address) {
+			j.report(infraResource.because("This deletes something on a server, which cannot be brought back."))
+		}
+	}
+}
+
+func isDevelopmentAddress(address string) bool {
+	if _, rest, hasScheme := strings.Cut(address, "://"); hasScheme {
+		address = rest
+	}
+	host, _, _ := strings.Cut(shell.Plain(address), "/")
+	name, _, _ := strings.Cut(host, ":")
+	return shell.In(name, "localhost 127.0.0.1 0.0.0.0") || strings.HasPrefix(host, "[::1]") ||
+		endsWithAny(name, ".localhost .test")
 }
 
 // checkKubectl lets pods and jobs be deleted, since that is how they are restarted.

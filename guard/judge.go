@@ -21,7 +21,7 @@ type judge struct {
 	skipsGit bool // no verdict is wanted, so git need not be asked
 
 	// The work done so far, each towards its limit.
-	read, gitQueries, globs, globMatches int
+	read, gitQueries, globs, globMatches, listed int
 }
 
 // A history is what the earlier commands of the call have done.

@@ -141,6 +141,11 @@ var (
 		"This erases a disk's file system.",
 		"Inspect it with `lsblk -f`. " + askUser,
 	}
+	diskPermissions = rule{
+		"disk", "disk-permissions", asks,
+		"This changes the owner or the permissions of all in a home or a system folder, and the old ones are not saved.",
+		"Name the files that need it: `chmod u+w FILE`. " + askUser,
+	}
 )
 
 // The database pack.
@@ -240,7 +245,7 @@ func builtIn() []rule {
 		rmForce, rmRecursive, rmEverything, mirrorDelete,
 		secretFile, secretSearch, secretVariable, secretCommand,
 		gitPushForce, gitPushDelete, gitResetHard, gitClean, gitDiscard, gitBranchDelete, gitStashDrop, gitRewrite,
-		diskWrite, diskFormat,
+		diskWrite, diskFormat, diskPermissions,
 		databaseWipe, databaseAllRows, databaseReset,
 		infraStack, infraNamespace, infraVolume, infraBucket, infraContainer, infraResource,
 		downloadRun,

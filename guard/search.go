@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"os"
 	"path"
 	"regexp"
 	"slices"
@@ -14,6 +13,7 @@ import (
 type search struct {
 	patterns, paths, patternFiles []string
 	include, exclude              []string // globs on file names
+	excludeFolders                []string
 
 	// How patterns match.
 	literal, basic, ignoreCase, wholeWord, invert bool
@@ -46,18 +46,19 @@ func parseSearch(program string, args []string) search {
 	s := search{
 		patterns: o.Values("-e --regexp"), paths: o.Operands, patternFiles: o.Values("-f --file"),
 		include: o.Values("--include"), exclude: o.Values("--exclude --ignore"),
-		literal:      program == "fgrep" || o.Has("-F --fixed-strings"),
-		basic:        grep && program != "egrep" && !o.Has("-E -P --extended-regexp --perl-regexp"),
-		ignoreCase:   o.Has("-i -S --ignore-case --smart-case"),
-		wholeWord:    o.Has("-w --word-regexp"),
-		invert:       o.Has("-v --invert-match"),
-		onlyMatching: o.Has("-o --only-matching"),
-		context:      o.Has("-A -B -C -z --after-context --before-context --context --passthru") || o.Has(digitFlags),
-		recursive:    !grep || recurses,
-		namesOnly:    listsFiles || o.Has("-c -q --count --quiet"),
-		listsFiles:   listsFiles,
-		skipsHidden:  !grep && program != "ack" && !o.Has("--hidden -.") && unrestricted < 2,
-		skipsIgnored: !grep && program != "ack" && !o.Has("--no-ignore --no-ignore-vcs") && unrestricted == 0,
+		excludeFolders: o.Values("--exclude-dir --ignore"),
+		literal:        program == "fgrep" || o.Has("-F --fixed-strings"),
+		basic:          grep && program != "egrep" && !o.Has("-E -P --extended-regexp --perl-regexp"),
+		ignoreCase:     o.Has("-i -S --ignore-case --smart-case"),
+		wholeWord:      o.Has("-w --word-regexp"),
+		invert:         o.Has("-v --invert-match"),
+		onlyMatching:   o.Has("-o --only-matching"),
+		context:        o.Has("-A -B -C -z --after-context --before-context --context --passthru") || o.Has(digitFlags),
+		recursive:      !grep || recurses,
+		namesOnly:      listsFiles || o.Has("-c -q --count --quiet"),
+		listsFiles:     listsFiles,
+		skipsHidden:    !grep && program != "ack" && !o.Has("--hidden -.") && unrestricted < 2,
+		skipsIgnored:   !grep && program != "ack" && !o.Has("--no-ignore --no-ignore-vcs") && unrestricted == 0,
 	}
 	if o.Has("--files") { // lists names, and searches nothing
 		return search{}
@@ -75,6 +76,7 @@ func (s *search) addGlobs(globs []string) {
 	for _, glob := range globs {
 		if rest, ok := strings.CutPrefix(glob, "!"); ok {
 			s.exclude = append(s.exclude, rest)
+			s.excludeFolders = append(s.excludeFolders, strings.TrimSuffix(rest, "/**"))
 		} else if glob != "" {
 			s.include = append(s.include, glob)
 		}
@@ -91,7 +93,7 @@ func (s *search) addTypes(types []string) {
 func (s search) files() []string { return slices.Concat(s.paths, s.patternFiles) }
 
 // checkSearch denies a recursive search that aims at secret files, or that
-// would print a line of one lying directly in the searched folder.
+// would print a line of one in the searched folders.
 func (j *judge) checkSearch(s search) {
 	folders := s.paths
 	if len(folders) == 0 && s.recursive && j.Stdin == shell.Unknown {
@@ -143,45 +145,6 @@ func (j *judge) handsOnNames(s search) bool {
 
 func runsOnNames(c shell.Command) bool {
 	return shell.In(c.Name, "xargs parallel") || !shell.Known(c.Name)
-}
-
-// searchFolder tries a search on the secret files that lie directly in folder.
-func (j *judge) searchFolder(s search, folder string) {
-	if info, err := os.Stat(folder); err != nil || !info.IsDir() || j.read > maxRead {
-		return
-	}
-	entries, _ := os.ReadDir(folder) // what cannot be listed cannot be searched
-	j.read += 32 * len(entries)
-	for _, entry := range entries {
-		name := entry.Name()
-		file := path.Join(folder, name)
-		if !j.secrets.Secret(file) || matchesName(s.exclude, name) {
-			continue
-		}
-		if len(s.include) > 0 { // a glob that names a file overrides what would be skipped
-			if !matchesName(s.include, name) {
-				continue
-			}
-		} else if s.skipsHidden && name[0] == '.' || s.skipsIgnored && j.ignored(file) {
-			continue
-		}
-
-		text, _ := j.readFile(file)
-		_, known := s.expression()
-		switch {
-		case !known || len(s.linesOf(text)) == 0:
-		case j.findsOnlyHarmlessLines(s, file):
-			j.reportFile(secretSearch.with(passes), file)
-		default:
-			j.reportFile(secretSearch, file)
-		}
-	}
-}
-
-func matchesName(globs []string, name string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool {
-		return match(strings.TrimPrefix(shell.Plain(glob), "**/"), name)
-	})
 }
 
 // ignored reports whether the .gitignore files of its repository leave file out.
