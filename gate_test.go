@@ -203,7 +203,7 @@ func TestToolsCallToolsThroughTheGate(t *testing.T) {
 }
 
 func TestSecretsAreMaskedBeforeAnyCut(t *testing.T) {
-	const long, short = `s3cr3t/"key" +0123`, "hunter2"
+	const long, short = `s3cr3t/"key" +0123`, "hunter"
 	secrets := &miniclaw.Secrets{}
 	secrets.Add(long, short, "")
 	all := long + " " + url.QueryEscape(long) + " " + short
@@ -214,7 +214,7 @@ func TestSecretsAreMaskedBeforeAnyCut(t *testing.T) {
 		toolOf[struct{}]("text", all), toolOf[struct{}]("object", map[string]string{long: all}),
 		toolOf[struct{}]("long", strings.Repeat("x", miniclaw.MaxResult-206)+strings.Repeat(long, 50)),
 		running("fails", "", func(context.Context) (string, error) { return "", errors.New(all) }))
-	for tool, want := range map[string]string{"text": "M M hunter2", "object": `{"M":"M M hunter2"}`, "fails": "M M M"} {
+	for tool, want := range map[string]string{"text": "M M hunter", "object": `{"M":"M M hunter"}`, "fails": "M M M"} {
 		if got := strings.ReplaceAll(gate.Call(t, tool, "").Text, miniclaw.Masked, "M"); got != want {
 			t.Errorf("%s: got %q, want %q", tool, got, want)
 		}

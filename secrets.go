@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -25,6 +26,9 @@ const (
 	minLengthInErrors  = 4  // a placeholder key such as "x" would garble every message
 	minLengthInResults = 12 // a password such as "postgres" would garble data
 )
+
+// minMixedLength is the length from which a secret of both letters and digits is taken for no ordinary word.
+const minMixedLength = 6
 
 // Secrets is a set of values that must not reach a model or a log. It is safe
 // for concurrent use. The zero value is an empty set, and a nil one masks nothing.
@@ -118,7 +122,7 @@ func anyEscaping(value string) *regexp.Regexp {
 func (s *Secrets) Mask(text string) string { return s.mask(text, minLengthInErrors) }
 
 // MaskResult hides the secrets as the gate does in results, where one of under
-// 12 bytes has to stand as a password. A tool that cuts its own output calls it
+// 12 bytes has to stand as a password, or to mix letters and digits. A tool that cuts its own output calls it
 // before cutting.
 func (s *Secrets) MaskResult(text string) string { return s.mask(text, minLengthInResults) }
 
@@ -184,7 +188,15 @@ func (s spelling) standsOut(before, after string) bool {
 	if s.isLine && (after == "" || after[0] == '\n' || after[0] == '\r') && startsLine(before) {
 		return true
 	}
-	return secretname.StandsAsPassword(before, after)
+	startsWord := before == "" || !strings.Contains(wordBytes, before[len(before)-1:])
+	return startsWord && s.isMixed() || secretname.StandsAsPassword(before, after)
+}
+
+// isMixed reports whether the secret is a mix of letters and digits, as "hunter2" is.
+func (s spelling) isMixed() bool {
+	hasLetter := strings.ContainsFunc(s.text, unicode.IsLetter)
+	hasDigit := strings.ContainsFunc(s.text, unicode.IsDigit)
+	return hasLetter && hasDigit && s.length >= minMixedLength
 }
 
 // startsLine reports whether what follows before is at the start of a line, or

@@ -100,3 +100,12 @@ func TestACredentialInsideASecretIsMaskedAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestAShortSecretOfLettersAndDigitsIsMaskedAsAWord(t *testing.T) {
+	var secrets miniclaw.Secrets
+	secrets.Add("hunter2", "postgres", "ab12")
+	got := secrets.MaskResult("got hunter2. Not xhunter2, hunter22, postgres or ab12")
+	if want := "got " + miniclaw.Masked + ". Not xhunter2, hunter22, postgres or ab12"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
