@@ -22,6 +22,9 @@ var freeze = flag.String("freeze", "", "keep stores of today's format in testdat
 
 const releasedConfig = "store: %q\nname: released\n"
 
+// century is added to stored times, so that they never pass their retention.
+const century = 100 * 365 * 24 * time.Hour
+
 // A folder of testdata/released is written once, and never changed.
 func TestFreeze(t *testing.T) {
 	if *freeze == "" {
@@ -50,12 +53,12 @@ func TestFreeze(t *testing.T) {
 		o.says("an old answer", "chat", "an old question")
 		o.says("is waiting", "run", "post")
 		token, _ := o.command("token", "create", "mei", "--timezone", "Asia/Shanghai").Output()
+		team := freezeTeam(t, source)
 
-		const century = 100 * 365 * 24 * time.Hour // so that these never pass their retention
 		storetest.Exec(t, source, fmt.Sprintf("UPDATE audit SET at = at + %d; UPDATE journal SET at = at + %[1]d",
 			century.Microseconds()))
 
-		files := map[string][]byte{"token": token, "export.jsonl": []byte(o.says("(?s).*", "export"))}
+		files := map[string][]byte{"token": token, "team.json": team, "export.jsonl": []byte(o.says("(?s).*", "export"))}
 		if db.IsPostgres(source) {
 			dump, err := exec.Command("pg_dump", "--inserts", "--no-owner", "--no-privileges", source).Output()
 			if err != nil {
@@ -117,6 +120,11 @@ func TestReleasedStoresOpenWhole(t *testing.T) {
 
 			server := newTeam(t, fmt.Sprintf(releasedConfig, source)).serve()
 			server.call(strings.TrimSpace(kept(database+".token")), "get_time", "{}").want(t, 200, "Asia/Shanghai")
+			server.stop()
+
+			if format.Name() != "1" {
+				checkReleasedTeam(t, source, kept(database+".team.json"))
+			}
 		})
 	}
 }
