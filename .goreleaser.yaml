@@ -25,7 +25,7 @@ archives:
   - formats: [tar.gz]
     format_overrides:
       - {goos: windows, formats: [zip]}
-    files: [README*, LICENSE, CHANGELOG.md, docs, miniclaw.schema.json]
+    files: [README*, LICENSE, NOTICE, CHANGELOG.md, docs, miniclaw.schema.json]
 
 checksum:
   name_template: checksums.txt

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/miniclaw/miniclaw/internal/lib/document/office"
 	"github.com/miniclaw/miniclaw/internal/lib/document/pdf"
@@ -160,16 +161,23 @@ func guarded(ctx context.Context, parse func(context.Context) error) (err error)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	return err
+	if err != nil { // it may quote the file
+		return errors.New(printable(err.Error()))
+	}
+	return nil
 }
 
 // printable makes text valid UTF-8 without the control characters that a terminal would obey.
+// It never shortens text, whose length tells whether it is whole.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+		switch {
+		case !unicode.IsControl(r) || r == '\n' || r == '\t':
+			return r
+		case r < utf8.RuneSelf:
 			return ' '
 		}
-		return r
+		return utf8.RuneError
 	}, text)
 }
 

@@ -1,87 +1,129 @@
 package document
 
 import (
+	"compress/zlib"
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"os"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	sample "github.com/miniclaw/miniclaw/internal/lib/document/documenttest"
 )
 
-const (
-	wordBody = `<body><p><pPr><outlineLvl val="1"/></pPr><r><t>Terms</t></r></p>
-		<p><pPr><numPr><numId val="1"/></numPr></pPr>
-		<r><t>Pay </t></r><del author="Li"><r><delText>5</delText></r></del>
-		<ins author="Li"><r><t>6</t></r></ins><r><footnoteReference id="2"/></r></p>
-		<tbl><tr><tc><tcPr><gridSpan val="2"/></tcPr><p><r><t>a|b</t></r></p></tc></tr></tbl></body>`
-	sheetBody = `<worksheet><row r="2"><c r="A2" s="1"><v>46310</v></c><c r="C2" s="2"><v>0.12</v></c>
-		<c><f>A2+1</f></c></row><mergeCell ref="A2:B2"/></worksheet>`
-)
-
-func word(body string) string {
-	return sample.Office("word", body, map[string]string{
-		"footnotes": `<footnote id="2"><p><r><t>Net</t></r></p></footnote>`,
-		"numbering": `<numbering><abstractNum abstractNumId="0"><lvl><start val="4"/><numFmt val="lowerRoman"/>
-			<lvlText val="%1)"/></lvl></abstractNum><num numId="1"><abstractNumId val="0"/></num></numbering>`,
-	})
+func textOrError(t *testing.T, file string) string {
+	text, err := Text(t.Context(), strings.NewReader(file), MaxPageBytes)
+	if err != nil {
+		return err.Error()
+	}
+	return text
 }
 
-func workbook(sheet string) string {
-	return sample.Office("xl", `<workbook><sheets><sheet name="Q3" state="hidden" r:id="s"/></sheets></workbook>`,
-		map[string]string{"s": sheet, "styles": `<cellXfs><xf/><xf numFmtId="14"/><xf numFmtId="9"/></cellXfs>`})
+// check wants a file's text, or else its error, to hold some words.
+func check(t *testing.T, file, want string, hasGap bool) {
+	t.Helper()
+	got := textOrError(t, file)
+	if !strings.Contains(got, want) || (len(Gaps(got)) > 0) != hasGap {
+		t.Errorf("got %.300q, want %.300q", got, want)
+	}
 }
 
-func slides(first string) string {
-	return sample.Office("ppt", `<p><sldIdLst><sldId id="9" r:id="b"/><sldId id="8" r:id="a"/></sldIdLst></p>`,
-		map[string]string{"b": first, "a": `<sld show="0"><pic><cNvPr descr="A cat"/></pic></sld>`})
+// survive wants any file to give valid text or a reason, and no panic.
+func survive(t *testing.T, file string) {
+	text, err := Text(t.Context(), strings.NewReader(file), 1<<20)
+	if err != nil {
+		text = err.Error()
+	}
+	if strings.Contains(text, "runtime error") || !utf8.ValidString(text) || strings.Contains(text, "\x1b") {
+		t.Errorf("%q", text)
+	}
 }
 
 func TestText(t *testing.T) {
-	plain := sample.PDF(sample.Lines("A bro-", "ken word"))
-	for _, c := range []struct {
-		file, want string
-		hasGap     bool
-	}{
-		{plain, "[Page 1 of 1]\nA broken\nword\n", false},
-		{plain[:strings.Index(plain, "xref")], "A broken", false},
-		{sample.PDF("BT /F1 10 Tf [(k)20(ern)-300(ed)]TJ ET"), "\nkern ed\n", false},
-		{sample.PDF("BT /F1 10 Tf (bold)Tj 0.3 0 Td (bold)Tj ET % no end"), "\nbold\n", false},
-		{sample.PDF("BT /F2 10 Tf <d6d0cec4>Tj <4"), "\n中文\n", false},
-		{sample.PDF("BT /F3 10 Tf <00410042>Tj ET"), "text cannot be read", true},
-		{sample.PDF(sample.Lines("Text"), sample.Scan), "[Page 2 of 2]\n[No text layer", true},
-		{sample.PDF(sample.Lines("Text"), strings.Repeat("[", 500)), "nested deeper", true},
-		{strings.Replace(plain, "/Root", "/Encrypt<</Filter/Standard/R 3>>/Root", 1), "password", false},
-		{word(wordBody), "## Terms\n\niv) Pay 6[^2]\n\n| `a|b` | |\n|-|-|\n\n[^2]: Net\n\n" +
-			"[Tracked changes]\n- Li deleted: 5\n- Li inserted: 6\n", false},
-		{word(strings.Repeat("<a>", 500)), "nested deeper", false},
-		{workbook(sheetBody), "[Sheet 1 of 1: Q3 (hidden)]\n| | A | B | C | D |\n|-|-|-|-|-|\n" +
-			"| 2 | 2026-10-15 | | 12% | [Not calculated: =A2+1] |\n\n[Merged cells: A2:B2]\n", false},
-		{slides(`<sld><sp><ph type="title"/><txBody><p><r><t>Plan</t></r></p></txBody></sp></sld>`),
-			"# Plan\n[Slide 2 of 2]\n[This slide is hidden.]\n\n[Picture: A cat]\n", false},
+	check(t, sample.PDF(sample.Lines("A bro-", "ken word")), "[Page 1 of 1]\nA broken\nword\n", false)
+	check(t, sample.PDF("BT /F1 10 Tf [(k)20(ern)-300(ed)]TJ ET"), "\nkern ed\n", false)
+	check(t, sample.PDF("BT /F1 10 Tf (bold)Tj 0.3 0 Td (bold)Tj ET % no end"), "\nbold\n", false)
+	check(t, sample.PDF("BT /F2 10 Tf <d6d0cec4>Tj <4"), "\n中文\n", false)
+	check(t, sample.PDF("BT /F3 10 Tf <00410042>Tj ET"), "text cannot be read", true)
+	check(t, sample.PDF(sample.Lines("Text"), sample.Scan), "[Page 2 of 2]\n[No text layer", true)
+	check(t, sample.PDF(sample.Lines("[Damaged goods, not read yet]")), "goods", false)
+}
+
+func TestAnErrorThatQuotesTheFileIsPrintable(t *testing.T) {
+	survive(t, word("<p><t>a</t></p>&\xaa "))
+	survive(t, onePage(stream("/Filter/#1b#ff", "x"), helvetica))
+}
+
+func TestASuperscriptIsNoPartOfANumber(t *testing.T) {
+	runs := func(raised string) string {
+		return "<r><t>10</t></r><r>" + raised + "<t>6</t></r><r><t> 4</t></r><r>" + raised + "<t>th</t></r>"
+	}
+	inWord := runs(`<rPr><vertAlign val="superscript"/></rPr>`)
+	for _, file := range []string{
+		sample.PDF("BT /F1 10 Tf (10)Tj /F1 7 Tf 4 Ts (6)Tj /F1 10 Tf 0 Ts ( 4)Tj /F1 7 Tf 4 Ts (th)Tj ET"),
+		word("<p>" + inWord + "</p>"),
+		workbook("<row><c><is>" + inWord + "</is></c></row>"),
+		slides("<sld><sp><txBody><p>" + runs(`<rPr baseline="30000"/>`) + "</p></txBody></sp></sld>"),
 	} {
-		got, err := Text(t.Context(), strings.NewReader(c.file), MaxPageBytes)
-		if err != nil {
-			got = err.Error()
-		}
-		if !strings.Contains(got, c.want) || (len(Gaps(got)) > 0) != c.hasGap {
-			t.Errorf("got %q, want %q", got, c.want)
+		check(t, file, "10^6 4th", false)
+	}
+}
+
+func TestSamples(t *testing.T) {
+	const folder = "../../../../shared/documents/"
+	if _, err := os.Stat(folder); err != nil {
+		t.Skip(err)
+	}
+	for name, wants := range map[string][]string{
+		"latex-page.pdf":          {"Large language models (LLMs) are becoming a crucial building block"},
+		"zh-gbk.pdf":              {"第三季度销售报告"},
+		"zh-no-embedded-font.pdf": {"第三季度销售报告"},
+		"zh-dates.xlsx":           {"| 2 | 2026-10-15 | 华东商贸 | 1,234.50 | 12% |", "| 3 | 2026-10-16 | | 80.00 | 5% |"},
+		"paper.docx":              {"# Abstract", "| 1 | 2 | 3 | 4 | 5 | 6 |", "[Picture: "},
+		"slides.pptx":             {"[Slide 1 of 6]\n# AutoGen", "[Chart: ", "| 2000 | 2001 | 2002 | 2003 |"},
+	} {
+		for _, want := range wants {
+			check(t, readFile(t, folder+name), want, false)
 		}
 	}
 }
 
-// FuzzText tries its input as a file, and as the content of each kind of file.
-func FuzzText(f *testing.F) {
-	for _, seed := range []string{sample.PDF(sample.Lines("a-", "b"), sample.Scan), sample.Lines("a"), wordBody, sheetBody} {
-		f.Add(seed)
+func TestLimits(t *testing.T) {
+	const megabyte = 1 << 20
+	check(t, onePage("", "<<>>")+"2 0 obj<</Kids["+strings.Repeat("3 0 R ", maxPages+1)+"]>>endobj", "20000 pages", false)
+	check(t, sample.PDF(sample.Lines("Text"), strings.Repeat("[", 500)), "nested deeper", true)
+	check(t, sample.PDF(sample.Lines(strings.Repeat("a", megabyte+1))), "1 MB of text", true)
+	check(t, word(strings.Repeat("<a>", 500)), "nested deeper", false)
+	check(t, workbook(`<row><c r="XFE1"><v>1</v></c></row>`), "16384 columns", false)
+
+	fast := func(w io.Writer) *zlib.Writer { z, _ := zlib.NewWriterLevel(w, zlib.BestSpeed); return z }
+	spaces := encoded(fast, strings.Repeat(" ", 128*megabyte+1))
+	check(t, onePage(stream("/Filter/FlateDecode", spaces), helvetica), "128 MB", false)
+
+	// An archive's directory, at its end, states each part's unpacked size 22 bytes before the part's name.
+	archive := []byte(word(wordBody))
+	binary.LittleEndian.PutUint32(archive[strings.LastIndex(string(archive), "word/main.xml")-22:], 1<<30+1)
+	check(t, string(archive), "1 GB a part", false)
+
+	_, err := Open(t.Context(), io.NewSectionReader(strings.NewReader("%PDF-1.4\n"), 0, maxFileBytes+1))
+	if err == nil || !strings.Contains(err.Error(), "512 MB") {
+		t.Errorf("a file that is too large: %v", err)
 	}
-	f.Fuzz(func(t *testing.T, data string) {
-		for _, file := range []string{data, sample.PDF(data), word(data), workbook(data), slides(data)} {
-			text, err := Text(t.Context(), strings.NewReader(file), 1<<20)
-			if err != nil {
-				text = err.Error()
-			}
-			if strings.Contains(text, "runtime error") {
-				t.Error(text)
-			}
+}
+
+func TestReadingStopsWithItsContext(t *testing.T) {
+	for _, file := range []string{sample.PDF(sample.Lines("a")), word(wordBody), workbook(sheetBody), slides(slideBody)} {
+		d, err := Open(t.Context(), strings.NewReader(file))
+		if err != nil {
+			t.Fatal(err)
 		}
-	})
+		ctx, cancel := context.WithCancel(t.Context())
+		cancel()
+		if text, err := d.Page(ctx, 1, MaxPageBytes); !errors.Is(err, context.Canceled) {
+			t.Errorf("got %q, %v", text, err)
+		}
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/miniclaw/miniclaw/internal/lib/document/numfmt"
+	"github.com/miniclaw/miniclaw/internal/lib/document/symbolfont"
 )
 
 // A canvas is a part in which pictures, charts and diagrams may stand. All three programs draw them alike.
@@ -103,13 +104,26 @@ func (c canvas) runs(paragraph *node) string {
 			spans = append(spans, span{text: formula(run)})
 		default:
 			spans = append(spans, span{
-				text:    run.plain(),
+				text:    runText(run),
 				address: c.address(run.child("rPr", "hlinkClick")),
+				raised:  run.child("rPr").number("baseline") > 0,
 				struck:  cmp.Or(run.child("rPr").attr("strike"), "noStrike") != "noStrike",
 			})
 		}
 	}
 	return joinSpans(spans)
+}
+
+// runText returns a run's text. It may name one font for its letters, and another for its private characters.
+func runText(run *node) string {
+	symbols := symbolfont.Named(run.child("rPr", "sym").attr("typeface"))
+	text := strings.Map(func(r rune) rune {
+		if symbolfont.IsPrivate(r) {
+			return symbols.Rune(r)
+		}
+		return r
+	}, run.plain())
+	return inFont(text, run.child("rPr", "latin").attr("typeface"))
 }
 
 // graphic returns a table, a chart or a SmartArt diagram.
@@ -159,6 +173,9 @@ func chart(root *node) string {
 			rows = [][]string{head}
 		}
 		rows = append(rows, row)
+	}
+	if len(rows) == 0 || len(rows[0]) == 1 { // none were saved, or it is of a newer kind such as a waterfall
+		return join(append(blocks, "[The chart's values are not shown.]"), "\n\n")
 	}
 	return join(append(blocks, table(rows)), "\n\n")
 }

@@ -3,6 +3,8 @@ package office
 import (
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // maxSpan bounds how many columns one cell of a table may claim. Word allows 63.
@@ -84,6 +86,7 @@ type span struct {
 	text           string
 	address        string
 	struck, hidden bool
+	raised         bool
 }
 
 // joinSpans marks each stretch of like spans once, since editors split runs even within a word.
@@ -103,6 +106,8 @@ func joinSpans(spans []span) string {
 			text = labelled("Hidden", text)
 		case look.struck:
 			text = "~~" + text + "~~"
+		case look.raised && continuesNumber(all.String(), text):
+			text = "^" + text
 		}
 		all.WriteString(text)
 	}
@@ -112,4 +117,11 @@ func joinSpans(spans []span) string {
 func (s span) looksLike(other span) bool {
 	s.text = other.text
 	return s == other
+}
+
+// continuesNumber reports whether a superscript would read as part of the number before it, as the 6 of 10^6 would.
+func continuesNumber(before, raised string) bool {
+	last, _ := utf8.DecodeLastRuneInString(before)
+	first, _ := utf8.DecodeRuneInString(raised)
+	return unicode.IsDigit(last) && (unicode.IsDigit(first) || strings.ContainsRune("-−–", first))
 }

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/miniclaw/miniclaw/internal/lib/document/symbolfont"
 )
 
 // maxFieldBytes bounds the code of a field, of which only the start matters.
@@ -55,9 +58,12 @@ func (w *wordWriter) spans(ctx context.Context, parent *node, look span) []span 
 			inner.address = field{n.attr("instr")}.address()
 		case "r":
 			inner.struck = isOn(n.child("rPr", "strike")) || isOn(n.child("rPr", "dstrike"))
+			inner.raised = n.value("rPr", "vertAlign") == "superscript"
 			inner.hidden = isOn(n.child("rPr", "vanish"))
 		}
-		if text, ok := w.leaf(ctx, n); ok {
+		if n.name == "t" {
+			add(inFont(n.text, parent.child("rPr", "rFonts").attr("ascii")))
+		} else if text, ok := w.leaf(ctx, n); ok {
 			add(text)
 		} else {
 			spans = append(spans, w.spans(ctx, n, inner)...)
@@ -69,8 +75,6 @@ func (w *wordWriter) spans(ctx context.Context, parent *node, look span) []span 
 // leaf returns the text of an element that has no runs of its paragraph inside.
 func (w *wordWriter) leaf(ctx context.Context, n *node) (text string, ok bool) {
 	switch n.name {
-	case "t":
-		return n.text, true
 	case "tab", "ptab":
 		return "\t", true
 	case "br", "cr":
@@ -147,14 +151,20 @@ func checkBox(n *node) string {
 	return "☐"
 }
 
-// symbols are the ticks and boxes of forms, by font and code.
-var symbols = map[string]string{
-	"Wingdings FC": "✓", "Wingdings FB": "✗", "Wingdings FE": "☑", "Wingdings FD": "☒", "Wingdings A8": "☐",
-	"Wingdings 6F": "☐", "Wingdings E0": "→", "Wingdings 2 50": "✓", "Wingdings 2 52": "☑", "Wingdings 2 A3": "☐",
-}
-
 // symbol returns a character that was picked from a font of symbols.
 func symbol(n *node) string {
 	code, _ := strconv.ParseUint(n.attr("char"), 16, 16)
-	return cmp.Or(symbols[fmt.Sprintf("%s %02X", n.attr("font"), byte(code))], "[Symbol]")
+	r := symbolfont.Named(n.attr("font")).Rune(rune(code))
+	if r == utf8.RuneError || symbolfont.IsPrivate(r) {
+		return "[Symbol]"
+	}
+	return string(r)
+}
+
+// inFont returns the characters that text shows in a font, which in a font of symbols are others.
+func inFont(text, fontName string) string {
+	if font := symbolfont.Named(fontName); font != nil {
+		return strings.Map(font.Rune, text)
+	}
+	return text
 }

@@ -71,7 +71,7 @@ func (b *Workbook) loadStrings(ctx context.Context) {
 	b.strings = nil
 	size := 0
 	for item := range b.elements(ctx, b.links.ofType("sharedStrings"), "si") {
-		text := unescape(item.plain())
+		text := richText(item)
 		b.strings = append(b.strings, text)
 		size += len(text) + overhead
 		if size > maxTextBytes {
@@ -111,7 +111,7 @@ func (b *Workbook) value(cell *node) string {
 
 	switch {
 	case cell.child("is") != nil:
-		return format.Text(unescape(cell.child("is").plain()))
+		return format.Text(richText(cell.child("is")))
 	case stored == "" && cell.child("f") != nil && (kind != "str" || cell.child("v") == nil):
 		return cmp.Or(labelled("Not calculated", withEquals(cell.child("f").text)), "[Not calculated]")
 	case stored == "":
@@ -134,6 +134,18 @@ func (b *Workbook) value(cell *node) string {
 		return stored
 	}
 	return format.Number(number, b.from1904)
+}
+
+// richText returns a cell's text, which is one piece or runs with formats of their own.
+func richText(item *node) string {
+	if item.child("r") == nil {
+		return unescape(item.plain())
+	}
+	spans := []span{{text: item.child("t").content()}}
+	for _, run := range item.all("r") {
+		spans = append(spans, span{text: run.plain(), raised: run.value("rPr", "vertAlign") == "superscript"})
+	}
+	return unescape(joinSpans(spans))
 }
 
 func withEquals(formula string) string {

@@ -1,7 +1,9 @@
 package pdf
 
 import (
+	"embed"
 	"strings"
+	"sync"
 	"unicode/utf16"
 
 	"golang.org/x/text/encoding"
@@ -70,47 +72,36 @@ func doubleByteLength(codes []byte) int {
 	return 2
 }
 
-// A cidRun is glyphs of one of Adobe's collections that follow the order of a national standard,
-// whose rows have 94 characters.
-type cidRun struct {
-	first, last int
-	code        int // of the first, in EUC; or in ASCII
-}
+// collectionFiles hold the characters of Adobe's collections in the order of their glyphs' numbers.
+// Each begins with its licence and an empty line. "go test -run TestCollections -update" writes them.
+//
+//go:embed collections/*.txt
+var collectionFiles embed.FS
 
-// collections hold the characters in everyday use. Rarer ones are reported as unknown.
-var collections = map[string]struct {
-	encoding encoding.Encoding
-	runs     []cidRun
-}{
-	"GB1": {simplifiedchinese.GBK, []cidRun{
-		{1, 95, ' '}, {96, 189, 0xa1a1}, {190, 239, 0xa2b1}, {240, 249, 0xa2e5}, {250, 261, 0xa2f1},
-		{262, 355, 0xa3a1}, {814, 907, '!'}, {940, 4694, 0xb0a1}, {4695, 7702, 0xd8a1}, {7716, 7716, ' '},
-	}},
-	"Japan1": {japanese.EUCJP, []cidRun{
-		{1, 60, ' '}, {62, 93, ']'}, {231, 290, ' '}, {292, 324, ']'}, {633, 740, 0xa1a1}, {780, 789, 0xa3b0},
-		{790, 815, 0xa3c1}, {816, 841, 0xa3e1}, {842, 924, 0xa4a1}, {925, 1010, 0xa5a1},
-		{1125, 4089, 0xb0a1}, {4090, 7477, 0xd0a1},
-	}},
-	"Korea1": {korean.EUCKR, []cidRun{{1, 60, ' '}, {62, 95, ']'}, {101, 194, 0xa1a1}, {1086, 3435, 0xb0a1}}},
-}
+// collections holds those that have been used, as []rune by name.
+var collections sync.Map
 
 // cidText returns the character that a glyph's number stands for in a collection, or "".
 func cidText(ordering string, cid int) string {
 	if ordering == "UCS" {
 		return string(rune(cid))
 	}
-	collection := collections[ordering]
-	for _, run := range collection.runs {
-		if cid < run.first || cid > run.last {
-			continue
-		}
-		if run.code < 0x80 {
-			return string(rune(run.code + cid - run.first))
-		}
-		const rowSize, firstCell = 94, 0xa1
-		cell := run.code&0xff - firstCell + cid - run.first
-		code := []byte{byte(run.code>>8 + cell/rowSize), byte(firstCell + cell%rowSize)}
-		return namedCMap{encoding: collection.encoding}.text(code)
+	if characters := collection(ordering); 0 <= cid && cid < len(characters) {
+		return string(characters[cid])
 	}
 	return ""
+}
+
+func collection(name string) []rune {
+	if known, ok := collections.Load(name); ok {
+		return known.([]rune)
+	}
+	file, err := collectionFiles.ReadFile("collections/" + name + ".txt")
+	if err != nil { // such as Identity, whose glyphs only the font knows
+		return nil
+	}
+	_, rows, _ := strings.Cut(string(file), "\n\n")
+	characters := []rune(strings.ReplaceAll(rows, "\n", ""))
+	collections.Store(name, characters)
+	return characters
 }

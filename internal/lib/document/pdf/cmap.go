@@ -53,8 +53,12 @@ func (o *objects) cmap(s value) *cmap {
 	if s.kind != stream {
 		return nil
 	}
+	return o.parseCMap(o.data(s))
+}
+
+func (o *objects) parseCMap(data []byte) *cmap {
 	m := new(cmap)
-	l := lexer{data: o.data(s)}
+	l := lexer{data: data}
 	var operands []value
 	for !l.done() {
 		v := l.next()

@@ -65,24 +65,32 @@ type actualText struct {
 }
 
 func newPainter(f *File) *painter {
-	return &painter{file: f, state: state{transform: identity, scale: 1}, cursor: identity, lineStart: identity}
+	return &painter{
+		file: f, state: state{transform: identity, scale: 1}, cursor: identity, lineStart: identity,
+		layout: layout{glyphs: f.glyphs[:0]},
+	}
 }
 
 func (p *painter) paintPage(pg page) {
 	box := p.file.numbers(pg.box)
 	p.area = math.Abs((box[2] - box[0]) * (box[3] - box[1]))
-	var content [][]byte
-	for _, s := range p.file.list(pg.dict.entry("Contents")) {
-		content = append(content, p.file.data(s))
-	}
-	if len(content) == 0 && pg.dict.entry("Contents").kind == reference && p.file.isRebuilt {
+	streams := p.file.list(pg.dict.entry("Contents"))
+	if len(streams) == 0 && pg.dict.entry("Contents").kind == reference && p.file.isRebuilt {
 		giveUp("it is damaged (the page's content is missing)")
 	}
-	p.paint(bytes.Join(content, []byte("\n")), pg.resources)
+	var content []byte
+	for _, s := range streams {
+		if data := p.file.data(s); content == nil {
+			content = data // most pages have only one, which then needs no copy
+		} else {
+			content = append(append(content, '\n'), data...)
+		}
+	}
+	p.paint(content, pg.resources)
 }
 
 func (p *painter) paint(content []byte, resources value) {
-	l := lexer{data: content}
+	l := lexer{data: content, scratch: make([]value, 0, 128)} // no operator takes two arrays
 	fonts := map[string]*font{}
 	var operands []value
 	for step := 0; !l.done(); step++ {

@@ -11,6 +11,8 @@ import (
 	"unicode/utf16"
 
 	"golang.org/x/text/encoding/charmap"
+
+	"github.com/miniclaw/miniclaw/internal/lib/document/symbolfont"
 )
 
 // symbolicFlag marks a font whose characters are not the usual Latin ones.
@@ -26,15 +28,13 @@ func (o *objects) encoding(font value) *[256]string {
 	fontName := strings.ToLower(string(o.get(font, "BaseFont").bytes))
 
 	table := new([256]string)
-	switch {
-	case strings.Contains(fontName, "wingdings") || strings.Contains(fontName, "webdings"):
+	switch symbols := symbolfont.Named(fontName); {
+	case symbols != nil:
 		for code := range table {
-			table[code] = string(rune(0xf000 + code))
+			table[code] = string(symbols.Rune(rune(code)))
 		}
 	case strings.Contains(fontName, "dingbats"):
 		fill(table, "ZapfDingbats")
-	case strings.HasSuffix(fontName, "symbol") || strings.HasSuffix(fontName, "symbolmt"):
-		fill(table, "Symbol")
 	case base.is("WinAnsiEncoding"):
 		fillFrom(table, charmap.Windows1252)
 	case base.is("MacRomanEncoding"):

@@ -7,6 +7,8 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/miniclaw/miniclaw/internal/lib/document/symbolfont"
 )
 
 const (
@@ -28,6 +30,7 @@ type font struct {
 	height     float64 // in multiples of the size that it is set in
 
 	toUnicode  *cmap
+	symbols    symbolfont.Font // says what toUnicode's private characters are
 	codeLength func(codes []byte) int
 	lookUp     func(code []byte) char // by the font's encoding, where toUnicode is silent
 
@@ -41,8 +44,9 @@ func (f *File) font(ref value) *font {
 	}
 	dict := f.resolve(ref)
 	result := &font{height: 1, long: map[string]*char{}}
-	// A damaged map leaves the font's encoding to go by.
-	_ = try(func() { result.toUnicode = f.cmap(f.get(dict, "ToUnicode")) })
+	result.symbols = symbolfont.Named(string(f.get(dict, "BaseFont").bytes))
+	toUnicode := f.get(dict, "ToUnicode")
+	_ = try(func() { result.toUnicode = f.cmap(toUnicode) }) // a damaged map leaves the font's encoding to go by
 	if f.get(dict, "Subtype").is("Type0") {
 		f.setUpComposite(result, dict)
 	} else {
@@ -75,10 +79,25 @@ func (f *font) next(codes []byte) (*char, int) {
 func (f *font) decode(code []byte) *char {
 	c := f.lookUp(code)
 	c.text = readable(cmp.Or(c.text, "\ufffd"))
-	if mapped, ok := f.toUnicode.text(code); ok && readable(mapped) != unknownMark {
-		c.text = readable(mapped)
+	if mapped, ok := f.mappedText(code); ok {
+		c.text = mapped
 	}
 	return &c
+}
+
+// mappedText returns what the font's own map says that a code shows, if that can be read.
+func (f *font) mappedText(code []byte) (string, bool) {
+	text, ok := f.toUnicode.text(code)
+	text = readable(strings.Map(func(r rune) rune {
+		switch {
+		case !symbolfont.IsPrivate(r):
+			return r
+		case f.symbols == nil && r == 0xf0b7: // Office's bullet, also in a font that stands in for Symbol
+			return '•'
+		}
+		return f.symbols.Rune(r)
+	}, text))
+	return text, ok && text != unknownMark
 }
 
 // readable returns a glyph's text in the characters that one would type, or unknownMark.
@@ -91,8 +110,6 @@ func readable(text string) string {
 		case r == '\u00ad':
 			out.WriteByte('-')
 		case r == '\ufeff' || r == '\u200b':
-		case bullets[r] != 0:
-			out.WriteRune(bullets[r])
 		case unicode.IsControl(r) || unicode.Is(unicode.Co, r) || r >= '\ufffd' && r <= '\uffff':
 			return unknownMark
 		case r >= '\ufb00' && r <= '\ufdff', r >= '\ufe70' && r <= '\ufefc', r >= '\u2e80' && r <= '\u2fdf':
@@ -102,12 +119,6 @@ func readable(text string) string {
 		}
 	}
 	return out.String()
-}
-
-// bullets are the private characters in which Office writes lists and ticks.
-var bullets = map[rune]rune{
-	0xf020: ' ', 0xf0b7: '•', 0xf0a7: '▪', 0xf0d8: '➢', 0xf076: '❖', 0xf06c: '●', 0xf06e: '■', 0xf075: '◆',
-	0xf0fc: '✓', 0xf0fe: '☑', 0xf0a8: '☐', 0xf06f: '☐', 0xf071: '❑', 0xf0e0: '→',
 }
 
 // setUpSimple prepares a font with one byte to a code.
@@ -131,8 +142,8 @@ func (f *File) setUpSimple(result *font, dict value) {
 	var encoding *[256]string // reading it may take the font's program, so it waits until it is needed
 	result.codeLength = func([]byte) int { return 1 }
 	result.lookUp = func(code []byte) char {
-		mapped, ok := result.toUnicode.text(code)
-		if !ok || readable(mapped) == unknownMark {
+		mapped, ok := result.mappedText(code)
+		if !ok {
 			if encoding == nil {
 				encoding = f.encoding(dict)
 			}

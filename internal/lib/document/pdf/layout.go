@@ -72,6 +72,9 @@ func (l *layout) add(g glyph) {
 		l.lines = append(l.lines, line{direction: l.direction, y: g.y, size: g.size, left: g.x, right: g.end})
 	}
 	current := &l.lines[len(l.lines)-1]
+	if len(l.glyphs) == cap(l.glyphs) { // append would grow it in many small steps
+		l.glyphs = slices.Grow(l.glyphs, max(2*len(l.glyphs), 1024))
+	}
 	l.glyphs = append(l.glyphs, g)
 	current.glyphs = slices.Clip(l.glyphs[len(l.glyphs)-len(current.glyphs)-1:])
 	current.left, current.right = min(current.left, g.x), max(current.right, g.end)

@@ -14,6 +14,8 @@ const (
 	valueBytes     = 64
 )
 
+var errCut = errors.New("the end of the file is missing")
+
 // objects reads the numbered objects of a file on demand.
 type objects struct {
 	ctx  context.Context // of the call in progress
@@ -23,13 +25,15 @@ type objects struct {
 	index     map[int32]location
 	trailer   value
 	isRebuilt bool
+	isCut     bool // the file's end is missing, as after a download that broke off
 	cipher    *decrypter
 
 	cache    map[int32]value
 	packs    map[int32]*pack
-	cached   int // bytes, roughly
-	unpacked int // bytes, for the current page
-	depth    int // of objects that are being loaded in order to load others
+	cached   int  // bytes, roughly
+	isInPage bool // the file is open, and a page is being read
+	unpacked int  // bytes, for the current page
+	depth    int  // of objects that are being loaded in order to load others
 }
 
 // A location is an offset in the file, or else the stream that an object is packed in. A deleted object has neither.
@@ -46,7 +50,7 @@ type pack struct {
 
 func (o *objects) startPage(ctx context.Context) {
 	o.ctx = ctx
-	o.unpacked = 0
+	o.isInPage, o.unpacked = true, 0
 	if o.cached > maxCacheBytes {
 		o.forget()
 	}
@@ -127,6 +131,8 @@ func (o *objects) load(id int32) value {
 		}
 		l := lexer{data: p.data, at: offset}
 		return o.body(&l)
+	case at.offset == 0 && o.isCut && o.isInPage: // without its font, a page would give garbage
+		panic(failure{errCut})
 	case at.offset == 0:
 		return value{}
 	}

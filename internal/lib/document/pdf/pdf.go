@@ -20,6 +20,8 @@ type File struct {
 	pages  []page
 	fonts  map[int32]*font // by object
 	hasXFA bool
+
+	glyphs []glyph // of the last page, whose memory the next one takes over
 }
 
 // A page is a page's dictionary, with what it may inherit from the tree above it.
@@ -63,6 +65,9 @@ func Open(ctx context.Context, src io.ReaderAt, size int64) (*File, error) {
 	})
 	if err == nil && len(f.pages) == 0 {
 		err = errors.New("it is damaged (no page was found)")
+	}
+	if err != nil && f.isCut {
+		err = errCut
 	}
 	return f, err
 }
@@ -126,6 +131,7 @@ func (f *File) Text(ctx context.Context, i, _ int) (string, error) {
 		notes = p.annotations(f.pages[i])
 	})
 	text := p.layout.text()
+	f.glyphs = p.layout.glyphs
 	if err != nil {
 		return text, err
 	}
@@ -136,7 +142,10 @@ func (f *File) Text(ctx context.Context, i, _ int) (string, error) {
 			lines = append(lines, "["+note+"]")
 		}
 	}
-	return strings.Join(lines, "\n"), nil
+	if f.isCut && i == len(f.pages)-1 { // later pages, or later changes to these, may be lost
+		err = errCut
+	}
+	return strings.Trim(strings.Join(lines, "\n"), "\n"), err
 }
 
 // A scanned page may carry a few words, such as a stamp or its number.

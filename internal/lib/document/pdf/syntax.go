@@ -58,6 +58,9 @@ type lexer struct {
 	data  []byte
 	at    int
 	items int // in the current object
+
+	// With scratch, each outermost array or dictionary overwrites the items of the one before it.
+	scratch []value
 }
 
 const (
@@ -151,7 +154,10 @@ func (l *lexer) container(k kind, closer string, depth int) value {
 	if depth >= maxNesting {
 		giveUp("it is nested deeper than the limit of %d", maxNesting)
 	}
-	items := make([]value, 0, 8)
+	items := l.scratch
+	if depth > 0 || items == nil {
+		items = make([]value, 0, 8)
+	}
 	for {
 		item := l.read(depth + 1)
 		if item.kind == end || item.kind == keyword && (item.is(closer) || item.is("endobj")) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sort"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -58,6 +59,8 @@ func separator(left, right glyph, hasSpace bool) string {
 		return "\t"
 	case hasSpace || gap < -size:
 		return " "
+	case isExponent(left, right):
+		return "^"
 	case left.spacing > 0 && left.spacing < 0.2*size: // the letters are spaced out
 		gap -= left.spacing
 	}
@@ -69,6 +72,12 @@ func separator(left, right glyph, hasSpace bool) string {
 		return " "
 	}
 	return ""
+}
+
+// isExponent reports whether a superscript would read as part of the number before it, as the 6 of 10^6 would.
+func isExponent(left, right glyph) bool {
+	isRaised := right.size < 0.9*left.size && right.y-left.y > 0.2*left.size && right.x-left.end < wordGap*left.size
+	return isRaised && strings.ContainsAny(left.text, "0123456789") && strings.ContainsAny(right.text, "0123456789-−–")
 }
 
 func isIdeograph(text string) bool {
@@ -88,16 +97,36 @@ func leftToRight(glyphs []glyph) []glyph {
 	}
 
 	glyphs = withoutOverprints(glyphs)
+	runs := sortedRuns(glyphs, follows)
+
+	// A page that was printed in bands may have the digits of 1.9 in one run, and the point in another.
+	return slices.Concat(sortedRuns(glyphs, func(left, right glyph) bool {
+		return follows(left, right) && !startsBetween(runs, left, right)
+	})...)
+}
+
+// sortedRuns cuts glyphs wherever two are not joined, and sorts the pieces from left to right.
+func sortedRuns(glyphs []glyph, isJoined func(left, right glyph) bool) [][]glyph {
 	var runs [][]glyph
 	start := 0
 	for i := 1; i <= len(glyphs); i++ {
-		if i == len(glyphs) || !follows(glyphs[i-1], glyphs[i]) {
+		if i == len(glyphs) || !isJoined(glyphs[i-1], glyphs[i]) {
 			runs = append(runs, glyphs[start:i])
 			start = i
 		}
 	}
 	slices.SortStableFunc(runs, func(a, b []glyph) int { return cmp.Compare(a[0].x, b[0].x) })
-	return slices.Concat(runs...)
+	return runs
+}
+
+// startsBetween reports whether the first glyph of one of the sorted runs fits the gap between two others.
+func startsBetween(runs [][]glyph, left, right glyph) bool {
+	slack := overprint * right.size
+	if right.x-left.end < slack {
+		return false
+	}
+	i := sort.Search(len(runs), func(i int) bool { return runs[i][0].x >= left.end-slack })
+	return i < len(runs) && runs[i][0].end <= right.x+slack
 }
 
 func follows(left, right glyph) bool {

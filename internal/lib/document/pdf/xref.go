@@ -15,8 +15,8 @@ func (o *objects) readIndex() {
 	o.forget()
 	tail := o.read(max(o.size-2048, 0), 2048)
 	at := bytes.LastIndex(tail, []byte("startxref"))
-	if at < 0 {
-		giveUp("it is damaged (its end is missing)")
+	if at < 0 || endsEarly(tail) {
+		panic(failure{errCut})
 	}
 	l := lexer{data: tail[at+len("startxref"):]}
 
@@ -30,6 +30,11 @@ func (o *objects) readIndex() {
 		next = trailer.entry("Prev")
 	}
 	o.unlock()
+}
+
+// endsEarly reports whether an object follows the last pointer to an index, with which a whole file ends.
+func endsEarly(data []byte) bool {
+	return bytes.LastIndex(data, []byte("startxref")) < bytes.LastIndex(data, []byte(" obj"))
 }
 
 // readTable reads one table, in either of its forms, and returns its trailer.
@@ -122,6 +127,10 @@ func (o *objects) rebuildIndex() {
 	o.forget()
 
 	data := o.read(0, int(o.size))
+	o.isCut = endsEarly(data)
+	if o.isCut { // half an object would pass for a whole one
+		data = data[:max(bytes.LastIndex(data, []byte("endobj")), 0)]
+	}
 	for at := range occurrences(data, "obj") {
 		if id, start, ok := labelBefore(data, at); ok && len(o.index) < maxObjects {
 			o.index[id] = location{offset: int64(start)}
