@@ -13,61 +13,55 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/lib/document"
+	"github.com/miniclaw/miniclaw/internal/lib/picture"
 )
 
-// maxNamedSheets bounds the sheets that a note lists.
-const maxNamedSheets = 30
+const (
+	maxNamedSheets = 30 // that a note lists
+	secretMargin   = 2 * maxSecretBytes
+)
 
 func readImage(src source, format document.Format, name string) (miniclaw.Result, error) {
-	size := readableSize(src.Size())
-	if src.Size() > document.MaxImageBytes {
-		return miniclaw.Result{}, fmt.Errorf("%s is an image of %s, and the limit is %s; make a smaller copy",
-			name, size, readableSize(document.MaxImageBytes))
-	}
-	data, err := io.ReadAll(io.NewSectionReader(src, 0, src.Size()))
+	data, mimeType, err := picture.Fit(io.NewSectionReader(src, 0, src.Size()), string(format), document.MaxImageBytes)
 	if err != nil {
-		return miniclaw.Result{}, err
+		return miniclaw.Result{}, fmt.Errorf("%s: %w", name, err)
 	}
-	return miniclaw.Result{
-		Text:   fmt.Sprintf("[%s is an image: %s, %s.]", name, format, size),
-		Images: []miniclaw.Image{{MIMEType: string(format), Data: data}},
-	}, nil
+	text := fmt.Sprintf("[%s is an image: %s, %s.]", name, format, readableSize(src.Size()))
+	if int64(len(data)) < src.Size() {
+		text += "\n[It is shown scaled down, so small details may be lost.]"
+	}
+	return miniclaw.Result{Text: text, Images: []miniclaw.Image{{MIMEType: mimeType, Data: data}}}, nil
 }
 
 // readDocument returns a document's text from the page that args ask for. Their line or offset counts within it.
-func (args readArgs) readDocument(ctx context.Context, src source, format document.Format) (miniclaw.Result, error) {
+func (t *handlers) readDocument(ctx context.Context, src source, args readArgs) (miniclaw.Result, error) {
 	d, err := document.Open(ctx, src)
 	if err != nil {
 		return miniclaw.Result{}, err
 	}
 	first := max(args.Page, 1)
-	page, offset, err := args.firstPage(ctx, d, first)
+	page, offset, err := t.firstPage(ctx, d, src, args)
 	if err != nil {
 		return miniclaw.Result{}, err
 	}
 
-	var text []byte
-	if format == document.PDF && first > 1 { // a secret, such as a private key, may begin on the page before
-		before, err := d.Page(ctx, first-1, math.MaxInt)
-		if err != nil {
-			return miniclaw.Result{}, err
-		}
-		text = []byte(before)
-	}
-	starts := []int{len(text)} // of each page from the first on
-	offset += len(text)
-	text = append(text, page...)
+	// Within a page, the text reaches past both ends of the part, so that the cuts can be moved clear of secrets.
+	from := max(offset-secretMargin, 0)
+	text := []byte(page[from:min(offset+textRoom(ctx)+secretMargin, len(page))])
+	starts := []int{-from} // in text, of each page from the first on
+	offset -= from
+	end := offset + textRoom(ctx)
 
-	// The text reaches past the part, so that the cut can be moved clear of secrets.
-	enough := offset + textRoom(ctx) + maxSecretBytes
-	for n := first + 1; n <= d.Len() && len(text) <= enough; n++ {
-		page, err := d.Page(ctx, n, enough-len(text))
+	n := first + 1
+	for ; n <= d.Len() && len(text) <= end; n++ {
+		page, err := d.Page(ctx, n, end+secretMargin-len(text))
 		if err != nil {
 			return miniclaw.Result{}, err
 		}
 		starts = append(starts, len(text))
 		text = append(text, page...)
 	}
+	starts = append(starts, len(text))
 
 	part, next, err := textInMemory(text).part(ctx, int64(offset), textRoom(ctx))
 	switch {
@@ -75,8 +69,8 @@ func (args readArgs) readDocument(ctx context.Context, src source, format docume
 		return miniclaw.Result{}, fmt.Errorf("offset %d lies inside a character", args.Offset)
 	case err != nil:
 		return miniclaw.Result{}, err
-	case int(next) == len(text):
-		return miniclaw.Result{Text: string(part)}, nil
+	case int(next) == len(text) && n > d.Len():
+		return miniclaw.Result{Text: string(part), Partial: len(document.Gaps(string(part))) > 0}, nil
 	case miniclaw.WantsWhole(ctx):
 		return miniclaw.Result{}, errTooLong(ctx, "its text", "find what you need with search_files")
 	}
@@ -85,28 +79,31 @@ func (args readArgs) readDocument(ctx context.Context, src source, format docume
 	return miniclaw.Result{Text: string(part) + note, Partial: true}, nil
 }
 
-// firstPage returns enough of page n for one part, and where in it the part starts.
-func (args readArgs) firstPage(ctx context.Context, d *document.Document, n int) (page string, offset int, err error) {
+// firstPage returns enough of the page that args name for one part, and where in it the part starts.
+func (t *handlers) firstPage(
+	ctx context.Context, d *document.Document, src source, args readArgs,
+) (page string, offset int, err error) {
+	n := max(args.Page, 1)
 	offset = int(min(args.Offset, 2*document.MaxPageBytes))
-	enough := offset + textRoom(ctx) + 2*maxSecretBytes
+	enough := offset + textRoom(ctx) + secretMargin
 	if args.Line > 1 {
-		enough = math.MaxInt
+		enough = document.MaxPageBytes
 	}
-	page, err = d.Page(ctx, n, enough)
+	page, err = t.longPage.read(ctx, d, src, n, enough)
 	switch {
 	case err != nil:
 		return "", 0, err
 	case offset >= len(page):
 		return "", 0, fmt.Errorf("offset %d is past the end of page %d, which has %d bytes", args.Offset, n, len(page))
-	case args.Line <= 1:
-		return page, offset, nil
 	}
-	lines := strings.Count(page, "\n")
-	if args.Line > lines {
-		return "", 0, fmt.Errorf("page %d ends at line %d; line counts from the start of page", n, lines)
+
+	for line := 1; line < args.Line; line++ {
+		offset += strings.IndexByte(page[offset:], '\n') + 1 // a page ends in one
+		if offset == len(page) {
+			return "", 0, fmt.Errorf("page %d ends at line %d; line counts from the start of page", n, line)
+		}
 	}
-	start, err := textInMemory([]byte(page)).startOfLine(ctx, args.Line)
-	return page, int(start), err
+	return page, offset, nil
 }
 
 func textInMemory(text []byte) *textFile {
@@ -158,7 +155,7 @@ func (s *search) searchDocument(ctx context.Context, src source, name string) er
 		}
 	}
 	if len(gapPages) > 0 {
-		return s.addGap(ctx, name, fmt.Errorf("%d of its pages, first page %d, have a scan or text that cannot be read",
+		return s.addGap(ctx, name, fmt.Errorf("%d of its pages, first page %d, have a scan or something else that cannot be read",
 			len(gapPages), gapPages[0]))
 	}
 	return nil

@@ -27,6 +27,7 @@ type handlers struct {
 	roots        *roots.Set
 	journal      *store.Store
 	pendingLists pendingLists
+	longPage     pageCache
 }
 
 // New returns the toolset. Changes are recorded in journal, which can then undo

@@ -65,7 +65,7 @@ func (t *handlers) read(ctx context.Context, args readArgs) (miniclaw.Result, er
 	case format.IsImage():
 		return readImage(file, format, p.String())
 	case format.IsDocument():
-		result, err := args.readDocument(ctx, file, format)
+		result, err := t.readDocument(ctx, file, args)
 		if err != nil {
 			return miniclaw.Result{}, fmt.Errorf("%s: %w", p, err)
 		}
