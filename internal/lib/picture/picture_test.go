@@ -15,7 +15,7 @@ import (
 )
 
 // photo returns a JPEG of 64 by 32 pixels whose top left corner is white, padded to over 5,000 bytes.
-func photo(t *testing.T, order binary.AppendByteOrder, mark string, orientation uint16) []byte {
+func photo(t testing.TB, order binary.AppendByteOrder, mark string, orientation uint16) []byte {
 	m := image.NewGray(image.Rect(0, 0, 64, 32))
 	draw.Draw(m, image.Rect(0, 0, 16, 16), image.White, image.Point{}, draw.Src)
 	var plain bytes.Buffer
@@ -105,4 +105,26 @@ func TestRefusals(t *testing.T) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
 	}
+}
+
+func FuzzFit(f *testing.F) {
+	const maxBytes, maxSide = 700, 512
+	var small bytes.Buffer
+	_ = png.Encode(&small, image.NewNRGBA(image.Rect(0, 0, 9, 5))) // writing to memory cannot fail
+	f.Add(small.Bytes())
+	f.Add(photo(f, binary.BigEndian, "MM", 6))
+	f.Fuzz(func(t *testing.T, file []byte) {
+		orientationOf(file)
+		if size, _, err := image.DecodeConfig(bytes.NewReader(file)); err == nil && max(size.Width, size.Height) > maxSide {
+			t.Skip("it would be slow")
+		}
+		padded := slices.Concat(file, make([]byte, maxBytes+1))
+		data, _, err := Fit(bytes.NewReader(padded), "image/jpeg", maxBytes)
+		if err != nil {
+			return
+		}
+		if _, err := jpeg.Decode(bytes.NewReader(data)); err != nil || len(data) > maxBytes {
+			t.Errorf("%d bytes: %v", len(data), err)
+		}
+	})
 }
