@@ -48,7 +48,8 @@ func Nearest(word string, known []string) string {
 // IsSlipOf reports whether word differs from known only by case, by _ and -, or
 // by one letter.
 func IsSlipOf(word, known string) bool {
-	plain := strings.NewReplacer("_", "", "-", "").Replace(strings.ToLower(word))
+	plain := strings.ReplaceAll(strings.ToLower(word), "_", "")
+	plain = strings.ReplaceAll(plain, "-", "")
 	return distance([]rune(plain), []rune(strings.ToLower(known))) <= 1
 }
 
