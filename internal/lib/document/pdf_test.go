@@ -108,6 +108,10 @@ func TestANumberThatWasPrintedInBandsKeepsItsPoint(t *testing.T) {
 	check(t, sample.PDF("BT /F1 10 Tf 2.78 Tc (19)Tj ET BT 0 Tc (1.9)Tj ET"), "\n1.9\n", false)
 }
 
+func TestNumbersThatStandCloseStayApart(t *testing.T) {
+	check(t, sample.PDF("BT /F1 10 Tf [(23.3)-90(2)-30(4.5 a)-90(b)]TJ ET"), "\n23.3 24.5 ab\n", false)
+}
+
 func TestAFileThatIsCutShortSaysSo(t *testing.T) {
 	whole := onePage(showing("(ab)"), "<</ToUnicode 5 0 R>>", stream("", "beginbfrange <61> <62> <0078> endbfrange"))
 	check(t, whole, "\nxy\n", false)

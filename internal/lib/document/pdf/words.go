@@ -15,9 +15,10 @@ import (
 // Gaps between glyphs, in multiples of the font's size.
 const (
 	wordGap      = 0.13
-	ideographGap = 0.7 // Chinese and Japanese have no spaces, and are stretched to fill a line
-	cellGap      = 1.5 // shown as a tab
-	overprint    = 0.1 // a glyph that is painted again this near makes it bold, or is its shadow
+	digitGap     = 0.07 // digits are not kerned apart, and two numbers that run together read as a wrong one
+	ideographGap = 0.7  // Chinese and Japanese have no spaces, and are stretched to fill a line
+	cellGap      = 1.5  // shown as a tab
+	overprint    = 0.1  // a glyph that is painted again this near makes it bold, or is its shadow
 )
 
 // lineText returns the text of a line's glyphs, with the spaces that their gaps stand for.
@@ -65,7 +66,11 @@ func separator(left, right glyph, hasSpace bool) string {
 		gap -= left.spacing
 	}
 	least := wordGap
-	if gap > least*size && isIdeograph(left.text) && isIdeograph(right.text) {
+	switch {
+	case gap <= digitGap*size:
+	case isDigit(left.text) && isDigit(right.text):
+		least = digitGap
+	case isIdeograph(left.text) && isIdeograph(right.text):
 		least = ideographGap
 	}
 	if gap > least*size {
@@ -79,6 +84,8 @@ func isExponent(left, right glyph) bool {
 	isRaised := right.size < 0.9*left.size && right.y-left.y > 0.2*left.size && right.x-left.end < wordGap*left.size
 	return isRaised && strings.ContainsAny(left.text, "0123456789") && strings.ContainsAny(right.text, "0123456789-−–")
 }
+
+func isDigit(text string) bool { return len(text) == 1 && '0' <= text[0] && text[0] <= '9' }
 
 func isIdeograph(text string) bool {
 	r, _ := utf8.DecodeRuneInString(text)
