@@ -212,8 +212,10 @@ func (in *installation) worker(ctx context.Context, service install.Service) err
 		return fmt.Errorf("%wMend that and install again, or start `%s worker` yourself", err, in.name())
 	}
 	in.noteGaps()
-	return in.printText("The worker has been started, and will start at each login. " +
-		"Install it again after changing the config.")
+	for _, f := range doctor.WorkerGaps(ctx, in.runtime) {
+		in.notef("Note: %s: %s", f.Check, f.Detail)
+	}
+	return in.printText("The worker has been started, and will start at each login.")
 }
 
 // preview shows a command line, and never the settings around it, which may hold keys.

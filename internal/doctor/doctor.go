@@ -78,7 +78,17 @@ func Examine(ctx context.Context, options host.Options, project bool) []Finding 
 
 // Gaps returns what the runtime will lack when a client or a service manager starts it.
 func Gaps(ctx context.Context, r *host.Runtime) []Finding {
-	findings := slices.Concat(checkVariables(r, true), checkRoots(ctx, r))
+	return withoutOK(slices.Concat(checkVariables(r, true), checkRoots(ctx, r)))
+}
+
+// WorkerGaps returns what the workflows, reminders and notices will lack when a worker runs them.
+func WorkerGaps(ctx context.Context, r *host.Runtime) []Finding {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	return withoutOK(slices.Concat(checkWorkflows(ctx, r), checkChannels(ctx, r)))
+}
+
+func withoutOK(findings []Finding) []Finding {
 	return slices.DeleteFunc(findings, func(f Finding) bool { return f.Status == OK })
 }
 
