@@ -1,12 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
-	"image"
-	"image/png"
-	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -15,65 +11,30 @@ import (
 	"time"
 )
 
-// A desk is a home with every toolset set up. At scale 1 it holds 1,000 notes,
-// 1,000 todos and 2,000 files, and a text is about 300 bytes.
-type desk struct {
-	*program
-	scale int
-	model *scriptedModel
-	words *corpus
-	next  int // counts calls, so that each has a row or a file of its own
+// otherUses are timed beside one call of each listed tool. A tool's name stands before the comma.
+var otherUses = []string{
+	"complete_todo, by its words", "list_todos, by deadline", "read_file, PDF", "read_file, DOCX", "read_file, XLSX",
+	"read_file, PPTX", "read_file, picture", "search_files, PDF",
 }
 
-const deskToken = "the-owners-token-in-this-bench"
-
-func newDesk(scale int, group string) *desk {
-	d := &desk{scale: scale, model: newScriptedModel(1), words: newCorpus()}
-	d.words.random = rand.New(rand.NewPCG(7, uint64(scale)))
-	d.program, _ = filled(1000*scale, fmt.Sprintf(`model: openai/scripted
-base_url: %[1]s
-weather: {geocoding_url: %[1]s/search, forecast_url: %[1]s/forecast}
-files: {write_roots: [~/work]}
-workflows:
-  asks: {steps: [{approve: Go on?}]}
-  reads: {steps: [{tool: get_time, for_each: 1..%d}]}`, d.model.URL, 10*scale))
-	d.argv = ours().argv
-	d.env = []string{"WECOM_WEBHOOK_URL=" + group + "/send?key=0123-4567-89ab", "MINICLAW_TOKEN=" + deskToken}
-	growTree(filepath.Join(d.home, "work"), 0, 2000*scale)
-	var picture bytes.Buffer
-	noise := image.NewGray(image.Rect(0, 0, 300, 300*scale))
-	must(rand.NewChaCha8([32]byte{}).Read(noise.Pix))
-	check(png.Encode(&picture, noise))
-	d.put("picture.png", picture.String())
-	d.put("long.txt", strings.Repeat(d.text()+"\n", 10))
-	return d
-}
-
-func (d *desk) put(name, content string) string {
-	check(os.WriteFile(filepath.Join(d.home, "work", name), []byte(content), 0o600))
-	return name
-}
-
-func (d *desk) text() (text string) {
-	for len(text) < 300*d.scale {
-		text += d.words.words[d.words.random.IntN(5000)] + " "
-	}
-	return text
-}
-
-// args prepares a new call of tool, and returns its arguments.
-func (d *desk) args(tool string) string {
+// args prepares a new call of a tool, or of one of otherUses, and returns its arguments.
+func (d *desk) args(use string) string {
 	d.next++
 	check(os.RemoveAll(filepath.Join(d.home, ".miniclaw", "wecom"))) // its count of messages a minute
 	name := fmt.Sprint("file", d.next)
 	card := fields{"template_card_main_title": fields{"title": "Build"}, "template_card_source": fields{"desc": "CI"},
 		"template_card_card_action": fields{"type": 1, "url": "https://example.com"}}
 	var args fields
-	switch tool {
+	switch use {
 	case "add_todo":
 		args = fields{"content": d.text(), "deadline": "下周五下午3点"}
 	case "complete_todo", "delete_todo":
 		args = fields{"todo_id": d.next}
+	case "complete_todo, by its words":
+		d.output("todo", "add", "sort", name+"x")
+		args = fields{"match": name + "x"}
+	case "list_todos, by deadline":
+		args = fields{"due": "this week"}
 	case "update_todo":
 		args = fields{"todo_id": d.next, "content": d.text()}
 	case "add_note", "send_message", "save_to_markdown":
@@ -94,6 +55,26 @@ func (d *desk) args(tool string) string {
 		args = fields{"query": needle}
 	case "read_file":
 		args = fields{"path": "long.txt"}
+	case "read_file, PDF":
+		args = fields{"path": d.put("report.pdf", pdfOf(d.lines(500*d.scale)))}
+	case "search_files, PDF":
+		args = fields{"query": needle, "path": d.put("report.pdf", pdfOf(d.lines(500*d.scale)))}
+	case "read_file, DOCX":
+		args = fields{"path": d.put("report.docx", docxOf(d.lines(500*d.scale)))}
+	case "read_file, XLSX":
+		args = fields{"path": d.put("report.xlsx", xlsxOf(d.lines(500*d.scale)))}
+	case "read_file, PPTX":
+		args = fields{"path": d.put("report.pptx", pptxOf(d.lines(100*d.scale)))}
+	case "read_file, picture":
+		args = fields{"path": "picture.png"}
+	case "shop_query":
+		args = fields{"sql": fmt.Sprint("SELECT status, count(*) FROM orders0 WHERE id <> ", d.next, " GROUP BY status")}
+	case "search_tools":
+		args = fields{"query": "show one " + d.words.words[d.next%100]}
+	case "call_read_tool":
+		args = fields{"name": "desk_show1", "arguments": fields{"id": d.next}}
+	case "call_tool":
+		args = fields{"name": "desk_close1", "arguments": fields{"id": d.next}}
 	case "read_algo":
 		args = fields{"pattern": "file7.go, file1234.go"}
 	case "write_file":
@@ -117,17 +98,6 @@ func (d *desk) args(tool string) string {
 	return string(must(json.Marshal(args)))
 }
 
-// output runs a command that must succeed.
-func (d *desk) output(args ...string) string {
-	command := d.command(args...)
-	command.Stderr = nil
-	output, err := command.Output()
-	if err != nil {
-		check(fmt.Errorf("%.200s: %w", args, err))
-	}
-	return string(output)
-}
-
 func clocked(do func()) time.Duration {
 	start := time.Now()
 	do()
@@ -135,7 +105,7 @@ func clocked(do func()) time.Duration {
 }
 
 // toolTimes returns the median time of each tool on the command line, on stdio, over HTTP and in the loop.
-func (d *desk) toolTimes(tools []string) (times [][4]time.Duration) {
+func (d *desk) toolTimes(uses []string) (times [][4]time.Duration) {
 	server := *d.program
 	server.argv = ours("serve").argv
 	stdio := connect(&server)
@@ -146,7 +116,8 @@ func (d *desk) toolTimes(tools []string) (times [][4]time.Duration) {
 	site.token = deskToken
 	overHTTP, _ := site.dial()
 
-	for _, tool := range tools {
+	for _, use := range uses {
+		tool, _, _ := strings.Cut(use, ",")
 		var cells [4]time.Duration
 		for i, way := range []func(args string) time.Duration{
 			func(args string) time.Duration { return clocked(func() { d.output("call", tool, "--args", args) }) },
@@ -164,7 +135,7 @@ func (d *desk) toolTimes(tools []string) (times [][4]time.Duration) {
 		} {
 			samples := make([]time.Duration, 7)
 			for j := range samples {
-				samples[j] = way(d.args(tool))
+				samples[j] = way(d.args(use))
 			}
 			cells[i] = median(samples)
 		}
@@ -173,22 +144,9 @@ func (d *desk) toolTimes(tools []string) (times [][4]time.Duration) {
 	return times
 }
 
-// commandTime runs a command line, where RUN stands for a run that waits and NEW for a new name.
-func (d *desk) commandTime(line string) time.Duration {
-	samples := make([]time.Duration, 5)
-	for i := range samples {
-		d.next++
-		filled := strings.ReplaceAll(line, "NEW", fmt.Sprint("name", d.next))
-		if strings.Contains(line, "RUN") {
-			filled = strings.ReplaceAll(line, "RUN", strings.TrimSpace(d.output("run", "asks")))
-		}
-		samples[i] = clocked(func() { d.output(strings.Fields(filled)...) })
-	}
-	return median(samples)
-}
-
 func measureEverything() {
 	group := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprint(w, `{"errcode":0,"media_id":"1"}`)
 	}))
 	defer group.Close()
@@ -201,6 +159,7 @@ func measureEverything() {
 			tools = append(tools, tool.Name)
 		}
 	}
+	tools = append(tools, otherUses...)
 	pair := func(a, b time.Duration) string { return number(a.Seconds()*1000) + " / " + number(b.Seconds()*1000) }
 
 	small := usual.toolTimes(tools)
@@ -211,11 +170,7 @@ func measureEverything() {
 			pair(small[i][3], big[i][3]))
 	}
 	table("Other commands, in ms, at the usual size / ten times that", "Command", "Whole process")
-	for _, line := range []string{
-		"--version", "tools", "log", "undo", "export", "guard explain ls", "token create NEW", "token list",
-		"run reads", "runs", "runs RUN", "approve RUN", "reject RUN", "install cursor --name NEW --no-guard --dry-run",
-		"doctor", "import rows.jsonl",
-	} {
+	for _, line := range commandLines {
 		row("`"+line+"`", pair(usual.commandTime(line), large.commandTime(line)))
 	}
 }
