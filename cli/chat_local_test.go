@@ -38,8 +38,8 @@ func TestALocalModelChoosesItsCallsUnderASchema(t *testing.T) {
 	if len(results) != 2 {
 		t.Fatalf("want each call once, got %q", results)
 	}
-	u.holds(results[0], "Result of add_todo: ")
-	u.holds(results[1], "Result of calculator: ", "42")
+	u.holds(results[0], "milk")
+	u.holds(results[1], "42")
 
 	u.equal([]string{u.run(0, "chat", "--continue", "thanks")}, "Bye.\n")
 	u.equal(u.heldToSchema(), "schema", "free", "schema", "free")

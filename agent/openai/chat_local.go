@@ -36,7 +36,6 @@ type localChat struct {
 
 func (l *localChat) Reply(ctx context.Context, req agent.Request, stream func(agent.Event)) (agent.Reply, error) {
 	req.Tools = withNamedParameters(req.Tools, req.Messages)
-	req.Messages = withLabelledResults(req.Messages)
 	question := questionFor(req)
 	if question == "" || l.lacksSchemas.Load() {
 		return l.chat.Reply(ctx, req, stream)

@@ -29,16 +29,6 @@ func results(history []agent.Message) iter.Seq2[int, agent.Call] {
 	}
 }
 
-// withLabelledResults begins each result with the name of its tool. Some models' templates leave
-// the calls out of the conversation, and show a result as if the user had typed it.
-func withLabelledResults(history []agent.Message) []agent.Message {
-	labelled := slices.Clone(history)
-	for i, call := range results(history) {
-		labelled[i].Text = "Result of " + call.Name + ": " + history[i].Text
-	}
-	return labelled
-}
-
 // withoutRepeats returns each call once, and none that was made since the user last spoke.
 func withoutRepeats(calls []agent.Call, history []agent.Message) []agent.Call {
 	var made []agent.Call
