@@ -3,7 +3,6 @@ package todo
 import (
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 	"time"
 	"unicode"
@@ -54,7 +53,7 @@ func (g target) find(tx *db.Tx, status string) (*todo, error) {
 	if err := g.checkUnchangedSinceAsked(tx); err != nil {
 		return nil, err
 	}
-	return &found[0], nil
+	return table.Get(tx, found[0].ID)
 }
 
 // findByID returns the todo with that id. Words that come with an id must point to the same
@@ -144,10 +143,10 @@ func (g target) checkNotJustCompleted(tx *db.Tx, t *todo, now time.Time) error {
 		"name that by its todo_id: %s", previous, t.label())
 }
 
-// withWords returns the todos of a status that have all the folded words.
+// withWords returns the todos of a status that have all the folded words. They are [outlines].
 func withWords(tx *db.Tx, status string, words []string) ([]todo, error) {
 	var found []todo
-	for t, err := range inOrder(tx, status, time.Time{}, math.MaxInt64, 0) {
+	for t, err := range outlines(tx, status) {
 		if err != nil {
 			return nil, err
 		}

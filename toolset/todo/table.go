@@ -87,3 +87,21 @@ func inOrder(tx *db.Tx, status string, now time.Time, limit int64, offset int) i
 	}
 	return db.Query(tx, scan, query+` ORDER BY priority, due, id LIMIT $2 OFFSET $3`, args...)
 }
+
+// outlines yields the id, content and deadline alone of the pending, the done or all todos.
+// That is several times as fast as reading them whole.
+func outlines(tx *db.Tx, status string) iter.Seq2[todo, error] {
+	query := `SELECT id, content, deadline FROM todos WHERE owner = $1`
+	args := []any{tx.Owner}
+	if status != "all" {
+		query += ` AND done = $2`
+		args = append(args, status == "done")
+	}
+	scanOutline := func(row db.Row) (t todo, err error) {
+		var deadline string
+		err = row.Scan(&t.ID, &t.Content, &deadline)
+		t.Deadline = wall(deadline)
+		return t, err
+	}
+	return db.Query(tx, scanOutline, query+` ORDER BY priority, due, id`, args...)
+}
