@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/clipperhouse/displaywidth"
 )
@@ -19,6 +20,31 @@ func completeFruit(before string) (word string, choices []string) {
 		}
 	}
 	return word, choices
+}
+
+// typed returns the line after some keys.
+func typed(keys string) *line {
+	l := newLine(Prompt{History: []string{"first", "second"}, Complete: completeFruit})
+	in := bufio.NewReader(strings.NewReader(keys))
+	for {
+		key, pasted, err := readKey(in)
+		if err != nil {
+			return l
+		}
+		l.insert(pasted)
+		l.press(key)
+	}
+}
+
+func FuzzKeys(f *testing.F) {
+	f.Add("一二\nabc" + up + left + "\x7f" + down + "\x17\x1bb\x0b a\t")
+	f.Add(ctrlR + "S" + ctrlR + "\x07" + pasteStart + "e\u0301\r\n" + pasteEnd + "\x1b[3~")
+	f.Fuzz(func(t *testing.T, keys string) {
+		l := typed(keys)
+		if utf8.ValidString(keys) && !utf8.ValidString(l.after) {
+			t.Errorf("the cursor parts a character: %q|%q", l.before, l.after)
+		}
+	})
 }
 
 func TestEditing(t *testing.T) {
@@ -54,15 +80,7 @@ func TestEditing(t *testing.T) {
 		"a\r\nb\rc":                                   "a\nb\nc|",
 		pasteStart + "a~\r\n\x03" + up + "\r" + pasteEnd: "a~\n\x03" + up + "\n|",
 	} {
-		l := newLine(Prompt{History: []string{"first", "second"}, Complete: completeFruit})
-		for in := bufio.NewReader(strings.NewReader(keys)); ; {
-			key, pasted, err := readKey(in)
-			if err != nil {
-				break
-			}
-			l.insert(pasted)
-			l.press(key)
-		}
+		l := typed(keys)
 		if got := l.before + "|" + l.after; got != want {
 			t.Errorf("%q gives %q, want %q", keys, got, want)
 		}
