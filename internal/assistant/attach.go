@@ -31,6 +31,8 @@ type attachment struct {
 	name  string // empty for piped input
 	text  string
 	image *miniclaw.Image
+
+	isPipedText bool // the user may have written it, unlike a document
 }
 
 // AttachFile adds a text, a document or an image to the next message.
@@ -77,6 +79,7 @@ func (s *Session) attach(ctx context.Context, name string, r io.Reader) error {
 		a.text, err = s.readDocument(ctx, name, source)
 	default:
 		a.text, err = readText(source)
+		a.isPipedText = name == ""
 	}
 	if err != nil {
 		return err
@@ -180,7 +183,7 @@ const inputEnd = "\n</input>\n\n"
 // compose puts each attachment before the prompt, marked as data. Piped text on its own is the prompt.
 func compose(prompt string, attachments []attachment) message {
 	prompt = strings.TrimSpace(prompt)
-	if prompt == "" && len(attachments) == 1 && attachments[0].name == "" && attachments[0].image == nil {
+	if prompt == "" && len(attachments) == 1 && attachments[0].isPipedText {
 		return message{text: attachments[0].text}
 	}
 
