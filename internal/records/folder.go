@@ -41,11 +41,15 @@ func (f Folder) Import(
 		return Imported{}, errors.New("the folder has no .md or .markdown file")
 	}
 
+	var unparsed []string // the files whose front matter is not understood
 	items := func(yield func(item, error) bool) {
 		seen := notesSeen{}
 		for _, name := range names {
 			var data []byte
-			n, err := f.readNote(name)
+			n, understood, err := f.readNote(name)
+			if err == nil && !understood {
+				unparsed = append(unparsed, name)
+			}
 			if err == nil {
 				err = seen.add(name, n)
 			}
@@ -57,7 +61,11 @@ func (f Folder) Import(
 			}
 		}
 	}
-	return importItems(ctx, f.Path, items, call)
+	count, err := importItems(ctx, f.Path, items, call)
+	if err == nil && unparsed != nil {
+		f.Warn("Front matter that is not valid YAML is kept as text, and gives no tags: %s", strings.Join(unparsed, ", "))
+	}
+	return count, err
 }
 
 // notesSeen holds the first file of each uid in a folder.
@@ -88,12 +96,11 @@ func (f Folder) markdownFiles() ([]string, error) {
 			return err
 		}
 		isHidden := name != "." && strings.HasPrefix(entry.Name(), ".")
-		ending := strings.ToLower(filepath.Ext(name))
 		switch {
 		case isHidden && entry.IsDir():
 			return fs.SkipDir
 		case isHidden, entry.IsDir():
-		case entry.Type().IsRegular() && (ending == ".md" || ending == ".markdown"):
+		case entry.Type().IsRegular() && IsMarkdown(name):
 			names = append(names, name)
 		default:
 			others++
@@ -106,30 +113,34 @@ func (f Folder) markdownFiles() ([]string, error) {
 	return names, err
 }
 
-func (f Folder) readNote(name string) (markdownNote, error) {
+// IsMarkdown reports whether a file's name ends as that of a Markdown note does.
+func IsMarkdown(name string) bool {
+	ending := strings.ToLower(filepath.Ext(name))
+	return ending == ".md" || ending == ".markdown"
+}
+
+// readNote is parseMarkdown for a file of the folder.
+func (f Folder) readNote(name string) (n markdownNote, understood bool, err error) {
 	file, err := os.Open(filepath.Join(f.Path, name))
 	if err != nil {
-		return markdownNote{}, err
+		return markdownNote{}, false, err
 	}
 	defer file.Close()
 	info, err := file.Stat()
 	if err != nil {
-		return markdownNote{}, err
+		return markdownNote{}, false, err
 	}
 	text, err := textio.ReadAll(file, maxItemBytes)
 	if err != nil {
-		return markdownNote{}, fmt.Errorf("it %w", err)
+		return markdownNote{}, false, fmt.Errorf("it %w", err)
 	}
 
 	title := strings.TrimSuffix(info.Name(), filepath.Ext(name))
-	n, understood := parseMarkdown(title, text, f.Location)
-	if !understood {
-		f.Warn("%s: its front matter is not valid YAML, so it is kept as text and gives no tags.", name)
-	}
+	n, understood = parseMarkdown(title, text, f.Location)
 	if n.Created.IsZero() {
 		n.Created = info.ModTime()
 	}
-	return n, nil
+	return n, understood, nil
 }
 
 // Exported counts the files of an export to a folder.

@@ -6,14 +6,22 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/miniclaw/miniclaw/internal/lib/exactjson"
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
+)
+
+// The limits of a note's tags.
+const (
+	MaxTags      = 50
+	MaxTagLength = 100 // characters
 )
 
 const (
@@ -78,7 +86,7 @@ func parseMarkdown(title, text string, location *time.Location) (n markdownNote,
 		n.Content = body
 	} else {
 		body = strings.Trim(strings.ReplaceAll(body, "\r\n", "\n"), "\n")
-		n.Tags = append(n.Tags, hashtags(body)...)
+		n.Tags = withHashtags(n.Tags, body)
 		n.Content = body
 		if !strings.HasPrefix(body, "# ") {
 			n.Content = strings.TrimSpace("# " + title + "\n\n" + body)
@@ -143,21 +151,31 @@ func tagsOf(property any) []string {
 	default:
 		text := fmt.Sprint(value)
 		given = []string{text} // the note's import splits it at commas
-		if !strings.ContainsAny(text, ",，、") {
+		if !strings.ContainsFunc(text, isComma) {
 			given = strings.Fields(text)
 		}
 	}
 	return given
 }
 
-// hashtags returns the #tags of a text that are outside code.
-func hashtags(text string) []string {
-	var tags []string
+// withHashtags adds the #tags of a text that are outside code. Those that a note
+// has no room for, as in a clipped post, are only part of its text.
+func withHashtags(tags []string, text string) []string {
+	room := MaxTags
+	for _, tag := range tags { // the note's import splits each at commas
+		room -= len(strings.FieldsFunc(tag, isComma))
+	}
 	for _, match := range hashtagPattern().FindAllStringSubmatch(codePattern().ReplaceAllString(text, "`"), -1) {
-		tags = append(tags, match[1])
+		tag := match[1]
+		if room > 0 && utf8.RuneCountInString(tag) <= MaxTagLength && !slices.Contains(tags, tag) {
+			tags = append(tags, tag)
+			room--
+		}
 	}
 	return tags
 }
+
+func isComma(r rune) bool { return strings.ContainsRune(",，、", r) }
 
 // timeOf returns the zero time for a property that is no ISO 8601 date or time.
 func timeOf(property any, location *time.Location) time.Time {

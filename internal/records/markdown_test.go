@@ -1,6 +1,7 @@
 package records
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -20,6 +21,17 @@ func TestLineEndsMakeNoOtherNote(t *testing.T) {
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("with %q: got %+v, want %+v", lineEnd, got, want)
 		}
+	}
+}
+
+func TestHashtagsPastTheLimitsStayText(t *testing.T) {
+	text := "---\ntags: a, b\n---\n#" + strings.Repeat("长", MaxTagLength+1)
+	for i := range 60 {
+		text += fmt.Sprintf(" #t%d #t%[1]d", i)
+	}
+	n, _ := parseMarkdown("post", text, time.UTC)
+	if n.Tags[1] != "t0" || n.Tags[len(n.Tags)-1] != "t47" || !strings.HasSuffix(n.Content, "#t59") {
+		t.Errorf("got the tags %q", n.Tags)
 	}
 }
 

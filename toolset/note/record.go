@@ -17,9 +17,7 @@ import (
 )
 
 const (
-	maxContent   = 1_000_000
-	maxTags      = 50
-	maxTagLength = 100
+	maxContent = 1_000_000
 
 	excerptLength = 200
 	excerptLead   = 40 // characters shown before the match
@@ -78,14 +76,14 @@ func (n *note) edit(f fields) error {
 		n.Tags = splitTags(*f.Tags)
 	}
 
-	isTooLong := func(tag string) bool { return utf8.RuneCountInString(tag) > maxTagLength }
+	isTooLong := func(tag string) bool { return utf8.RuneCountInString(tag) > records.MaxTagLength }
 	switch {
 	case strings.TrimSpace(n.Content) == "":
 		return errors.New("content is empty; give the text to keep")
 	case utf8.RuneCountInString(n.Content) > maxContent:
 		return fmt.Errorf("content is over %d characters; split it into several notes", maxContent)
-	case len(n.Tags) > maxTags || slices.ContainsFunc(n.Tags, isTooLong):
-		return fmt.Errorf("a note has at most %d tags, of at most %d characters each", maxTags, maxTagLength)
+	case len(n.Tags) > records.MaxTags || slices.ContainsFunc(n.Tags, isTooLong):
+		return fmt.Errorf("a note has at most %d tags, of at most %d characters each", records.MaxTags, records.MaxTagLength)
 	}
 	return nil
 }
