@@ -16,9 +16,12 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/host"
+	"github.com/miniclaw/miniclaw/internal/lib/markdown"
+	"github.com/miniclaw/miniclaw/internal/lib/terminal"
 )
 
 // An App is a program with miniclaw's commands.
@@ -117,8 +120,31 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 	}
 }
 
+// someArgs wants at least one argument, and names it as the usage line does.
+func someArgs(command *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return fmt.Errorf("an argument is missing: %s", command.UseLine())
+	}
+	return nil
+}
+
+// oneArg is someArgs for exactly one.
+func oneArg(command *cobra.Command, args []string) error {
+	if len(args) > 1 {
+		return fmt.Errorf("give one argument, not %d: %s", len(args), command.UseLine())
+	}
+	return someArgs(command, args)
+}
+
 func (p *program) printHelp(command *cobra.Command, _ []string) {
 	const noise = "[=true|false]" // what pflag puts after every switch
-	usage := strings.ReplaceAll(command.UsageString(), noise, strings.Repeat(" ", len(noise)))
-	fmt.Fprintf(p.stdout, "%s\n\n%s", strings.TrimSpace(cmp.Or(command.Long, command.Short)), usage)
+	usage := command.UsageString()
+	width := terminal.Width(p.stdout) // 0 in a pipe, which wraps nothing
+	for _, flags := range []*pflag.FlagSet{command.LocalFlags(), command.InheritedFlags()} {
+		wrapped := strings.TrimSpace(flags.FlagUsagesWrapped(width))
+		usage = strings.Replace(usage, strings.TrimSpace(flags.FlagUsages()), wrapped, 1)
+	}
+	usage = strings.ReplaceAll(usage, noise, strings.Repeat(" ", len(noise)))
+	about := strings.TrimSpace(cmp.Or(command.Long, command.Short))
+	fmt.Fprintf(p.stdout, "%s\n\n%s", markdown.Wrap(about, width), usage)
 }

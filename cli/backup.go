@@ -13,7 +13,7 @@ func (p *program) backupCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "backup FILE",
 		Short: "Copy the SQLite store to a new file, also while servers run",
-		Args:  cobra.ExactArgs(1),
+		Args:  oneArg,
 		RunE: p.run(func(ctx context.Context, r *host.Runtime, args []string) error {
 			path, err := home.Abs(args[0])
 			if err != nil {
@@ -31,7 +31,7 @@ func (p *program) restoreCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "restore FILE",
 		Short: "Put a backup in the SQLite store's place, and keep the store as it was",
-		Args:  cobra.ExactArgs(1),
+		Args:  oneArg,
 		RunE: p.run(func(ctx context.Context, r *host.Runtime, args []string) error {
 			path, err := home.Abs(args[0])
 			if err != nil {

@@ -20,7 +20,7 @@ func (p *program) callCommand() *cobra.Command {
 		Short: "Call one tool",
 		Example: "  " + p.name() +
 			` call add_todo content="Send the report" deadline="next friday" priority=high`,
-		Args:              cobra.MinimumNArgs(1),
+		Args:              someArgs,
 		ValidArgsFunction: p.completeCall,
 		RunE: p.run(func(ctx context.Context, r *host.Runtime, args []string) error {
 			arguments, err := p.arguments(argsJSON, args[1:])
@@ -57,7 +57,7 @@ func (p *program) printCallHelp(command *cobra.Command, _ []string) {
 		if err != nil {
 			return err
 		}
-		return p.printText(describeTool(tool))
+		return p.printText(p.describeTool(tool))
 	})
 	p.helpErr = describe(command, nil)
 }

@@ -259,3 +259,14 @@ func TestAlwaysThroughCallToolCoversOnlyThatTool(t *testing.T) {
 	w.press("n\r", atPrompt)
 	u.holds(u.run(0, "export"), `"first"`, `"unasked"`)
 }
+
+func TestHelpFitsTheTerminal(t *testing.T) {
+	w := newChatUser(t, "openai", "").openWindow(80, "--help")
+	w.await("", "--write-root DIR", "write this DIR")
+	_, written := w.look()
+	for line := range strings.Lines(written) {
+		if len(strings.TrimRight(line, "\r\n")) > 80 {
+			t.Errorf("too wide: %q", line)
+		}
+	}
+}

@@ -4,10 +4,15 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/host"
@@ -52,6 +57,14 @@ func (p *program) printList(header []string, rows [][]string, ifEmpty string) er
 	return p.printText(terminal.Table(append([][]string{header}, rows...), width))
 }
 
+// explainDash is for commands that take free text, in which a word such as -5 is taken for a flag.
+func explainDash(_ *cobra.Command, err error) error {
+	if _, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		return fmt.Errorf("%w; if that is part of the text, put -- before the text", err)
+	}
+	return err
+}
+
 // parseIDs returns the distinct ids in args, or a usage error if one is no id.
 func parseIDs(args []string) ([]int64, error) {
 	var ids []int64
@@ -73,15 +86,15 @@ func (p *program) forEachID(ids []int64, do func(id int64) error) error {
 		return do(ids[0])
 	}
 
-	var failed []int64
+	var failed []string
 	for _, id := range ids {
 		if err := do(id); err != nil {
 			p.notef("%s: %d: %v", p.name(), id, err)
-			failed = append(failed, id)
+			failed = append(failed, fmt.Sprint(id))
 		}
 	}
 	if len(failed) > 0 {
-		return fmt.Errorf("%d of %d failed: %v", len(failed), len(ids), failed)
+		return fmt.Errorf("%d of %d failed: %s", len(failed), len(ids), strings.Join(failed, ", "))
 	}
 	return nil
 }

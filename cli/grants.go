@@ -18,7 +18,7 @@ func (p *program) grantsCommand() *cobra.Command {
 		Use:     "grants SOURCE",
 		Short:   "Print, or create, a database login that can read only what is not hidden",
 		Example: "  " + p.name() + " grants shop --apply",
-		Args:    cobra.ExactArgs(1),
+		Args:    oneArg,
 		RunE: p.run(func(ctx context.Context, r *host.Runtime, args []string) error {
 			database, err := r.OpenDatabase(args[0])
 			if err != nil {

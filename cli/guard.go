@@ -35,7 +35,7 @@ func (p *program) allowCommand() *cobra.Command {
 		Short: "Let one call through that the guard could not ask you about",
 		Long: "Where a coding agent cannot put the guard's question to you, the denial gives an id. " +
 			"This lets exactly that call through once, within an hour. Run it in a terminal of your own.",
-		Args: cobra.ExactArgs(1),
+		Args: oneArg,
 		RunE: plain(func(_ context.Context, args []string) error {
 			call, err := guard.Load("").Allow(args[0])
 			if err != nil {
@@ -54,7 +54,7 @@ func (p *program) explainCommand() *cobra.Command {
 		Long: "Judge a command as the hook would in this folder, without running it or saving anything. " +
 			"Exit with 2 if it is denied or needs a yes.",
 		Example: "  " + p.name() + " guard explain 'git fetch && git reset --hard'",
-		Args:    cobra.MinimumNArgs(1),
+		Args:    someArgs,
 		RunE: plain(func(_ context.Context, args []string) error {
 			g := guard.Load("")
 			var denial *guard.Denial

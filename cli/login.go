@@ -17,7 +17,7 @@ func (p *program) loginCommand() *cobra.Command {
 		Use:     "login SERVER",
 		Short:   "Sign in to another MCP server with OAuth",
 		Example: "  " + p.name() + " login crm",
-		Args:    cobra.ExactArgs(1),
+		Args:    oneArg,
 		RunE:    p.run(p.login),
 	}
 }

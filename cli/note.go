@@ -106,6 +106,7 @@ func (p *program) noteAddCommand() *cobra.Command {
 		}),
 	}
 	command.Flags().StringArrayVar(&tags, "tag", []string{}, "give it this `TAG` (repeats)")
+	command.SetFlagErrorFunc(explainDash)
 	return command
 }
 
@@ -113,7 +114,7 @@ func (p *program) noteShowCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "show ID",
 		Short: "Print a note's whole text",
-		Args:  cobra.ExactArgs(1),
+		Args:  oneArg,
 		RunE: p.run(func(ctx context.Context, r *host.Runtime, args []string) error {
 			n, err := p.getNote(ctx, r, args[0])
 			if err != nil {
@@ -129,7 +130,7 @@ func (p *program) noteEditCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "edit ID [TEXT…]",
 		Short: "Replace a note's tags, or its text from the arguments, a pipe or your editor",
-		Args:  cobra.MinimumNArgs(1),
+		Args:  someArgs,
 		RunE: p.run(func(ctx context.Context, r *host.Runtime, words []string) error {
 			n, err := p.getNote(ctx, r, words[0])
 			if err != nil {
@@ -171,7 +172,7 @@ func (p *program) noteRemoveCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "rm ID…",
 		Short: "Delete notes",
-		Args:  cobra.MinimumNArgs(1),
+		Args:  someArgs,
 		RunE: p.run(func(ctx context.Context, r *host.Runtime, args []string) error {
 			ids, err := parseIDs(args)
 			if err != nil {

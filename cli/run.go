@@ -25,7 +25,7 @@ func (p *program) runCommand() *cobra.Command {
 		Short: "Run a workflow",
 		Long: "Run a workflow, and print its last step's result. " +
 			"If it has to wait and nobody is at the terminal, print its id and leave it waiting.",
-		Args: cobra.MinimumNArgs(1),
+		Args: someArgs,
 		RunE: p.run(func(ctx context.Context, r *host.Runtime, args []string) error {
 			arguments, err := p.arguments(argsJSON, args[1:])
 			if err != nil {

@@ -45,7 +45,7 @@ func (p *program) runsCommand() *cobra.Command {
 		workflow.Retry:  "Go on with a failed or abandoned run, from the step where it stopped",
 	} {
 		command.AddCommand(&cobra.Command{
-			Use: string(action) + " ID", Short: short, Args: cobra.ExactArgs(1),
+			Use: string(action) + " ID", Short: short, Args: oneArg,
 			RunE: p.run(func(ctx context.Context, r *host.Runtime, args []string) error {
 				return p.decide(ctx, r, args[0], workflow.Decision{Action: action}, false)
 			}),

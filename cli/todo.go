@@ -142,8 +142,9 @@ func (p *program) todoAddCommand() *cobra.Command {
 		Use:     "add TEXT…",
 		Short:   "Add a todo",
 		Example: "  " + p.name() + " todo add buy milk --due tomorrow",
-		Args:    cobra.MinimumNArgs(1),
+		Args:    someArgs,
 	}
+	command.SetFlagErrorFunc(explainDash)
 	givenFields := todoFieldFlags(command)
 	command.RunE = p.run(func(ctx context.Context, r *host.Runtime, words []string) error {
 		args := givenFields()
@@ -157,8 +158,9 @@ func (p *program) todoEditCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "edit ID [TEXT…]",
 		Short: "Change a todo's text or other fields",
-		Args:  cobra.MinimumNArgs(1),
+		Args:  someArgs,
 	}
+	command.SetFlagErrorFunc(explainDash)
 	givenFields := todoFieldFlags(command)
 	command.RunE = p.run(func(ctx context.Context, r *host.Runtime, words []string) error {
 		ids, err := parseIDs(words[:1])
@@ -184,7 +186,7 @@ func (p *program) todoBatchCommand(name, short, verb, tool string, fixed toolArg
 	return &cobra.Command{
 		Use:   name + " ID… | WORDS…",
 		Short: short,
-		Args:  cobra.MinimumNArgs(1),
+		Args:  someArgs,
 		RunE: p.run(func(ctx context.Context, r *host.Runtime, words []string) error {
 			change := func(args toolArgs) error {
 				maps.Copy(args, fixed)

@@ -31,7 +31,7 @@ func (p *program) revokeCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "revoke NAME|CLIENT",
 		Short: "End the access of a member, or of one connected client; their data stays",
-		Args:  cobra.ExactArgs(1),
+		Args:  oneArg,
 		RunE: p.run(func(ctx context.Context, r *host.Runtime, args []string) error {
 			connections, err := r.Access.Connections(ctx)
 			if err != nil {
@@ -63,7 +63,7 @@ func (p *program) createTokenCommand() *cobra.Command {
 		Short: "Print a new member's token",
 		Long: "Print a new member's token, for their agents, and on stderr their sign-in key, for them alone. " +
 			"The token allows the built-in todo, note and utility tools or, with --tools, those that match.",
-		Args: cobra.ExactArgs(1),
+		Args: oneArg,
 	}
 	given := command.Flags().Changed
 	command.RunE = p.run(func(ctx context.Context, r *host.Runtime, args []string) error {
@@ -111,7 +111,7 @@ func (p *program) keyCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "key NAME",
 		Short: "Print a new sign-in key for a member, and keep their token",
-		Args:  cobra.ExactArgs(1),
+		Args:  oneArg,
 		RunE: p.run(func(ctx context.Context, r *host.Runtime, args []string) error {
 			key, err := r.Access.IssueKey(ctx, args[0], "cli")
 			if err != nil {

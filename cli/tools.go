@@ -12,6 +12,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/host"
+	"github.com/miniclaw/miniclaw/internal/lib/markdown"
 	"github.com/miniclaw/miniclaw/internal/lib/schema"
 	"github.com/miniclaw/miniclaw/internal/lib/suggest"
 	"github.com/miniclaw/miniclaw/internal/lib/terminal"
@@ -42,7 +43,7 @@ func (p *program) toolsCommand() *cobra.Command {
 			case format != "table":
 				return p.printJSON(formatTools(tools, format))
 			case len(args) == 1:
-				return p.printText(describeTool(tools[0]))
+				return p.printText(p.describeTool(tools[0]))
 			}
 			var rows [][]string
 			for _, tool := range tools {
@@ -108,8 +109,10 @@ func formatTools(tools []miniclaw.Tool, format string) any {
 	return formatted
 }
 
-func describeTool(tool miniclaw.Tool) string {
-	text := fmt.Sprintf("%s (%s, %s)\n%s\n", tool.Name, tool.Category, tool.Effect, tool.Description)
+func (p *program) describeTool(tool miniclaw.Tool) string {
+	const indent = "\n    "
+	width := terminal.Width(p.stdout)
+	text := fmt.Sprintf("%s (%s, %s)\n%s\n", tool.Name, tool.Category, tool.Effect, markdown.Wrap(tool.Description, width))
 	for _, param := range schema.Params(tool.InputSchema) {
 		need := "optional"
 		if param.Required {
@@ -119,7 +122,8 @@ func describeTool(tool miniclaw.Tool) string {
 		}
 		text += fmt.Sprintf("\n%s (%s, %s)", param.Name, cmp.Or(strings.Join(param.Choices, "|"), param.Type), need)
 		if param.Description != "" {
-			text += "\n    " + terminal.Line(param.Description)
+			about := markdown.Wrap(terminal.Line(param.Description), width-len(indent))
+			text += indent + strings.ReplaceAll(about, "\n", indent)
 		}
 	}
 	return text

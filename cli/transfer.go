@@ -49,7 +49,7 @@ func (p *program) importCommand() *cobra.Command {
 		Long: `Add todos and notes from JSON Lines or a JSON array, all or none. ` +
 			`A line can be as short as {"type":"note","content":"…"}. FILE may be - for stdin. ` +
 			`DIR is a folder of Markdown notes.`,
-		Args: cobra.ExactArgs(1),
+		Args: oneArg,
 		RunE: p.run(func(ctx context.Context, r *host.Runtime, args []string) error {
 			count, err := p.importFile(ctx, r, args[0])
 			switch {
@@ -83,6 +83,8 @@ func (p *program) importFile(ctx context.Context, r *host.Runtime, name string) 
 	case err == nil && info.IsDir():
 		folder := records.Folder{Path: name, Location: r.Owner("cli").Location(), Warn: p.notef}
 		count, err = folder.Import(ctx, call)
+	case err == nil && records.IsMarkdown(name):
+		return count, usagef("Markdown notes are imported by the folder; add one note with `%s note add < FILE`", p.name())
 	default:
 		file, openErr := os.Open(name)
 		if openErr != nil {

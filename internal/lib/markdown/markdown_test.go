@@ -185,3 +185,10 @@ func FuzzStream(f *testing.F) {
 		}
 	})
 }
+
+func TestWrapLeavesMarksAndIndents(t *testing.T) {
+	const want = "  *a* bb\nccc\n\n一二三四\n五。"
+	if got := Wrap("  *a* bb ccc\n\n一二三四五。", 8); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

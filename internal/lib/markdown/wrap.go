@@ -11,6 +11,20 @@ const (
 	openingMarks = "([{（【《〈「『“‘"
 )
 
+// Wrap breaks the lines of plain text between words, so that they fit width. A width below 1 leaves it as it is.
+func Wrap(text string, width int) string {
+	if width < 1 {
+		return text
+	}
+	var rows []string
+	for line := range strings.SplitSeq(text, "\n") {
+		for _, row := range wrap(styled(line, 0), width, false) {
+			rows = append(rows, row.String())
+		}
+	}
+	return strings.Join(rows, "\n")
+}
+
 // wrap breaks text into rows, between words and between wide characters. A word that is
 // wider than a row gets a row of its own, for the terminal to break, unless breakWords is set.
 func wrap(text run, width int, breakWords bool) []run {
