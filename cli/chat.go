@@ -171,9 +171,13 @@ func (p *program) chatOptions(r *host.Runtime, options assistant.Options) assist
 	options.Tools = p.options.Only
 	options.Choose = r.ChooseModel
 	options.Instructions = r.Config.Instructions
-	options.History = lineedit.HistoryFile(filepath.Join(r.Config.Home, "chat_history"))
+	options.History = chatHistory(r)
 	options.Stdin, options.Stdout, options.Stderr = p.stdin, p.stdout, p.stderr
 	return options
+}
+
+func chatHistory(r *host.Runtime) lineedit.HistoryFile {
+	return lineedit.HistoryFile(filepath.Join(r.Config.Home, "chat_history"))
 }
 
 // attachAll gives a session the files, and then any piped input.
@@ -192,7 +196,7 @@ func (p *program) attachAll(ctx context.Context, session *assistant.Session, pat
 // manageConversations lists, shows or deletes. It needs no model.
 func (p *program) manageConversations(ctx context.Context, r *host.Runtime, f chatFlags, shows bool) error {
 	caller := r.Owner("chat")
-	archive := assistant.Archive{DB: r.Store.DB(), Owner: caller.Owner, Secrets: p.options.Secrets}
+	archive := assistant.Archive{DB: r.Store.DB(), Owner: caller.Owner, Secrets: p.options.Secrets, History: chatHistory(r)}
 	switch {
 	case f.list:
 		conversations, err := archive.List(ctx, caller.Location())

@@ -125,6 +125,31 @@ func TestTerminalRemembersAndCompletes(t *testing.T) {
 	}
 }
 
+func TestTerminalForgetsWhatWasTypedWithItsConversation(t *testing.T) {
+	ok := modelTurn{Text: "ok"}
+	u := newChatUser(t, "openai", "", ok, ok, ok)
+	u.write(".miniclaw/chat_history", `{"text":"long ago","time":"2020-01-01T00:00:00Z"}`+"\n")
+	w := u.openWindow(80)
+	w.press("", atPrompt)
+	for _, line := range []string{"my diary", "/new", "my list", "/new", "my secret"} {
+		w.press(line+"\r", atPrompt)
+	}
+
+	ids, _ := u.conversations()
+	u.run(0, "chat", "--delete", ids[2])
+	w.press("/delete "+ids[0]+"\r", atPrompt)
+	w.press("\x1b[A\x1b[A", "> my list @9")
+
+	history, err := os.ReadFile(filepath.Join(u.home, ".miniclaw", "chat_history"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	u.holds(string(history), "my list")
+	for _, gone := range []string{"my diary", "my secret", "long ago"} {
+		u.lacks(string(history), gone)
+	}
+}
+
 func TestTerminalRetries(t *testing.T) {
 	failure := modelTurn{Status: http.StatusUnauthorized, Text: "{}"}
 	add := modeltest.Use("add_todo", `{"content":"tea"}`)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/miniclaw/miniclaw/internal/lib/home"
@@ -144,6 +145,7 @@ func (s *Session) deleteConversation(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
+	s.typed.entries = slices.DeleteFunc(s.typed.entries, isOf(deleted))
 	s.notef("Deleted %s.", shortID(deleted))
 	if deleted == s.stored.id {
 		return s.startAnew(ctx)

@@ -12,6 +12,7 @@ import (
 	"github.com/miniclaw/miniclaw/agent"
 	"github.com/miniclaw/miniclaw/internal/db"
 	"github.com/miniclaw/miniclaw/internal/lib/clip"
+	"github.com/miniclaw/miniclaw/internal/lib/lineedit"
 	"github.com/miniclaw/miniclaw/internal/lib/terminal"
 )
 
@@ -19,7 +20,8 @@ import (
 type Archive struct {
 	DB      *db.DB
 	Owner   string
-	Secrets *miniclaw.Secrets // are masked in titles
+	Secrets *miniclaw.Secrets    // are masked in titles
+	History lineedit.HistoryFile // has what was typed in them
 }
 
 // A record is the body of a stored conversation. It holds --base-url too, so that
@@ -154,10 +156,13 @@ func (a Archive) load(ctx context.Context, prefix string) (record, version, erro
 	return r, loaded, nil
 }
 
-// Delete removes the conversation whose id begins with prefix, and returns its whole id.
+// Delete removes the conversation whose id begins with prefix, with what was typed in it, and returns its whole id.
 func (a Archive) Delete(ctx context.Context, prefix string) (string, error) {
 	id, err := a.find(ctx, prefix)
 	if err != nil {
+		return "", err
+	}
+	if err := a.History.Remove(ctx, isOf(id)); err != nil {
 		return "", err
 	}
 	return id, a.DB.UpdateAs(ctx, a.Owner, func(tx *db.Tx) error {
@@ -167,8 +172,8 @@ func (a Archive) Delete(ctx context.Context, prefix string) (string, error) {
 }
 
 // save puts r in the place of a previous version, for as long as the log keeps a call.
-// If another process has changed or deleted that version, r gets an id of its own.
-func (a Archive) save(ctx context.Context, r record, previous version) (version, error) {
+// If there is none, or another process has changed or deleted it, r gets newID.
+func (a Archive) save(ctx context.Context, r record, previous version, newID string) (version, error) {
 	body, err := json.Marshal(r)
 	if err != nil {
 		return previous, err
@@ -190,7 +195,7 @@ func (a Archive) save(ctx context.Context, r record, previous version) (version,
 		if err != nil {
 			return err
 		}
-		next.id = db.NewUID()
+		next.id = newID
 		_, err = tx.Exec(`INSERT INTO conversations (id, owner, saved, body, title) VALUES ($1, $2, $3, $4, $5)`,
 			next.id, a.Owner, next.saved, body, title)
 		return err

@@ -17,7 +17,7 @@ func TestOnlyItsOwnerReachesAConversation(t *testing.T) {
 		mine, theirs := Archive{DB: database, Owner: "mei"}, Archive{DB: database}
 		var r record
 		r.Messages = []agent.Message{{Role: agent.User, Text: "(The file tools may now read /a.)\n你好\x00"}}
-		saved, err := mine.save(ctx, r, version{})
+		saved, err := mine.save(ctx, r, version{}, db.NewUID())
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -30,7 +30,7 @@ func TestOnlyItsOwnerReachesAConversation(t *testing.T) {
 			t.Error(listed, latestErr, showErr, deleteErr)
 		}
 
-		if _, err := mine.save(ctx, r, saved); err != nil {
+		if _, err := mine.save(ctx, r, saved, db.NewUID()); err != nil {
 			t.Fatal(err)
 		}
 		listed, err = mine.List(ctx, time.UTC)

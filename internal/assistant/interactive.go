@@ -7,14 +7,11 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"slices"
 	"strings"
 
 	"github.com/miniclaw/miniclaw/agent"
 	"github.com/miniclaw/miniclaw/internal/lib/lineedit"
 )
-
-const noHistory = "What you type is not kept for later runs: %v"
 
 // Interact talks with the person at the terminal until they leave.
 // Like [Start], it can return an [OtherRootsError].
@@ -37,20 +34,14 @@ func (s *Session) Interact(ctx context.Context) error {
 
 	prompt := lineedit.Prompt{Text: "> "}
 	prompt.Complete = func(before string) (string, []string) { return s.complete(ctx, before) }
-	history, historyErr := s.options.History.Load()
-	if historyErr != nil {
-		s.notef(noHistory, historyErr)
-	}
-	prompt.History = history
+	s.loadTyped(ctx)
 
 	for {
+		prompt.History = s.typed.texts()
 		text, err := s.editor.Read(ctx, prompt)
 		text = strings.TrimSpace(text)
 		if err == nil && text != "" {
-			prompt.History = slices.Compact(append(prompt.History, text))
-			if historyErr == nil {
-				historyErr = s.remember(ctx, text)
-			}
+			s.remember(ctx, text)
 			err = s.respond(ctx, text)
 		}
 
@@ -65,15 +56,6 @@ func (s *Session) Interact(ctx context.Context) error {
 			return err
 		}
 	}
-}
-
-// remember keeps what was typed for later runs.
-func (s *Session) remember(ctx context.Context, text string) error {
-	err := s.options.History.Add(ctx, s.options.Secrets.MaskResult(text))
-	if err != nil {
-		s.notef(noHistory, err)
-	}
-	return err
 }
 
 // recap shows where a resumed conversation left off.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/agent"
+	"github.com/miniclaw/miniclaw/internal/db"
 	"github.com/miniclaw/miniclaw/internal/lib/lineedit"
 	"github.com/miniclaw/miniclaw/internal/lib/terminal"
 	"github.com/miniclaw/miniclaw/internal/provider"
@@ -53,6 +54,7 @@ type Session struct {
 	editor   *lineedit.Editor // nil if nobody is at a terminal
 	archive  Archive
 	settings settings
+	typed    typedLines
 	conversation
 
 	screen     sync.Mutex // one question at a time, and no output across it
@@ -65,6 +67,7 @@ type Session struct {
 type conversation struct {
 	history agent.Conversation
 	stored  version
+	firstID string // that it gets when it is first saved
 	actions *undoStack
 	always  map[string]bool // tools that the user allowed for this conversation
 	folders []string        // that /root added
@@ -77,14 +80,14 @@ type conversation struct {
 }
 
 func newConversation() conversation {
-	return conversation{actions: &undoStack{}, always: map[string]bool{}}
+	return conversation{firstID: db.NewUID(), actions: &undoStack{}, always: map[string]bool{}}
 }
 
 // Start chooses the model and, if asked to, loads a conversation.
 func Start(ctx context.Context, options Options) (*Session, error) {
 	s := &Session{
 		options:      options,
-		archive:      Archive{options.Store.DB(), options.Caller.Owner, options.Secrets},
+		archive:      Archive{options.Store.DB(), options.Caller.Owner, options.Secrets, options.History},
 		settings:     settings{}.with(options),
 		conversation: newConversation(),
 	}
@@ -153,7 +156,11 @@ func (s *Session) resume(ctx context.Context, id, model, baseURL string) error {
 func (s *Session) save(ctx context.Context) {
 	r := record{s.choice.String(), s.options.BaseURL, s.actions.snapshot(), s.settings, s.history}
 	previous := s.stored
-	next, err := s.archive.save(context.WithoutCancel(ctx), r, previous)
+	newID := s.firstID
+	if previous.id != "" {
+		newID = db.NewUID()
+	}
+	next, err := s.archive.save(context.WithoutCancel(ctx), r, previous, newID)
 	s.stored = next
 
 	s.screen.Lock()

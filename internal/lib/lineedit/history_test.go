@@ -12,12 +12,12 @@ import (
 
 func TestHistoryIsSharedAndBounded(t *testing.T) {
 	file := HistoryFile(filepath.Join(t.TempDir(), "history"))
-	old := "damaged\n" + strings.Repeat("\"old\"\n", maxEntries)
+	old := "damaged\n" + strings.Repeat(`{"text":"old"}`+"\n", maxEntries)
 	if err := os.WriteFile(string(file), []byte(old), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	add := func(entry string) {
-		if err := file.Add(t.Context(), entry); err != nil {
+		if err := file.Add(t.Context(), Entry{Text: entry}); err != nil {
 			t.Error(err)
 		}
 	}
@@ -35,7 +35,11 @@ func TestHistoryIsSharedAndBounded(t *testing.T) {
 	if err != nil || len(entries) != maxEntries {
 		t.Fatalf("%d entries: %v", len(entries), err)
 	}
-	newest := slices.Sorted(slices.Values(entries[maxEntries-6:]))
+	var newest []string
+	for _, entry := range entries[maxEntries-6:] {
+		newest = append(newest, entry.Text)
+	}
+	slices.Sort(newest)
 	if !slices.Equal(newest, []string{"0", "1", "2", "3", "old", "两\n行"}) {
 		t.Errorf("got %q", newest)
 	}
