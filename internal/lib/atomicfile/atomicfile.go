@@ -14,7 +14,7 @@ import (
 )
 
 // Write replaces the file at path, or the one that path links to. An existing
-// file keeps its permissions; a new one gets perm, less the umask. The folder
+// file keeps its permissions and extended attributes; a new one gets perm, less the umask. The folder
 // must exist.
 func Write(path string, data []byte, perm fs.FileMode) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
@@ -45,7 +45,10 @@ func WriteFunc(dir *os.Root, name string, perm fs.FileMode, write func(io.Writer
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return err
 	}
-	return replace(dir, name, write, perm, old)
+	if old == nil {
+		return replace(dir, name, write, perm, nil)
+	}
+	return replace(dir, name, write, perm, &original{dir, name, old})
 }
 
 // Move renames a regular file, replacing any file of the new name. Where the
@@ -87,7 +90,7 @@ func copyFile(fromDir *os.Root, from string, toDir *os.Root, to string) error {
 		_, err := io.Copy(w, source)
 		return err
 	}
-	if err := replace(toDir, to, write, 0, info); err != nil {
+	if err := replace(toDir, to, write, 0, &original{fromDir, from, info}); err != nil {
 		return err
 	}
 	_ = toDir.Chtimes(to, time.Time{}, info.ModTime()) // not worth a failed move
@@ -96,8 +99,15 @@ func copyFile(fromDir *os.Root, from string, toDir *os.Root, to string) error {
 
 var errNotRegular = errors.New("not a regular file")
 
-// replace gives the new file the owner and permissions of old, if that is not nil.
-func replace(dir *os.Root, name string, write func(io.Writer) error, perm fs.FileMode, old fs.FileInfo) error {
+// An original is the file whose place a new one takes.
+type original struct {
+	dir  *os.Root
+	name string
+	info fs.FileInfo
+}
+
+// replace gives the new file the owner, permissions and attributes of old, if that is not nil.
+func replace(dir *os.Root, name string, write func(io.Writer) error, perm fs.FileMode, old *original) error {
 	if old != nil {
 		perm = 0o600 // until they are in place
 	}
@@ -132,13 +142,13 @@ func unchanged(dir *os.Root, name string, err error) error {
 }
 
 // fill gives the temporary file its content and permissions, and flushes it to the disk.
-func fill(f *os.File, write func(io.Writer) error, old fs.FileInfo) error {
+func fill(f *os.File, write func(io.Writer) error, old *original) error {
 	if err := write(f); err != nil {
 		return err
 	}
 	if old != nil {
-		keepOwner(f, old)
-		if err := f.Chmod(old.Mode()); err != nil {
+		keepAccess(f, old)
+		if err := f.Chmod(old.info.Mode()); err != nil {
 			return err
 		}
 	}

@@ -12,6 +12,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// keepAccess gives f the owner and the extended attributes of old, as far as this user may.
+func keepAccess(f *os.File, old *original) {
+	keepOwner(f, old.info)
+	source, err := old.dir.OpenFile(old.name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return // the attributes of a file that cannot be read cannot be either
+	}
+	defer source.Close()
+	copyAttributes(int(source.Fd()), int(f.Fd()))
+}
+
 // keepOwner does what it may: only root can give a file away.
 func keepOwner(f *os.File, old fs.FileInfo) {
 	stat, ok := old.Sys().(*syscall.Stat_t)

@@ -2,15 +2,35 @@ package atomicfile
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 
 	"golang.org/x/sys/windows"
 )
 
-// keepOwner leaves the new file with the access rules of its folder.
-func keepOwner(*os.File, fs.FileInfo) {}
+// keepAccess gives f the access list of old, if the disk has such lists.
+func keepAccess(f *os.File, old *original) {
+	const file, list = windows.SE_FILE_OBJECT, windows.DACL_SECURITY_INFORMATION
+	descriptor, err := windows.GetNamedSecurityInfo(filepath.Join(old.dir.Name(), old.name), file, list)
+	if err != nil {
+		return // there is none to keep
+	}
+	entries, _, err := descriptor.DACL()
+	if err != nil || entries == nil {
+		return // as above
+	}
+	control, _, err := descriptor.Control()
+	if err != nil {
+		return
+	}
+
+	var inheritance windows.SECURITY_INFORMATION = windows.UNPROTECTED_DACL_SECURITY_INFORMATION
+	if control&windows.SE_DACL_PROTECTED != 0 {
+		inheritance = windows.PROTECTED_DACL_SECURITY_INFORMATION
+	}
+	// A share may let a user write files, and not set their lists.
+	_ = windows.SetNamedSecurityInfo(f.Name(), file, list|inheritance, nil, nil, entries, nil)
+}
 
 // rename stays within one folder: going by path could follow a link that has just appeared.
 func rename(fromDir *os.Root, from string, toDir *os.Root, to string) error {
