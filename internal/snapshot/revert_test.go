@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -136,6 +137,25 @@ func TestDiffShowsNoSecret(t *testing.T) {
 	const hidden = "a secret file, which is not shown"
 	wantText(t, strings.Join(got, "|"), ".env: "+hidden+"|a.bin: not UTF-8 text, from 1 to 2 bytes|"+
 		"a.txt: --- a/a.txt\n+++ b/a.txt\n@@ -1,2 +1,2 @@\n one\n-two\n+2\n|id_rsa: "+hidden+"|plain.txt: "+hidden)
+}
+
+func TestDiffShowsNoPasswordFromPartOfAFile(t *testing.T) {
+	for _, test := range []struct{ file, line, copied, shown string }{
+		{".netrc", "machine h login me password open-sesame", "", "machine h login me password ***"},
+		{".netrc", "machine h login me password open-sesame", "with open-sesame", "with ***"},
+		{".netrc", "machine h login me password a:b=c account x1", "", "machine h login me password *** account ***"},
+		{".netrc", `password "open sesame"`, "", `password "***"`},
+		{".pgpass", "db:5432:shop:me:sesame", "", "db:5432:shop:me:***"},
+		{".git-credentials", "https://me:open-sesame@h", "with open-sesame", "with ***"},
+		{".env", "DB_PASSWORD=sesame", "DB_PASSWORD=sesame, sesame seeds", "DB_PASSWORD=***, sesame seeds"},
+	} {
+		d := newDesk(t, test.file, "# mine\n"+test.line+"\n")
+		d.script(func() { d.write("copy", cmp.Or(test.copied, test.line)+"\n") })
+
+		_, diffs, err := d.store.Diff(t.Context(), d.root, 1)
+		d.check(err)
+		wantText(t, diffs[0].Patch, "+"+test.shown+"\n")
+	}
 }
 
 func TestDiffShowsNoSecretThatWasCopied(t *testing.T) {

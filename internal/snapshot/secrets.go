@@ -1,9 +1,12 @@
 package snapshot
 
 import (
+	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/miniclaw/miniclaw/internal/lib/secretfile"
 	"github.com/miniclaw/miniclaw/internal/lib/secretname"
@@ -18,24 +21,22 @@ type knownSecrets struct {
 // knownSecrets looks through the secret files that the project has, and those in its changes.
 func (p *project) knownSecrets() knownSecrets {
 	contents := p.secretContents()
-	var values []string
+	masks := map[string]string{}
 	for content, size := range contents {
 		if size > maxDiffFile {
 			continue
 		}
 		text, _ := p.contents.read(content) // a damaged copy gives nothing to look for
 		for line := range strings.Lines(string(text)) {
-			if value := secretIn(line); len(value) >= minSecretLength {
-				values = append(values, value)
-			}
+			addMasks(masks, strings.TrimSpace(line))
 		}
 	}
 
 	// The longest come first, since one secret may begin with another.
-	slices.SortFunc(values, func(a, b string) int { return len(b) - len(a) })
+	texts := slices.SortedFunc(maps.Keys(masks), func(a, b string) int { return len(b) - len(a) })
 	var pairs []string
-	for _, value := range values {
-		pairs = append(pairs, value, masked)
+	for _, text := range texts {
+		pairs = append(pairs, text, masks[text])
 	}
 	return knownSecrets{contents, strings.NewReplacer(pairs...)}
 }
@@ -72,9 +73,36 @@ func (p *project) secretContents() map[digest]int64 {
 	return contents
 }
 
-// secretIn returns the secret in a line of a secret file, or "" if the line is a plain setting.
+// passwordInLine matches a password, as a group, with what shows it to be one.
+var passwordInLine = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(strings.Join([]string{
+		`\b(?:password|account)\s+(?:"((?:\\.|[^"\\])+)"|([^\s=:]\S*))`, // .netrc
+		`^[^\s:]+:(?:\d+|\*):[^:]+:[^:]+:(.+)`,                          // .pgpass
+		`://[^\s:/]*:([^\s/]+)@`,                                        // a URL
+	}, "|"))
+})
+
+// addMasks adds each secret in a line of a secret file, with the text to show in its place. A secret
+// that is too short to be told from ordinary words is masked only together with what stands before it.
+func addMasks(masks map[string]string, line string) {
+	add := func(secret, labelled string) {
+		at := strings.LastIndex(labelled, secret)
+		switch {
+		case len(secret) >= minSecretLength:
+			masks[secret] = masked
+		case secret != "" && at > 0:
+			masks[labelled] = labelled[:at] + masked + labelled[at+len(secret):]
+		}
+	}
+
+	add(secretIn(line), line)
+	for _, match := range passwordInLine().FindAllStringSubmatch(line, -1) {
+		add(strings.Join(match[1:], ""), match[0]) // only one group has matched
+	}
+}
+
+// secretIn returns the line of a key, or the value of a secret setting, or else "".
 func secretIn(line string) string {
-	line = strings.TrimSpace(line)
 	if !strings.ContainsAny(strings.TrimRight(line, "="), " =:") && line != strings.ToUpper(line) {
 		return line // part of a key, or a token on its own
 	}
