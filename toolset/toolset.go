@@ -33,6 +33,9 @@ type Set struct {
 	// Records, if not nil, are the rows that `export` and `import` carry.
 	Records Records
 
+	// Alternatives holds, by a tool's name, the parameters by any of which a call can name what
+	// it acts on. A rule that reads one of them denies a call that gives only another.
+	Alternatives map[string][]string
 	// ForMembers gives the tools to each member whose token names no others.
 	ForMembers bool
 	// Guard, if not nil, has the guard judge a call of one of its tools by what it would

@@ -186,9 +186,19 @@ func References(source string) ([]Reference, error) {
 	return found.list, err
 }
 
+// Fields returns the names of the fields that an expression takes of anything, at any depth.
+func Fields(source string) []string {
+	var found references
+	if tree, err := parser.Parse(source); err == nil { // [References] reports the error
+		ast.Walk(&tree.Node, &found)
+	}
+	return found.fields
+}
+
 type references struct {
-	list []Reference
-	err  error
+	list   []Reference
+	fields []string
+	err    error
 }
 
 // Visit meets a node's children before the node.
@@ -201,6 +211,9 @@ func (r *references) Visit(node *ast.Node) {
 	case *ast.MemberNode:
 		base, isName := n.Node.(*ast.IdentifierNode)
 		field, isField := n.Property.(*ast.StringNode)
+		if isField {
+			r.fields = append(r.fields, field.Value)
+		}
 		if isName && isField && len(r.list) > 0 {
 			r.list[len(r.list)-1] = Reference{base.Value, field.Value}
 		}

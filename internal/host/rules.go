@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"maps"
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
@@ -11,7 +12,11 @@ import (
 
 // openRules comes after every tool that a rule can name.
 func (r *Runtime) openRules() (err error) {
-	r.Rules, err = rules.New(r.Config.Rules, r.catalog, r.Store.DB())
+	alternatives := map[string][]string{}
+	for _, set := range r.Toolsets {
+		maps.Copy(alternatives, set.Alternatives)
+	}
+	r.Rules, err = rules.New(r.Config.Rules, r.catalog, alternatives, r.Store.DB())
 	return yamlfile.At(err, "rules")
 }
 

@@ -98,6 +98,7 @@ func (r *rule) addExpression(source string, tools []miniclaw.Tool) (*formula.Exp
 		return nil, err
 	}
 	r.params = append(r.params, params...)
+	r.fields = append(r.fields, formula.Fields(source)...)
 	return formula.Compile(source)
 }
 

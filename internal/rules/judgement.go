@@ -1,9 +1,6 @@
 package rules
 
 import (
-	"fmt"
-	"slices"
-	"strings"
 	"sync"
 
 	"github.com/cockroachdb/apd/v3"
@@ -15,11 +12,11 @@ import (
 
 // A judgement evaluates rules for one call. It decodes the arguments once, if a rule reads them.
 type judgement struct {
-	call       *miniclaw.Call
-	values     map[string]any // that expressions read
-	caller     map[string]any // among the values
-	isDecoded  bool
-	undeclared []string // the arguments that the tool's schema does not name
+	call         *miniclaw.Call
+	values       map[string]any // that expressions read
+	caller       map[string]any // among the values
+	isDecoded    bool
+	alternatives []string // the tool's parameters that stand in for each other
 }
 
 // judgements are reused, since making their maps costs as much as evaluating several rules.
@@ -29,9 +26,10 @@ var judgements = sync.Pool{New: func() any {
 }}
 
 // newJudgement returns a judgement, which its user releases.
-func newJudgement(call *miniclaw.Call) *judgement {
+func newJudgement(call *miniclaw.Call, alternatives []string) *judgement {
 	j := judgements.Get().(*judgement)
 	j.call = call
+	j.alternatives = alternatives
 	j.caller["name"] = call.Caller.Name
 	j.caller["via"] = call.Caller.Via
 	return j
@@ -64,8 +62,8 @@ func (j *judgement) applies(r *rule) (bool, error) {
 
 func isMember(member, name string) bool { return member == name || pattern.MatchGlob(member, name) }
 
-// prepareArgs puts the arguments among the values, if r reads them. It fails if a tool that takes any
-// key is given Amount where r reads amount, since many JSON decoders take the one for the other.
+// prepareArgs puts the arguments among the values, if r reads them. It fails
+// if the tool could take from them something that r would not see.
 func (j *judgement) prepareArgs(r *rule) error {
 	if len(r.params) == 0 {
 		return nil
@@ -73,14 +71,11 @@ func (j *judgement) prepareArgs(r *rule) error {
 	if err := j.decodeArgs(); err != nil {
 		return err
 	}
-	for _, name := range j.undeclared {
-		for _, param := range r.params {
-			if name != param && strings.EqualFold(name, param) {
-				return fmt.Errorf("spell the argument %q as %q", name, param)
-			}
-		}
+	args, _ := j.values["args"].(map[string]any)
+	if err := checkAlternatives(r, args, j.alternatives); err != nil {
+		return err
 	}
-	return nil
+	return checkSpelling(r, args, j.call.Tool.InputSchema)
 }
 
 func (j *judgement) decodeArgs() error {
@@ -93,14 +88,6 @@ func (j *judgement) decodeArgs() error {
 	}
 	j.values["args"] = args
 	j.isDecoded = true
-
-	object, _ := args.(map[string]any)
-	for name := range object {
-		if schema := j.call.Tool.InputSchema; schema == nil || schema.Properties[name] == nil {
-			j.undeclared = append(j.undeclared, name)
-		}
-	}
-	slices.Sort(j.undeclared)
 	return nil
 }
 

@@ -22,9 +22,10 @@ import (
 
 // A Set is the rules of one config.
 type Set struct {
-	rules []*rule
-	db    *db.DB
-	match func(patterns []string, tool miniclaw.Tool) bool
+	rules        []*rule
+	db           *db.DB
+	match        func(patterns []string, tool miniclaw.Tool) bool
+	alternatives map[string][]string
 
 	byTool   sync.Map // from a toolKey to the rules that are about that tool
 	reserved sync.Map // from the id of a call that is starting to its uses of limits
@@ -40,6 +41,7 @@ type rule struct {
 	Rule
 	title  string
 	params []string // that its expressions read; "" for args as a whole
+	fields []string // that they read at any depth, such as order and total of args.order.total
 	limit  *limit   // nil if it has none
 
 	condition, amount *formula.Expression // its `if` and its `sum`; nil if left out
@@ -48,9 +50,10 @@ type rule struct {
 func (r *rule) hasLimit() bool { return r.limit != nil }
 
 // New checks rules against the tools that there are. An error is marked with the
-// keys that lead to it from the list. Limits are counted in database.
-func New(rules []Rule, catalog Catalog, database *db.DB) (*Set, error) {
-	s := &Set{db: database, match: catalog.Match}
+// keys that lead to it from the list. Alternatives has, by a tool's name, the parameters that
+// stand in for each other. Limits are counted in database.
+func New(rules []Rule, catalog Catalog, alternatives map[string][]string, database *db.DB) (*Set, error) {
+	s := &Set{db: database, match: catalog.Match, alternatives: alternatives}
 	for i, given := range rules {
 		compiled, err := given.compile(i, catalog)
 		if err == nil && slices.ContainsFunc(s.rules, func(r *rule) bool { return r.title == compiled.title }) {
@@ -78,7 +81,7 @@ func (s *Set) Check(ctx context.Context, call *miniclaw.Call) error {
 	if len(relevant) == 0 {
 		return nil
 	}
-	j := newJudgement(call)
+	j := newJudgement(call, s.alternatives[call.Tool.Name])
 	defer j.release()
 
 	var questions []error
@@ -130,7 +133,7 @@ func (s *Set) usesOf(call *miniclaw.Call) (uses []use) {
 	if !slices.ContainsFunc(relevant, (*rule).hasLimit) {
 		return nil
 	}
-	j := newJudgement(call)
+	j := newJudgement(call, s.alternatives[call.Tool.Name])
 	defer j.release()
 
 	for _, r := range relevant {

@@ -29,7 +29,7 @@ type payment struct {
 func till(
 	t *testing.T, source string, list []rules.Rule, later ...miniclaw.Hook,
 ) func(amount int, key string) miniclaw.Result {
-	set, err := rules.New(list, anyTool{miniclaw.NewRegistry(miniclaw.Options{})}, storetest.Open(t, source).Store.DB())
+	set, err := rules.New(list, anyTool{miniclaw.NewRegistry(miniclaw.Options{})}, nil, storetest.Open(t, source).Store.DB())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -104,7 +104,7 @@ func TestACountOutlastsANewNumberAndOrder(t *testing.T) {
 
 func TestAnUnknownVerdictIsAMistake(t *testing.T) {
 	for _, then := range []string{"allow", "approve", "ask."} {
-		_, err := rules.New([]rules.Rule{{Then: then}}, anyTool{miniclaw.NewRegistry(miniclaw.Options{})}, nil)
+		_, err := rules.New([]rules.Rule{{Then: then}}, anyTool{miniclaw.NewRegistry(miniclaw.Options{})}, nil, nil)
 		if err == nil || !strings.Contains(err.Error(), "is not ask or deny") {
 			t.Errorf("%s: got %v", then, err)
 		}
@@ -112,14 +112,19 @@ func TestAnUnknownVerdictIsAMistake(t *testing.T) {
 }
 
 func TestAnArgumentInAnotherCaseCannotSlipPast(t *testing.T) {
-	list := []rules.Rule{{If: "(args.sum ?? 0) > 50", Then: "deny"}}
-	set, err := rules.New(list, anyTool{miniclaw.NewRegistry(miniclaw.Options{})}, nil)
+	list := []rules.Rule{
+		{If: "(args.sum ?? 0) > 50", Then: "deny"},
+		{If: "args.order?.rush == true || any(args.items ?? [], .free == true)", Then: "deny"},
+	}
+	set, err := rules.New(list, anyTool{miniclaw.NewRegistry(miniclaw.Options{})}, nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	takesAnyKey := &miniclaw.Tool{Name: "pay", InputSchema: &jsonschema.Schema{Type: "object"}}
 	for args, passes := range map[string]bool{
 		`{"sum":1,"Note":2}`: true, `{}`: true, `{"Sum":60}`: false, `{"sum":1,"ſum":60}`: false,
+		`{"order":{"rush":false},"items":[{"free":false}],"other":{"Rush":true}}`: true,
+		`{"order":{"Rush":true}}`: false, `{"items":[{"free":false},{"FREE":true}]}`: false,
 	} {
 		err := set.Check(t.Context(), &miniclaw.Call{Tool: takesAnyKey, Args: []byte(args)})
 		if (err == nil) != passes {

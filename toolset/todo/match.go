@@ -29,6 +29,9 @@ type target struct {
 	ID    int64  `json:"todo_id,omitempty" minimum:"1" description:"In place of match, if known" listed:"false"`
 }
 
+// targetParams are the parameters of a [target].
+var targetParams = []string{"todo_id", "match"}
+
 // find returns the todo. Words are looked for only among the todos of that status,
 // so that a repeated call does not move on to one that was finished long ago.
 func (g target) find(tx *db.Tx, status string) (*todo, error) {

@@ -41,6 +41,9 @@ func New(s *store.Store, options Options) toolset.Set {
 			Name: "daily_review", Description: "Go over today's todos and the latest notes",
 			Tool: "list_todos", Text: dailyReview, Attach: []string{"list_todos", "list_recent_notes"},
 		}},
+		Alternatives: map[string][]string{
+			"complete_todo": targetParams, "update_todo": targetParams, "delete_todo": targetParams,
+		},
 		Records:    collection,
 		ForMembers: true,
 	}
