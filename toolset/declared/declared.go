@@ -7,7 +7,6 @@
 package declared
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -25,6 +24,7 @@ import (
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/roots"
 	"github.com/miniclaw/miniclaw/toolset"
+	"github.com/miniclaw/miniclaw/toolset/internal/defaults"
 	"github.com/miniclaw/miniclaw/toolset/internal/httpcall"
 )
 
@@ -78,15 +78,9 @@ type Options struct {
 }
 
 func (o Options) withDefaults() Options {
-	if o.File == nil {
-		o.File = yamlfile.Empty()
-	}
-	if o.Vars == nil {
-		o.Vars = config.EnvVars(cmp.Or(o.Secrets, &miniclaw.Secrets{}))
-	}
-	if o.Roots == nil {
-		o.Roots = roots.New(roots.Options{})
-	}
+	o.File = defaults.File(o.File)
+	o.Vars = defaults.Vars(o.Vars, o.Secrets)
+	o.Roots = defaults.Roots(o.Roots)
 	return o
 }
 

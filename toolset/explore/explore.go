@@ -22,6 +22,7 @@ import (
 	"github.com/miniclaw/miniclaw/internal/config"
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/toolset"
+	"github.com/miniclaw/miniclaw/toolset/internal/defaults"
 	"github.com/miniclaw/miniclaw/toolset/internal/sqldb"
 )
 
@@ -45,12 +46,8 @@ type Options struct {
 
 func (o Options) withDefaults() Options {
 	o.Program = cmp.Or(o.Program, "miniclaw")
-	if o.File == nil {
-		o.File = yamlfile.Empty()
-	}
-	if o.Vars == nil {
-		o.Vars = config.EnvVars(cmp.Or(o.Secrets, &miniclaw.Secrets{}))
-	}
+	o.File = defaults.File(o.File)
+	o.Vars = defaults.Vars(o.Vars, o.Secrets)
 	return o
 }
 

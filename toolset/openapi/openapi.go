@@ -7,7 +7,6 @@
 package openapi
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +21,7 @@ import (
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/roots"
 	"github.com/miniclaw/miniclaw/toolset"
+	"github.com/miniclaw/miniclaw/toolset/internal/defaults"
 	"github.com/miniclaw/miniclaw/toolset/internal/httpcall"
 	"github.com/miniclaw/miniclaw/toolset/internal/toolname"
 )
@@ -56,15 +56,9 @@ type Options struct {
 }
 
 func (o Options) withDefaults() Options {
-	if o.File == nil {
-		o.File = yamlfile.Empty()
-	}
-	if o.Vars == nil {
-		o.Vars = config.EnvVars(cmp.Or(o.Secrets, &miniclaw.Secrets{}))
-	}
-	if o.Roots == nil {
-		o.Roots = roots.New(roots.Options{})
-	}
+	o.File = defaults.File(o.File)
+	o.Vars = defaults.Vars(o.Vars, o.Secrets)
+	o.Roots = defaults.Roots(o.Roots)
 	return o
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/miniclaw/miniclaw/internal/config"
 	"github.com/miniclaw/miniclaw/internal/lib/yamlfile"
 	"github.com/miniclaw/miniclaw/toolset"
+	"github.com/miniclaw/miniclaw/toolset/internal/defaults"
 )
 
 // Category is that of every other server's tools.
@@ -39,12 +40,8 @@ func (o Options) withDefaults() Options {
 	if o.Secrets == nil {
 		o.Secrets = &miniclaw.Secrets{}
 	}
-	if o.File == nil {
-		o.File = yamlfile.Empty()
-	}
-	if o.Vars == nil {
-		o.Vars = config.EnvVars(o.Secrets)
-	}
+	o.File = defaults.File(o.File)
+	o.Vars = defaults.Vars(o.Vars, o.Secrets)
 	return o
 }
 
