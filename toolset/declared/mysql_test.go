@@ -2,6 +2,7 @@ package declared_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -57,6 +58,38 @@ func TestMySQLReadRunsOnlyWhatReads(t *testing.T) {
 		d.tool(t, "n: {type: integer, default: 1}", query).OK(t, "q", `{}`)
 	}
 	d.tool(t, "", "SELECT statsu FROM orders").refuses(t, "q", `{}`, "statsu")
+}
+
+func TestMySQLNeverMatchesTextLoosely(t *testing.T) {
+	d := newDatabase(t, "mysql")
+	const loose, text = "(?i)wrong rows may match|truncated incorrect", "v: {type: string}"
+	refuses := func(f fixture, args string) {
+		t.Helper()
+		result := f.Call(t, "q", args)
+		if result.Outcome == miniclaw.OK || !regexp.MustCompile(loose).MatchString(result.Text) {
+			t.Errorf("%s: got %.200s", args, result.Text)
+		}
+	}
+
+	byID := d.tool(t, text, "SELECT id FROM orders WHERE id = {{v}}")
+	refuses(byID, `{"v":"1abc"}`)
+	byID.OK(t, "q", `{"v":"1"}`)
+	d.tool(t, "", "SELECT CAST(status AS SIGNED), CAST(status AS DATE), 1/0 FROM orders").OK(t, "q", `{}`)
+
+	// The result is cut long before these 4⁹ rows have been sent.
+	refuses(d.tool(t, "", "SELECT a.id FROM orders a, orders b, orders c, orders d, orders e, orders f, orders g, "+
+		"orders h, orders i WHERE a.status = 0"), `{}`)
+
+	d.source += "?sql_mode=%27%27" // in which a write only warns too
+	for _, change := range []string{"DELETE FROM orders", "UPDATE orders SET status = 'lost'"} {
+		refuses(d.tool(t, text, change+" WHERE id = {{v}}", "effect: irreversible"), `{"v":"1abc"}`)
+	}
+	if n := d.count(t, "SELECT count(*) FROM orders WHERE status = 'paid'"); n != 1 {
+		t.Error("order 1 has been changed")
+	}
+
+	d.source += "&max_error_count=0"
+	d.tool(t, text, "SELECT id FROM orders WHERE id = {{v}}").OK(t, "q", `{"v":"1abc"}`)
 }
 
 func TestMySQLResultSets(t *testing.T) {

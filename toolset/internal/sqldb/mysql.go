@@ -6,9 +6,6 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"fmt"
-	"math/big"
-	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -104,9 +101,15 @@ func (m *MySQLPool) Run(ctx context.Context, s MySQLStatement, result *Table) er
 		defer discard(conn)
 	}
 
-	err = queryMySQL(ctx, conn, s.Text, s.Args, result, s.Writes)
-	abandoned := ctx.Err() != nil || result.isFull() && !s.Writes
-	if abandoned {
+	if s.Writes {
+		err = writeMySQL(ctx, conn, s, result)
+	} else {
+		err = readMySQL(ctx, conn, s, result, func() { m.kill(ctx, thread) })
+	}
+	if err != nil { // it may be in a transaction, or hold warnings that the next statement would inherit
+		discard(conn)
+	}
+	if ctx.Err() != nil {
 		discard(conn)
 		m.kill(ctx, thread)
 	}
@@ -191,90 +194,4 @@ func (m *MySQLPool) kill(ctx context.Context, thread mysqlThread) {
 	if thread.id != 0 && own.server == thread.server {
 		_, _ = conn.ExecContext(ctx, fmt.Sprint("KILL QUERY ", thread.id)) // it may have ended
 	}
-}
-
-// queryMySQL puts every result set of a statement in result.
-func queryMySQL(ctx context.Context, conn *sql.Conn, text string, bound []any, result *Table, writes bool) error {
-	queryCtx, hangUp := context.WithCancel(ctx)
-	defer hangUp()
-
-	rows, err := conn.QueryContext(queryCtx, text, bound...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-
-	readsAll := writes || FirstKeyword(text) == "CALL" // a procedure's error follows its rows
-	for more := true; more; more = rows.NextResultSet() {
-		if err := readMySQLSet(rows, result, readsAll); err != nil {
-			return err
-		}
-		if result.isFull() && !readsAll {
-			hangUp()
-			// Closing the rows would read them all, unless the driver has seen the cancellation.
-			for rows.Next() {
-				continue
-			}
-			return nil
-		}
-	}
-	if err := rows.Err(); err != nil {
-		return err
-	}
-
-	if writes && result.sets == 0 {
-		return conn.QueryRowContext(ctx, "SELECT ROW_COUNT()").Scan(&result.affected)
-	}
-	return nil
-}
-
-// readMySQLSet reads one result set until result is full or, if readsAll, to its end.
-func readMySQLSet(rows *sql.Rows, result *Table, readsAll bool) error {
-	columns, err := rows.ColumnTypes()
-	if err != nil || len(columns) == 0 {
-		return err
-	}
-
-	names := make([]string, len(columns))
-	values := make([]sql.RawBytes, len(columns))
-	targets := make([]any, len(columns))
-	for i, column := range columns {
-		names[i] = column.Name()
-		targets[i] = &values[i]
-	}
-	result.startSet(names)
-
-	for rows.Next() {
-		if err := rows.Scan(targets...); err != nil {
-			return err
-		}
-		fits := result.add(func(i int) cell { return mysqlCell(columns[i].DatabaseTypeName(), values[i]) })
-		if !fits && !readsAll {
-			return nil
-		}
-	}
-	return rows.Err()
-}
-
-func mysqlCell(columnType string, text []byte) cell {
-	if text == nil {
-		return cell{kind: nullCell}
-	}
-
-	switch strings.TrimPrefix(columnType, "UNSIGNED ") {
-	case "TINYINT", "SMALLINT", "MEDIUMINT", "INT", "BIGINT", "YEAR":
-		return cell{kind: integerCell, text: text}
-	case "BIT":
-		return cell{kind: integerCell, text: new(big.Int).SetBytes(text).Append(nil, 10)}
-	case "DECIMAL":
-		return cell{kind: decimalCell, text: text}
-	case "FLOAT", "DOUBLE":
-		f, _ := strconv.ParseFloat(string(text), 64) // database/sql has just formatted it
-		return floatCell(f)
-	case "DATETIME", "TIMESTAMP":
-		return cell{kind: textCell, text: isoTime(text)}
-	case "JSON":
-		return cell{kind: jsonCell, text: text}
-	}
-	return cell{kind: binaryCell, text: text}
 }
