@@ -49,6 +49,7 @@ type column struct {
 	nullable    bool
 	isKey       bool
 	target      string // of its foreign key
+	references  []reference
 	generated   bool
 
 	hidden  bool
@@ -157,6 +158,9 @@ func (c *catalog) spread(r *relation, trusted []string) (changed []*relation) {
 		}
 	}
 	for _, other := range c.relations {
+		if other.hideReferences(r) {
+			changed = append(changed, other)
+		}
 		if other != r && !other.hidden && other.reveals != nil && other.reveals(r) && other.hideAsDerived(trusted) {
 			changed = append(changed, other)
 		}

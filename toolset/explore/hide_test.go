@@ -216,3 +216,18 @@ func TestHistogramsOfHiddenColumns(t *testing.T) {
 		s.explore(t, hiding).refuses(t, "SELECT 1", "ANALYZE TABLE customer DROP HISTOGRAM ON email")
 	}, "mysql")
 }
+
+func TestAForeignKeyDoesNotRevealAHiddenColumn(t *testing.T) {
+	eachShop(t, func(t *testing.T, s *shop) {
+		s.run(t, "CREATE UNIQUE INDEX one_each ON customer (email)",
+			"CREATE TABLE letter (id integer, recipient varchar(60), payslip integer, "+
+				"FOREIGN KEY (recipient) REFERENCES customer (email), FOREIGN KEY (payslip) REFERENCES salary (id))",
+			"INSERT INTO letter VALUES (7, '"+hiddenEmail+"', 1)",
+			"CREATE VIEW recipients AS SELECT recipient FROM letter")
+
+		e := s.explore(t, hiding)
+		e.gives(t, "SELECT id, payslip FROM letter", "[7,1]")
+		e.refuses(t, "SELECT recipient FROM letter", "hidden|denied")
+		e.refuses(t, "SELECT * FROM recipients", "hidden|denied")
+	})
+}

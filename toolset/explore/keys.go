@@ -2,11 +2,22 @@ package explore
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
 // addForeignKey records a key from the columns of r to those of the table with that label.
 func (r *relation) addForeignKey(columns []string, table string, targets []string) {
+	for i, name := range columns {
+		ref := reference{table: table}
+		if len(targets) > 0 {
+			ref.column = targets[i]
+		}
+		if col := r.column(name); col != nil {
+			col.references = append(col.references, ref)
+		}
+	}
+
 	if len(columns) > 1 {
 		key := fmt.Sprintf("(%s) -> %s(%s)", strings.Join(columns, ", "), table, strings.Join(targets, ", "))
 		r.foreignKeys = append(r.foreignKeys, strings.TrimSuffix(key, "()"))
@@ -15,6 +26,31 @@ func (r *relation) addForeignKey(columns []string, table string, targets []strin
 	if col := r.column(columns[0]); col != nil {
 		col.target = strings.TrimSuffix(table+"."+strings.Join(targets, ""), ".")
 	}
+}
+
+// A reference is where a foreign key's column takes its values from.
+type reference struct {
+	table  string // its label
+	column string // its name or label, or "" for the primary key
+}
+
+// isToHidden reports whether the reference is to a hidden column of r.
+func (ref reference) isToHidden(r *relation) bool {
+	return strings.EqualFold(ref.table, r.label) && slices.ContainsFunc(r.columns, func(col *column) bool {
+		isNamed := strings.EqualFold(ref.column, col.name) || ref.column == col.label
+		return col.hidden && (isNamed || ref.column == "" && col.isKey)
+	})
+}
+
+// hideReferences hides the columns of r that hold the values of a hidden column of target, and reports whether it hid any.
+func (r *relation) hideReferences(target *relation) (changed bool) {
+	for _, col := range r.columns {
+		if !col.hidden && slices.ContainsFunc(col.references, func(ref reference) bool { return ref.isToHidden(target) }) {
+			col.hidden = true
+			changed = true
+		}
+	}
+	return changed
 }
 
 // A keyRow is one column of a foreign key, as SQLite and MySQL list them.

@@ -209,6 +209,13 @@ func TestAPowerfulLoginIsRefused(t *testing.T) {
 
 		s.explore(t, explore.Source{})
 		owner.gives(t, "SELECT count(*) FROM orders", "[[2]]") // without a restart
+
+		// Another database under the same name has not got the login of that password.
+		other := &shop{kind: s.kind, home: s.home}
+		other.url, other.db = storetest.Source(t, s.kind)
+		other.run(t, "CREATE TABLE orders (id integer)")
+		other.open(t, explore.Source{}).refuses(t, "SELECT 1", "the login miniclaw_shop_.* does not work")
+		other.open(t, explore.Source{URL: other.newLogin(t, reads)}).gives(t, "SELECT count(*) FROM orders", "[[0]]")
 	}, "postgres", "mysql")
 }
 

@@ -33,8 +33,8 @@ type session interface {
 	close()
 }
 
-// A server explores PostgreSQL or MySQL. It uses the login from `grants` if its password
-// is set, and otherwise that of the source's URL. Either has to pass the same check.
+// A server explores PostgreSQL or MySQL. It uses the login from `grants` if its password is set and
+// the server knows it, and otherwise that of the source's URL. Either has to pass the same check.
 type server struct {
 	*Database
 	address sqldb.Address
@@ -42,6 +42,7 @@ type server struct {
 	turn      chan struct{} // a lock on the fields below, for which a call waits only until its deadline
 	session   session
 	password  string // that session was opened with
+	foreign   string // a password that the server has refused, while the source's own login does
 	checked   *catalog
 	checkedAt time.Time
 }
@@ -93,11 +94,9 @@ func (s *server) checkedSession(ctx context.Context, fresh bool) (session, *cata
 	}
 
 	s.checked = nil
-	if err := s.connect(); err != nil {
-		return nil, nil, err
-	}
-	c, err := s.check(ctx)
+	c, err := s.connectAndCheck(ctx)
 	if err != nil {
+		s.foreign = ""
 		return nil, nil, err
 	}
 	s.checked = c
@@ -105,11 +104,40 @@ func (s *server) checkedSession(ctx context.Context, fresh bool) (session, *cata
 	return s.session, c, nil
 }
 
-// connect opens the session, or replaces it if `grants` has stored a password since.
-func (s *server) connect() error {
+// connectAndCheck leaves a session that may explore, and returns its catalog.
+func (s *server) connectAndCheck(ctx context.Context) (*catalog, error) {
 	password, err := s.options.Vars.Latest(s.PasswordVariable())
-	if err != nil || s.session != nil && password == s.password {
-		return err
+	if err != nil {
+		return nil, err
+	}
+	if password == s.foreign {
+		password = ""
+	}
+	if err := s.connect(password); err != nil {
+		return nil, err
+	}
+	c, err := s.check(ctx)
+	if password == "" || !isPostgresLoginError(err) && !isMySQLLoginError(err) {
+		return c, err
+	}
+	refusal := s.needsLogin(fmt.Sprintf("the login %s does not work (%v)", s.loginName(), errors.Unwrap(err)))
+
+	// The password may be meant for another config's source of this name.
+	s.foreign = password
+	if err := s.connect(""); err != nil {
+		return nil, err
+	}
+	c, err = s.check(ctx)
+	if errors.Is(err, ErrNeedsLogin) {
+		return nil, refusal
+	}
+	return c, err
+}
+
+// connect opens the session, or replaces it if that has another password. For "" it is of the source's own login.
+func (s *server) connect(password string) error {
+	if s.session != nil && password == s.password {
+		return nil
 	}
 
 	var login *sqldb.Login
@@ -129,9 +157,6 @@ func (s *server) connect() error {
 // check returns the catalog, or why the session may not explore.
 func (s *server) check(ctx context.Context) (*catalog, error) {
 	c, err := s.session.readCatalog(ctx)
-	if s.password != "" && (isPostgresLoginError(err) || isMySQLLoginError(err)) {
-		return nil, s.needsLogin(fmt.Sprintf("the login %s does not work (%v)", s.loginName(), err))
-	}
 	if err != nil {
 		return nil, fmt.Errorf("source %s: %w", s.name, err)
 	}
