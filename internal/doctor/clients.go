@@ -34,7 +34,7 @@ func (c clientCheck) run(ctx context.Context) []Finding {
 		return []Finding{judge("clients", "", err, "")}
 	}
 	findings := inParallel(machine.Clients(), func(client install.Client) []Finding {
-		return append(c.checkServers(ctx, client, launch.Program), c.checkHook(ctx, client, launch.Program)...)
+		return append(c.checkServers(ctx, client, launch.Program), c.checkHook(ctx, machine, client, launch.Program)...)
 	})
 	if !c.project {
 		findings = append(findings, c.uncheckedProject(launch.Program)...)
@@ -75,7 +75,9 @@ func (c clientCheck) checkServers(
 	return findings
 }
 
-func (c clientCheck) checkHook(ctx context.Context, client install.Client, program install.Program) []Finding {
+func (c clientCheck) checkHook(
+	ctx context.Context, machine install.Machine, client install.Client, program install.Program,
+) []Finding {
 	hook, err := client.Hook(program)
 	switch {
 	case err != nil && client.HookFile != client.ServerFile: // else checkServers has said so
@@ -89,6 +91,11 @@ func (c clientCheck) checkHook(ctx context.Context, client install.Client, progr
 	if missing, _ := client.MissingHooks(program); len(missing) > 0 { // Hook has read the same file
 		detail := fmt.Sprintf("the guard has no hook on %s, so changes may hold your own edits; %s",
 			strings.Join(missing, ", "), cure)
+		findings = append(findings, Finding{Warn, client.Name, detail})
+	}
+	if untrusted, _ := machine.UntrustedHooks(client, program); len(untrusted) > 0 { // checkServers reports a broken file
+		detail := fmt.Sprintf("%s skips the guard on %s until you approve it in /hooks",
+			client.Title, strings.Join(untrusted, ", "))
 		findings = append(findings, Finding{Warn, client.Name, detail})
 	}
 	return findings

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -292,6 +293,35 @@ func TestHookQuoting(t *testing.T) {
 		out, err := exec.Command("sh", "-c", line).Output()
 		if string(out) != strings.Join(words, "|")+"|" {
 			t.Errorf("the shell read %s, %v", out, err)
+		}
+	}
+}
+
+func TestCodexTrustsOnlyTheHookThatWasApproved(t *testing.T) {
+	m := Machine{OS: "linux", Home: t.TempDir(), Getenv: func(string) string { return "" }}
+	c := m.codex()
+	const hooks = `{"hooks": {"PreToolUse": [{"matcher": "*", "hooks": [{"type": "command", "command": "%s"}]}]}}`
+	// Codex 0.177 gives this hash to the hook with the first command.
+	approved := fmt.Sprintf("[hooks.state.'%s:pre_tool_use:0:0']\ntrusted_hash = 'sha256:24e44fb32d6a3bfec6bfc5a05109a8eb101fbf5eb2f365fc317ed1d80ab37af8'\n", c.HookFile)
+
+	for _, test := range []struct {
+		command, settings string
+		isSkipped         bool
+	}{
+		{"miniclaw-guard", approved, false},
+		{"miniclaw-guard", "", true},
+		{"miniclaw-guard", approved + "enabled = false", true},
+		{"/moved/miniclaw-guard", approved, true},
+	} {
+		err := errors.Join(os.MkdirAll(filepath.Dir(c.HookFile), 0o700),
+			os.WriteFile(c.HookFile, fmt.Appendf(nil, hooks, test.command), 0o600),
+			os.WriteFile(c.ServerFile, []byte(test.settings), 0o600))
+		if err != nil {
+			t.Fatal(err)
+		}
+		events, err := m.UntrustedHooks(c, Program{})
+		if err != nil || (len(events) > 0) != test.isSkipped {
+			t.Errorf("%+v: got %v, %v", test, events, err)
 		}
 	}
 }
