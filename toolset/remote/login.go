@@ -55,6 +55,9 @@ func (s Server) checkCanLogin() error {
 	if s.URL == "" {
 		return errors.New("only a server with a url has a login; one on stdio takes its credentials from `env`")
 	}
+	if u, err := url.Parse(s.URL); err == nil && u.User != nil {
+		return errors.New("its url has a user, which is sent in place of a login; remove it")
+	}
 	for name := range s.Headers {
 		if strings.EqualFold(name, "Authorization") {
 			return errors.New("its entry has an Authorization header, which is sent in place of a login; remove it")
@@ -95,7 +98,8 @@ func signIn(ctx context.Context, entry Server, program string, old grant, show f
 	}
 	defer back.close()
 
-	refusedRequest, err := http.NewRequestWithContext(ctx, http.MethodPost, withoutCredentials(entry.URL), nil)
+	address, _, _ := strings.Cut(entry.URL, "#")
+	refusedRequest, err := http.NewRequestWithContext(ctx, http.MethodPost, address, nil)
 	if err != nil {
 		return grant{}, err
 	}
@@ -145,17 +149,6 @@ func signIn(ctx context.Context, entry Server, program string, old grant, show f
 	return g, err
 }
 
-// withoutCredentials returns a server's URL as the sign-in page may be told it.
-func withoutCredentials(address string) string {
-	u, err := url.Parse(address)
-	if err != nil {
-		return address
-	}
-	u.User = nil
-	u.Fragment = ""
-	return u.String()
-}
-
 // handlerConfig says as which client to sign in: the configured one, or else one that registers itself.
 func (o OAuth) handlerConfig(program, redirect string) *auth.AuthorizationCodeHandlerConfig {
 	config := &auth.AuthorizationCodeHandlerConfig{
@@ -190,9 +183,14 @@ func (o OAuth) handlerConfig(program, redirect string) *auth.AuthorizationCodeHa
 func discoveryClient(ctx context.Context, host string) *http.Client {
 	client := &http.Client{Timeout: renewTimeout}
 	addresses, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", host) // behind a proxy there may be none
-	isPublic := func(address netip.Addr) bool { return !address.IsPrivate() }
 	if len(addresses) > 0 && !slices.ContainsFunc(addresses, isPublic) {
 		client.Transport = http.DefaultTransport
 	}
 	return client
+}
+
+// isPublic is false in the private ranges, and in the shared one that VPNs such as Tailscale use.
+func isPublic(address netip.Addr) bool {
+	address = address.Unmap()
+	return !address.IsPrivate() && !netip.MustParsePrefix("100.64.0.0/10").Contains(address)
 }
