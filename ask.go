@@ -21,8 +21,8 @@ const (
 	rejectionLifetime = 10 * time.Minute
 )
 
-// Asks reports whether [Options.Ask] makes every call of tool wait for a yes.
-func (r *Registry) Asks(tool Tool) bool { return r.Match(r.options.Ask, tool) }
+// Asks reports whether [Options.Ask] or [Tool.Confirm] makes every call of tool wait for a yes.
+func (r *Registry) Asks(tool Tool) bool { return tool.Confirm || r.Match(r.options.Ask, tool) }
 
 // checkApproval returns nil if people have said yes to all of the call's questions.
 // It never blocks: each way in asks in its own manner, and calls again.

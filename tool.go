@@ -63,6 +63,8 @@ type Tool struct {
 	// GrantedByName keeps the tool from every caller but the machine's owner, unless
 	// [Caller.Tools] has its very name. No category or glob grants it.
 	GrantedByName bool
+	// Confirm makes every call wait for a yes, as [Options.Ask] does.
+	Confirm bool
 	// AsksUser lets the handler use [AskUser]. Its context may then have no deadline; see [Call.Deadline].
 	AsksUser bool
 
@@ -255,6 +257,7 @@ func (t *Tool) loadRest() (*Tool, error) {
 	loaded.Name = t.Name
 	loaded.Category = t.Category
 	loaded.Effect = t.Effect
+	loaded.Confirm = t.Confirm
 	loaded.skipsConfirm = t.skipsConfirm
 	return loaded.prepared()
 }

@@ -43,7 +43,11 @@ func TestAddADatabase(t *testing.T) {
 				t.Error("the password is in the config")
 			}
 
+			// Another config with that source goes on working.
+			other := filepath.Join(h.dir, "other.yaml")
+			h.expect(0, "hidden: customer.email", append(add, "--grants", "--config", other)...)
 			h.expect(0, "Removed shop", "remove", "shop")
+			h.expect(0, "^id\n7\n", "--config", other, "call", "shop_query", "sql=SELECT id FROM customer")
 			if got := text(t, config); got != "# Mine.\n" {
 				t.Errorf("the config is %q", got)
 			}

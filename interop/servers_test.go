@@ -49,10 +49,12 @@ func TestClaudeCodeUsesTheServersThatItHad(t *testing.T) {
 	m.run(nil, "claude", "mcp", "add", "--scope", "user", "everything", "-e", "API_KEY=hush-0123456789",
 		"--", "mcp-server-everything")
 	m.write(".claude/settings.json", `{"permissions": {"deny": ["mcp__everything__echo"]}}`)
-	wantAll(t, m.run(nil, "miniclaw", "add", "--from", "claude-code"), "permissions.deny: mcp__everything__echo")
+	wantAll(t, m.run(nil, "miniclaw", "add", "--from", "claude-code"), "everything: exclude echo")
 
-	results := claudeCode.play(m, claudeCode.mcp("miniclaw", "mcp__everything__get-env", object{}))
+	results := claudeCode.play(m, claudeCode.mcp("miniclaw", "mcp__everything__get-env", object{}),
+		claudeCode.mcp("miniclaw", "mcp__everything__echo", object{"message": "hi"}))
 	wantAll(t, results[0], "API_KEY", "[secret hidden]")
+	wantAll(t, results[1], "No such tool")
 
 	m.run(nil, "miniclaw", "remove", "--from", "claude-code")
 	wantAll(t, m.run(nil, "claude", "mcp", "list"), "everything: mcp-server-everything")

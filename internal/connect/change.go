@@ -196,7 +196,8 @@ func (s *session) addTo(ctx context.Context, c *change, connections []*Connectio
 		for _, name := range connection.Secrets {
 			secrets[name] = s.secrets[name]
 		}
-		c.ledger.Secrets[connection.Name] = connection.Secrets
+		c.ledger.Secrets[connection.Name] = slices.DeleteFunc(slices.Clone(connection.Secrets),
+			func(name string) bool { return name == connection.shared })
 		c.ledger.disown(connection.Name)
 	}
 	if err := checkDraft(s.runtime.Options, text); err != nil {

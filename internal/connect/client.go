@@ -2,7 +2,6 @@ package connect
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -20,15 +19,16 @@ import (
 	"github.com/miniclaw/miniclaw/toolset/remote"
 )
 
-// approvalKeys are those of an entry that tell its client when to ask.
-var approvalKeys = []string{"alwaysAllow", "autoApprove", "default_tools_approval_mode", "trust"}
+// allowanceKeys are those of an entry that tell its client not to ask.
+var allowanceKeys = []string{"alwaysAllow", "autoApprove", "trust"}
 
 // clientSettings are what a move takes from a client.
 type clientSettings struct {
 	client      Client
 	entries     []install.Entry
-	off         []string // the names of the servers that stay, since they are switched off
+	off         []string // the names of the servers that stay, since they are switched off or denied
 	permissions []install.Permission
+	carried     []string // a line for each permission that the entries now have
 }
 
 func readClient(client Client, include []string) (*clientSettings, error) {
@@ -68,15 +68,22 @@ func (c *clientSettings) isOff(entry install.Entry) bool {
 	isListedAsOff := slices.ContainsFunc(c.permissions, func(p install.Permission) bool {
 		return p.Text == entry.Name() && regexp.MustCompile(`(?i)(disabledMcp\w*|mcp\.excluded)$`).MatchString(p.Key)
 	})
-	return isListedAsOff || entry.Settings["disabled"] == true || entry.Settings["enabled"] == false
+	isAllowList := func(p install.Permission) bool { return p.Key == "mcp.allowed" }
+	isAllowed := !slices.ContainsFunc(c.permissions, isAllowList) ||
+		slices.ContainsFunc(c.permissions, func(p install.Permission) bool { return isAllowList(p) && p.Text == entry.Name() })
+	return isListedAsOff || !isAllowed || c.deniesAll(entry) ||
+		entry.Settings["disabled"] == true || entry.Settings["enabled"] == false
 }
 
 // serverOf reads an entry as the config would if it were pasted there.
 func (c *clientSettings) serverOf(entry install.Entry) (remote.Server, error) {
 	var server remote.Server
 	settings := maps.Clone(entry.Settings)
-	for _, key := range slices.Concat(ownApprovals(entry), codexKeys) {
+	for _, key := range slices.Concat(allowanceKeys, codexKeys) {
 		delete(settings, key)
+	}
+	if _, isTable := settings["tools"].(map[string]any); isTable { // Codex's settings for each tool
+		delete(settings, "tools")
 	}
 	text, err := exactjson.Marshal(settings)
 	if err != nil {
@@ -102,8 +109,8 @@ func (c *clientSettings) serverOf(entry install.Entry) (remote.Server, error) {
 	return c.withPlaces(server)
 }
 
-// codexKeys are those by which Codex takes values from variables.
-var codexKeys = []string{"env_vars", "env_http_headers", "bearer_token_env_var"}
+// codexKeys are those by which Codex takes values from variables, or asks.
+var codexKeys = []string{"env_vars", "env_http_headers", "bearer_token_env_var", "default_tools_approval_mode"}
 
 func addCodexVariables(server *remote.Server, settings map[string]any) {
 	set := func(values *map[string]string, key, format string, variable any) {
@@ -154,19 +161,10 @@ func (c *clientSettings) withPlaces(server remote.Server) (_ remote.Server, err 
 	return server, err
 }
 
-// ownApprovals returns the keys by which an entry tells its client when to ask.
-func ownApprovals(entry install.Entry) []string {
-	keys := slices.DeleteFunc(slices.Clone(approvalKeys), func(key string) bool { return entry.Settings[key] == nil })
-	if _, isTable := entry.Settings["tools"].(map[string]any); isTable { // Codex's settings for each tool
-		keys = append(keys, "tools")
-	}
-	return keys
-}
-
-// notes say what stays behind, and which of the client's permissions will not match the tools' new names.
+// notes say what stays behind, and what has become of the client's permissions.
 func (c *clientSettings) notes(program string) (notes []string) {
 	if c.off != nil {
-		notes = append(notes, "These are switched off, and stay where they are: "+strings.Join(c.off, ", "))
+		notes = append(notes, "These are switched off or denied, and stay where they are: "+strings.Join(c.off, ", "))
 	}
 	installed, _ := c.client.Servers(c.client.Setup.Program) // the move has read the same file
 	if ours := installed[c.client.Setup.Name]; !slices.Equal(ours.Args, c.client.Setup.Server.Args) {
@@ -174,24 +172,13 @@ func (c *clientSettings) notes(program string) (notes []string) {
 			c.client.Title, program, cmp.Or(ours.Flags(), "none")))
 	}
 
-	var lines string
-	for _, entry := range c.entries {
-		for _, key := range ownApprovals(entry) {
-			value, _ := json.Marshal(entry.Settings[key]) // it was decoded from JSON or TOML
-			lines += fmt.Sprintf("\n  %s: %s (of the server %s)", key, value, entry.Name())
-		}
-		name := "(" + regexp.QuoteMeta(entry.Name()) + "|" + regexp.QuoteMeta(remote.Name(entry.Name())) + ")"
-		mention := regexp.MustCompile(`\bmcp__` + name + `(__|[^\w-]|$)|\bmcp_` + name + `_|^` + name + `(__|$)`)
-		for _, p := range c.permissions {
-			if mention.MatchString(p.Text) {
-				lines += fmt.Sprintf("\n  %s: %s (in %s)", p.Key, p.Text, p.File)
-			}
-		}
+	if c.carried != nil {
+		notes = append(notes, fmt.Sprintf("What %s denied or asked about is now in the servers' entries:\n  %s",
+			c.client.Title, strings.Join(c.carried, "\n  ")))
 	}
-	if lines != "" {
-		notes = append(notes, fmt.Sprintf("These permissions of %s stop matching, since the tools come from %s as "+
-			"mcp__<server>__<tool>. Put what they asked about or denied under `ask` or `rules` in the config:%s",
-			c.client.Title, program, lines))
+	if lapsed := c.lapsed(); lapsed != nil {
+		notes = append(notes, fmt.Sprintf("These allowances and hooks of %s stop matching, since the tools come from %s as "+
+			"mcp__<server>__<tool>:\n  %s", c.client.Title, program, strings.Join(lapsed, "\n  ")))
 	}
 	return notes
 }

@@ -73,6 +73,8 @@ type Connection struct {
 
 	section  string
 	settings any
+	shared   string             // the one of Secrets that outlasts the entry, if any
+	ownNames map[string]string  // a server's names for its tools, by ours
 	server   *remote.Connection // nil unless it is a server
 }
 

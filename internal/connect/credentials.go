@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/miniclaw/miniclaw/internal/config"
@@ -84,6 +85,7 @@ func holdsCredential(text string) bool {
 	forms := []string{
 		label + `["']?\s*[=:]\s*["']?[^\s"']`,
 		`(^|\s)--[\w-]*` + label + `\s+["']?[^\s"'-]`,
+		`\s-u\s*\S+\s(.*\s)?-p\s*[^\s-]|\s-p\s*[^\s-].*\s-u\b`, // a user and a password, as mysql takes them
 		`\bbearer\s+\S{8}|\bbasic\s+[\w+/=]{12}`,
 		`^[\w.-]+:\S+@(tcp|unix)\(`, // the address of Go's MySQL driver
 	}
@@ -196,8 +198,24 @@ func (k keeper) named(name, value string) string {
 	return k.url(value)
 }
 
-// argument takes one argument of a command, given the one before it.
-func (k keeper) argument(previous, arg string) string {
+// argument takes one argument of a command, given the program and the arguments before it, and those after.
+func (k keeper) argument(before []string, arg string, after []string) string {
+	previous := before[len(before)-1]
+	if isPasswordFlag(before) && mayBePassword(arg) {
+		return k.keep("password", arg)
+	}
+	user, password, _ := strings.Cut(arg, ":")
+	if (previous == "-u" || previous == "--user") && mayBePassword(password) && !strings.Contains(arg, "://") {
+		return user + ":" + k.keep("password", password)
+	}
+	// Without a user, this may as well be a long flag with one dash.
+	password, isJoined := strings.CutPrefix(arg, "-p")
+	isLongFlag := regexp.MustCompile(`^-p(ort|ath|ass(word)?|roject|rofile|roxy|rotocol|wd?)(=|$)`).MatchString(arg)
+	hasUser := slices.ContainsFunc(slices.Concat(before, after), isUserFlag)
+	if isJoined && hasUser && mayBePassword(password) && !isLongFlag {
+		return "-p" + k.keep("password", password)
+	}
+
 	if name, value, ok := strings.Cut(arg, ":"); ok && (previous == "--header" || previous == "-H") {
 		return name + ": " + k.header(name, strings.TrimSpace(value))
 	}
@@ -205,15 +223,46 @@ func (k keeper) argument(previous, arg string) string {
 		return match[1] + "=" + k.named(match[1], match[2])
 	}
 
-	isFlagValue := strings.HasPrefix(previous, "--") && !strings.Contains(previous, "=") && !strings.HasPrefix(arg, "-")
+	isFlagValue := strings.HasPrefix(previous, "-") && !strings.Contains(previous, "=") && !strings.HasPrefix(arg, "-")
 	if isFlagValue && isCredential(previous, arg) {
 		return k.named(previous, arg)
 	}
 	return k.named("argument", arg)
 }
 
+// runners start another program, and have a -p of their own, for a package or a version.
+var runners = []string{"npx", "bunx", "uvx"}
+
+// isPasswordFlag reports whether the last word of a command line is a flag too short to say that a password follows.
+func isPasswordFlag(words []string) bool {
+	last := len(words) - 1
+	if !slices.Contains([]string{"-p", "-P", "-pw", "--pw", "-pwd", "--pwd", "--auth"}, words[last]) {
+		return false
+	}
+	for _, word := range slices.Backward(words[:last]) {
+		if !strings.HasPrefix(word, "-") {
+			return !slices.Contains(runners, strings.TrimSuffix(filepath.Base(word), filepath.Ext(word)))
+		}
+	}
+	return true
+}
+
+func isUserFlag(arg string) bool {
+	return regexp.MustCompile(`^(-[uU]|--user(name)?(=|$))`).MatchString(arg)
+}
+
+// mayBePassword is false for what else follows a -p: a port, a path or the next flag.
+func mayBePassword(value string) bool {
+	_, err := strconv.ParseUint(value, 10, 16)
+	isPort := err == nil || regexp.MustCompile(`^[\d.\[\]:]*:\d+(/tcp|/udp)?$`).MatchString(value)
+	_, err = os.Stat(value)
+	isPath := err == nil || strings.HasPrefix(value, "~/") || strings.HasPrefix(value, "./")
+	return value != "" && !isPort && !isPath && !strings.HasPrefix(value, "-")
+}
+
 func (k keeper) server(entry remote.Server) remote.Server {
-	previous := ""
+	words := append([]string{entry.Command}, entry.Args...)
+	position := 0
 	return entry.Map(func(key, name, text string) string {
 		switch key {
 		case "url":
@@ -223,9 +272,8 @@ func (k keeper) server(entry remote.Server) remote.Server {
 		case "env":
 			return k.named(name, text)
 		case "args":
-			kept := k.argument(previous, text)
-			previous = text
-			return kept
+			position++
+			return k.argument(words[:position], text, words[position+1:])
 		}
 		if name == "client_secret" {
 			return k.keep(name, text)

@@ -90,6 +90,7 @@ func TestCredentialsLeaveLongerTexts(t *testing.T) {
 		"crm-server --token hush --host ${DB_HOST} --cache redis://me:hush@cache",
 		"me:hush@tcp(db:3306)/shop",
 		"eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.hush",
+		"crm-server -u me -p hush",
 		"Basic hushbWU6c2VjcmV0",
 		"--header=X-Api-Key: hush",
 	} {
@@ -115,6 +116,30 @@ func TestSettingsAreNoCredentials(t *testing.T) {
 	} {
 		if written := newKeeper(t).named("SETTINGS", given); written != given {
 			t.Errorf("%s is written %s", given, written)
+		}
+	}
+}
+
+func TestPasswordsAfterShortFlags(t *testing.T) {
+	for given, want := range map[string]string{
+		"crm -u me -p hush":             "-u me -p ${MY_CRM_PASSWORD}",
+		"npx -y crm -p 123456":          "-y crm -p ${MY_CRM_PASSWORD}",
+		"crm -P 3306 -ume -phush":       "-P 3306 -ume -p${MY_CRM_PASSWORD}",
+		"crm -u me:hush":                "-u me:${MY_CRM_PASSWORD}",
+		"crm -user me -password hush":   "-user me -password ${MY_CRM_PASSWORD}",
+		"crm --pwd hush":                "--pwd ${MY_CRM_PASSWORD}",
+		"npx -y -p @crm/server crm":     "",
+		"docker run -p 80:8080 -u 1:10": "",
+		"crm -p 3000 -u me -port 80":    "",
+		"crm -p . -pretty -P -v":        "",
+	} {
+		words := strings.Fields(given)
+		if want == "" {
+			want = strings.Join(words[1:], " ")
+		}
+		written := newKeeper(t).server(remote.Server{Command: words[0], Args: words[1:]})
+		if got := strings.Join(written.Args, " "); got != want {
+			t.Errorf("%s is written %s", given, got)
 		}
 	}
 }

@@ -61,6 +61,7 @@ func (s *session) offerGrants(ctx context.Context, k keeper, database *explore.D
 
 	err = database.ApplyGrants(ctx, func(variable, password string) error {
 		k.keepAs(variable, password)
+		c.shared = variable // the login stays on the server, and other configs may use it
 		return nil
 	})
 	if err != nil {
@@ -176,18 +177,23 @@ func (c *Connection) checkServer(ctx context.Context) error {
 	if entry.Include != nil && len(report.Tools) == 0 {
 		return errors.New("none of its tools is included")
 	}
-	asGlob := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`) // a hint is for one tool, whatever its name
 	for _, name := range report.ReadOnly {
-		entry.Read = append(entry.Read, asGlob.Replace(name))
+		entry.Read = append(entry.Read, asGlob(name))
 	}
 	c.settings = entry
 	c.Tools = report.Tools
+	c.ownNames = report.OwnNames
 
 	c.Summary = "an MCP server"
 	if report.Resources+report.Prompts > 0 {
 		c.Summary += fmt.Sprintf(" (resources: %d, prompts: %d)", report.Resources, report.Prompts)
 	}
 	return nil
+}
+
+// asGlob returns the glob that matches just that name.
+func asGlob(name string) string {
+	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "!", `\!`).Replace(name)
 }
 
 // signIn is checkServer for a server that has asked for a login. It may ask once more, such as for more rights.

@@ -66,6 +66,10 @@ func MoveFrom(ctx context.Context, options host.Options, client Client, include 
 		return Result{}, err
 	}
 
+	for i, connection := range connections {
+		from.carry(from.entries[i], connection)
+	}
+
 	var files []ChangedFile
 	result, err := s.write(ctx, connections, func(c *change) (err error) {
 		files, err = c.takeFrom(client, from.entries, s.checksums(connections))

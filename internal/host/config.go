@@ -52,6 +52,9 @@ type Settings struct {
 	Servers map[string]remote.Server  `yaml:"servers" also:"mcpServers" description:"Other MCP servers by name; their tools appear as mcp__<server>__<tool>"`
 	Flows   workflow.Config           `yaml:",inline"`
 	Weather weather.Config            `yaml:"weather" description:"Another host, or a paid plan, for Open-Meteo"`
+
+	// Inputs lets VS Code's mcp.json load whole. It says how VS Code asks for what are variables here.
+	Inputs yamlfile.Value `yaml:"inputs"`
 }
 
 // LogSettings is the config's `log`.

@@ -5,9 +5,7 @@ import (
 	"maps"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
-	"strings"
 )
 
 // An Entry is another program's server in a client's settings.
@@ -98,49 +96,4 @@ func PutBack(entries []Entry) ([]Change, error) {
 		})
 	}
 	return p.changes()
-}
-
-// A Permission is a text among a client's settings that allows, asks about or denies something.
-type Permission struct {
-	File, Key, Text string
-}
-
-// Permissions returns those of a client of m, in the user's settings and in those of the folder dir.
-func (m Machine) Permissions(c Client, dir string) (permissions []Permission) {
-	user := m.inProject(c, "")
-	project := m.inProject(c, dir)
-	local := strings.Replace(project.HookFile, "settings.json", "settings.local.json", 1)
-	files := []string{user.ServerFile, user.HookFile, project.ServerFile, project.HookFile, local}
-	slices.Sort(files)
-
-	isPermission := regexp.MustCompile(`(?i)permissions\.|allow|exclude|disabled|matcher$|^tools\.`)
-	for _, file := range slices.Compact(files) {
-		f, err := openSettings(file)
-		if err != nil { // the client cannot read it either
-			continue
-		}
-		walkTexts(f.get(), nil, func(keys []string, text string) {
-			key := strings.Join(keys, ".")
-			if !slices.Contains(keys, c.serversKey) && isPermission.MatchString(key) {
-				permissions = append(permissions, Permission{file, key, text})
-			}
-		})
-	}
-	return permissions
-}
-
-// walkTexts visits each string in value, with the keys of the objects that lead to it.
-func walkTexts(value any, keys []string, visit func(keys []string, text string)) {
-	switch value := value.(type) {
-	case string:
-		visit(keys, value)
-	case []any:
-		for _, item := range value {
-			walkTexts(item, keys, visit)
-		}
-	case object:
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			walkTexts(value[key], append(slices.Clip(keys), key), visit)
-		}
-	}
 }

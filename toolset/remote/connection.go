@@ -37,6 +37,8 @@ type Report struct {
 	Tools []miniclaw.Tool
 	// ReadOnly are the server's own names for the tools that it says change nothing.
 	ReadOnly []string
+	// OwnNames are its names for all of its tools, by their names here.
+	OwnNames map[string]string
 
 	Resources, Prompts int
 }
@@ -52,12 +54,14 @@ func (c *Connection) Check(ctx context.Context) (Report, error) {
 	m := s.offered.Load()
 	extras := m.extras()
 	report := Report{Resources: len(extras.Resources) + len(extras.Templates), Prompts: len(extras.Prompts)}
+	report.OwnNames = map[string]string{}
 	isHinted := map[string]bool{}
 	for i, name := range s.namesHere(m) {
 		theirs, err := m.tool(i)
 		if err != nil {
 			return Report{}, err
 		}
+		report.OwnNames[name] = theirs.Name
 		if theirs.Annotations != nil && theirs.Annotations.ReadOnlyHint && s.entry.includes(theirs.Name) {
 			isHinted[name] = true
 			report.ReadOnly = append(report.ReadOnly, theirs.Name)

@@ -48,6 +48,7 @@ type Server struct {
 	Read    []string      `yaml:"read" description:"Names or globs of its tools that change nothing; the rest are irreversible"`
 	Include []string      `yaml:"include" also:"tools includeTools enabled_tools" description:"Names or globs of the tools to offer; all if left out"`
 	Exclude []string      `yaml:"exclude" also:"excludeTools disabledTools disabled_tools" description:"Names or globs of the tools to leave out"`
+	Ask     []string      `yaml:"ask" description:"Names or globs of the tools that need a person's yes"`
 	Timeout time.Duration `yaml:"timeout" also:"tool_timeout_sec" description:"The deadline of a call; 30s if left out"`
 
 	Disabled bool  `yaml:"disabled" description:"true keeps the entry, and offers nothing of it"`
@@ -98,7 +99,8 @@ func (s Server) check(name, ownName string) error {
 		return yamlfile.At(errors.New("a server is on stdio, http or sse"), "type")
 	}
 
-	for key, globs := range map[string][]string{"read": s.Read, "include": s.Include, "exclude": s.Exclude} {
+	lists := map[string][]string{"read": s.Read, "include": s.Include, "exclude": s.Exclude, "ask": s.Ask}
+	for key, globs := range lists {
 		for i, glob := range globs {
 			if _, err := path.Match(glob, ""); err != nil {
 				return yamlfile.At(fmt.Errorf("%q is not a glob such as get_*", glob), key, strconv.Itoa(i))
@@ -113,8 +115,10 @@ func (s Server) IsDisabled() bool { return s.Disabled || s.Enabled != nil && !*s
 
 func (s Server) timeout() time.Duration { return cmp.Or(s.Timeout, defaultTimeout) }
 
-// reads and includes take the server's own name for a tool.
+// reads, asks and includes take the server's own name for a tool.
 func (s Server) reads(tool string) bool { return slices.ContainsFunc(s.Read, matcherOf(tool)) }
+
+func (s Server) asks(tool string) bool { return pattern.Select(s.Ask, matcherOf(tool)) }
 
 func (s Server) includes(tool string) bool {
 	matches := matcherOf(tool)

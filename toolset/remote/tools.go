@@ -91,6 +91,7 @@ func (s *server) offer(m *memory) (isNew bool, err error) {
 		})
 		tool.Outline = func() miniclaw.Outline { return m.outline(i) }
 		tool.Category = Category
+		tool.Confirm = s.entry.asks(m.Tools[i])
 		if s.entry.reads(m.Tools[i]) {
 			tool.Effect = miniclaw.Read
 		}
