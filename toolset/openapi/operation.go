@@ -152,7 +152,12 @@ func describe(e *endpoint) string {
 
 // parameters returns those of the path and of the operation, whose own replace the path's.
 func (d *description) parameters(e *endpoint) (all []value, err error) {
-	for _, written := range slices.Concat(e.item.at("parameters").value().list(), e.node.at("parameters").value().list()) {
+	const maxParameters = 1000
+	both := slices.Concat(e.item.at("parameters").value().list(), e.node.at("parameters").value().list())
+	if len(both) > maxParameters {
+		return nil, fmt.Errorf("it has more than the limit of %d parameters", maxParameters)
+	}
+	for _, written := range both {
 		v, err := d.resolve(written)
 		if err != nil {
 			return nil, err

@@ -2,6 +2,7 @@ package openapi
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"path"
 	"slices"
@@ -21,6 +22,10 @@ const (
 	maxRefDepth = 6
 	// maxFirstParts stops a body whose first level alone is huge.
 	maxFirstParts = 3000
+
+	// These bound a schema that is written out without references.
+	maxNesting      = 100
+	maxWrittenParts = 10_000
 
 	maxParamDescription = 300 // characters
 )
@@ -62,17 +67,29 @@ type inliner struct {
 	maxDepth int
 	xml      map[*jsonschema.Schema]value
 
-	open   []string // the references that are being followed
-	depth  int      // how many of them lie inside a property
-	inside bool     // a property is being converted
-	parts  int
-	wasCut bool // by maxDepth
-	err    error
+	open    []string // the references that are being followed
+	depth   int      // how many of them lie inside a property
+	inside  bool     // a property is being converted
+	parts   int
+	nesting int
+	wasCut  bool // by maxDepth
+	err     error
 }
 
 func (in *inliner) convert(v value) *jsonschema.Schema {
-	in.parts++
 	s := &jsonschema.Schema{}
+	in.parts++
+	if in.parts > maxWrittenParts {
+		in.err = fmt.Errorf("one of its schemas has more than the limit of %d parts", maxWrittenParts)
+		return s
+	}
+	if in.nesting == maxNesting {
+		setType(s, v)
+		return s
+	}
+	in.nesting++
+	defer func() { in.nesting-- }()
+
 	if v.ref() != "" {
 		s = in.follow(v.ref())
 	}
