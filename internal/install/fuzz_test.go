@@ -1,6 +1,17 @@
 package install
 
-import "testing"
+import (
+	"bytes"
+	"strings"
+	"testing"
+)
+
+func TestDeepSettingsAreRefused(t *testing.T) {
+	_, err := parseJSON(bytes.Repeat([]byte("["), 20<<20))
+	if err == nil || !strings.Contains(err.Error(), "nested deeper") {
+		t.Errorf("got %v", err)
+	}
+}
 
 // FuzzSettings wants a value that was set in a client's settings to be there when they are read again.
 func FuzzSettings(f *testing.F) {

@@ -22,7 +22,30 @@ type jsonDocument struct {
 
 const space = " \t\r\n"
 
+// maxJSONDepth bounds the stack of the parser, which has no limit of its own.
+const maxJSONDepth = 100_000
+
+// isTooDeep also counts the brackets in strings and comments, for which the limit leaves room.
+func isTooDeep(text []byte) bool {
+	depth := 0
+	for _, c := range text {
+		switch c {
+		case '[', '{':
+			depth++
+		case ']', '}':
+			depth = max(depth-1, 0)
+		}
+		if depth > maxJSONDepth {
+			return true
+		}
+	}
+	return false
+}
+
 func parseJSON(text []byte) (*jsonDocument, error) {
+	if isTooDeep(text) {
+		return nil, fmt.Errorf("it is nested deeper than the limit of %d", maxJSONDepth)
+	}
 	d := &jsonDocument{eol: lineEnd(text), indent: "  "}
 	if match := regexp.MustCompile(`\n([ \t]+)"`).FindSubmatch(text); match != nil {
 		d.indent = string(match[1])
