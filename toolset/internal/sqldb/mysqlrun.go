@@ -20,7 +20,7 @@ func readMySQL(ctx context.Context, conn *sql.Conn, s MySQLStatement, result *Ta
 		if err := queryMySQL(ctx, conn, s, result); err != nil {
 			return err
 		}
-		return checkConversions(ctx, conn)
+		return checkConversions(ctx, conn, s)
 	}
 
 	queryCtx, hangUp := context.WithCancel(ctx)
@@ -38,7 +38,7 @@ func readMySQL(ctx context.Context, conn *sql.Conn, s MySQLStatement, result *Ta
 		if err := rows.Close(); err != nil {
 			return err
 		}
-		return checkConversions(ctx, conn)
+		return checkConversions(ctx, conn, s)
 	}
 
 	// The warnings come after the rows that are on their way. A server that does not stop is hung up on.
@@ -52,7 +52,7 @@ func readMySQL(ctx context.Context, conn *sql.Conn, s MySQLStatement, result *Ta
 	if !timer.Stop() {
 		return nil
 	}
-	return checkConversions(ctx, conn)
+	return checkConversions(ctx, conn, s)
 }
 
 // changeKeywords begin the statements that change rows, and that a transaction can take back.
@@ -71,7 +71,7 @@ func writeMySQL(ctx context.Context, conn *sql.Conn, s MySQLStatement, result *T
 	if err := changeMySQL(ctx, conn, s, result); err != nil {
 		return err
 	}
-	if err := checkConversions(ctx, conn); err != nil {
+	if err := checkConversions(ctx, conn, s); err != nil {
 		return fmt.Errorf("%w; nothing was changed, unless the table has no transactions, as with MyISAM", err)
 	}
 	_, err := conn.ExecContext(ctx, "COMMIT")
@@ -118,9 +118,8 @@ func queryMySQL(ctx context.Context, conn *sql.Conn, s MySQLStatement, result *T
 var errLooseConversion = errors.New("the database took some text for a number or a time that it is not, " +
 	"so the wrong rows may match; compare text with text in quotes, numbers with numbers, and dates as '2026-03-01'")
 
-// checkConversions fails if the last statement read text loosely, as '1abc' for 1, of which the server
-// only warns. It lets INTEGER pass, which comes from a CAST that the statement has asked for.
-func checkConversions(ctx context.Context, conn *sql.Conn) error {
+// checkConversions fails if s, which has just run, read text loosely, as '1abc' for 1. The server only warns of that.
+func checkConversions(ctx context.Context, conn *sql.Conn, s MySQLStatement) error {
 	rows, err := conn.QueryContext(ctx, "SHOW WARNINGS")
 	if err != nil {
 		return err
@@ -134,13 +133,27 @@ func checkConversions(ctx context.Context, conn *sql.Conn) error {
 		if err := rows.Scan(&level, &code, &message); err != nil {
 			return err
 		}
-		// A failed conversion to a date has the same code, and gives NULL.
-		isLoose := !strings.HasPrefix(message, "Incorrect") && !strings.HasPrefix(message, "Truncated incorrect INTEGER")
-		if code == truncatedValue && level == "Warning" && isLoose {
+		if code == truncatedValue && level == "Warning" && isLoose(message, s) {
 			return errLooseConversion
 		}
 	}
 	return rows.Err()
+}
+
+// isLoose reports whether a warning about a value of s is of a conversion that s has not asked for.
+func isLoose(warning string, s MySQLStatement) bool {
+	if strings.HasPrefix(warning, "Incorrect") { // a conversion to a date, which gives NULL
+		return false
+	}
+
+	// This comes from CAST(… AS SIGNED), and on MySQL also from a bound text that is compared with an integer.
+	value, isToInteger := strings.CutPrefix(warning, "Truncated incorrect INTEGER value: '")
+	value = strings.TrimSuffix(value, "'") // a long one is cut
+	isBound := slices.ContainsFunc(s.Args, func(arg any) bool {
+		text, isText := arg.(string)
+		return isText && strings.HasPrefix(text, value)
+	})
+	return !isToInteger || isBound || !strings.Contains(strings.ToUpper(s.Text), "SIGNED")
 }
 
 // readMySQLSet reads one result set until result is full or, if readsAll, to its end.
