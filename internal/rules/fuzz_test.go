@@ -28,7 +28,7 @@ func FuzzRule(f *testing.F) {
 
 	f.Fuzz(func(t *testing.T, condition, limit, sum, args string) {
 		rule := rules.Rule{If: condition, Limit: limit, Sum: sum, Then: "deny"}
-		set, err := rules.New([]rules.Rule{rule}, anyTool{miniclaw.NewRegistry(miniclaw.Options{})}, db)
+		set, err := rules.New([]rules.Rule{rule}, anyTool{miniclaw.NewRegistry(miniclaw.Options{})}, nil, db)
 		if err != nil {
 			return
 		}
