@@ -17,7 +17,7 @@ func FuzzQuery(f *testing.F) {
 		f.Add(query)
 	}
 	f.Add("WITH a AS (SELECT name FROM customer) SELECT * FROM a; -- b")
-	f.Add("DELETE FROM customer RETURNING nmae")
+	f.Add("DELETE FROM customer RETURNING names")
 
 	url, db := storetest.Source(f, "sqlite")
 	storetest.Run(f, db, "CREATE TABLE customer (name, email)", "CREATE TABLE salary (amount)",
