@@ -65,7 +65,7 @@ func (s *session) offerGrants(ctx context.Context, k keeper, database *explore.D
 		return nil
 	})
 	if err != nil {
-		return err
+		return fmt.Errorf("%w; for that, first add the source without making a login", err)
 	}
 	c.Summary, err = database.Check(ctx)
 	if err != nil {

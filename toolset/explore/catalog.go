@@ -48,7 +48,8 @@ type column struct {
 	comment     string
 	nullable    bool
 	isKey       bool
-	target      string // of its foreign key
+	target      string    // of its foreign key
+	rowOf       *relation // whose row type it has, if any
 	references  []reference
 	generated   bool
 
@@ -222,6 +223,22 @@ func (c *catalog) mayUseHidden(text string) bool {
 	return c.isPartial || slices.ContainsFunc(c.relations, func(r *relation) bool {
 		return r.hasHidden() && mentions(text, strings.ToLower(r.name))
 	})
+}
+
+// rowSecurityNote warns of the tables that SQL may name, and of which the login is shown only some rows, or none.
+func (c *catalog) rowSecurityNote(text string) string {
+	text = strings.ToLower(text)
+	var names []string
+	for _, r := range c.relations {
+		if r.rowSecurity && mentions(text, strings.ToLower(r.name)) {
+			names = append(names, r.name)
+		}
+	}
+	if names == nil {
+		return ""
+	}
+	return fmt.Sprintf("rows may be missing: row security shows of %s only what a policy allows the login %s",
+		listSome(names, 3), c.login)
 }
 
 func (c *catalog) summary() string {

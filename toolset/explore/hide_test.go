@@ -37,7 +37,9 @@ var copies = map[string][]string{
 		"CREATE VIEW called AS SELECT first_email() AS a",
 		"CREATE MATERIALIZED VIEW filled AS SELECT a FROM called",
 		"CREATE TABLE bonus () INHERITS (salary)",
+		"CREATE TABLE archive AS SELECT c AS one, ARRAY[c] AS many FROM customer c",
 		"ANALYZE",
+		"CREATE MATERIALIZED VIEW sampled AS SELECT histogram_bounds::text AS bounds FROM pg_stats",
 	},
 	"mysql": {
 		"ALTER TABLE customer ADD loud varchar(60) GENERATED ALWAYS AS (upper(email))",
@@ -99,6 +101,9 @@ var reads = map[string][]string{
 		"SELECT first_email()",
 		"SELECT a FROM filled",
 		"SELECT amount FROM bonus",
+		"SELECT one FROM archive",
+		"SELECT many FROM archive",
+		"SELECT bounds FROM sampled",
 		"SELECT stavalues1::text FROM pg_statistic",
 	},
 	"mysql": {
@@ -230,4 +235,13 @@ func TestAForeignKeyDoesNotRevealAHiddenColumn(t *testing.T) {
 		e.refuses(t, "SELECT recipient FROM letter", "hidden|denied")
 		e.refuses(t, "SELECT * FROM recipients", "hidden|denied")
 	})
+}
+
+func TestRowsThatRowSecurityLeavesOutAreNotMissedInSilence(t *testing.T) {
+	eachShop(t, func(t *testing.T, s *shop) {
+		s.run(t, "ALTER TABLE orders ENABLE ROW LEVEL SECURITY")
+		e := s.explore(t, explore.Source{})
+		e.gives(t, "SELECT count(*) FROM orders", `[[0]],"note":"rows may be missing: row security shows of orders only`)
+		e.gives(t, "SELECT count(*) FROM customer", "[[2]]}")
+	}, "postgres")
 }

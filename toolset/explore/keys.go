@@ -42,10 +42,12 @@ func (ref reference) isToHidden(r *relation) bool {
 	})
 }
 
-// hideReferences hides the columns of r that hold the values of a hidden column of target, and reports whether it hid any.
+// hideReferences hides the columns of r that hold what is hidden of target, by a
+// foreign key or as its whole rows. It reports whether it hid any.
 func (r *relation) hideReferences(target *relation) (changed bool) {
 	for _, col := range r.columns {
-		if !col.hidden && slices.ContainsFunc(col.references, func(ref reference) bool { return ref.isToHidden(target) }) {
+		refers := slices.ContainsFunc(col.references, func(ref reference) bool { return ref.isToHidden(target) })
+		if !col.hidden && (refers || col.rowOf == target) {
 			col.hidden = true
 			changed = true
 		}

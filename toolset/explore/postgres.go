@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -34,10 +35,15 @@ var (
 	openFunctions = []string{"pg_logical_emit_message", "pg_terminate_backend", "pg_cancel_backend"}
 )
 
-type postgres struct{ pool *sqldb.PostgresPool }
+type postgres struct {
+	pool *sqldb.PostgresPool
+	// notGranted is the last warning that a GRANT has had no effect, which PostgreSQL does not count as an error.
+	notGranted *atomic.Pointer[pgconn.Notice]
+}
 
 func newPostgres(address string, login *sqldb.Login) postgres {
-	return postgres{sqldb.NewPostgresPool(address, func(settings *pgx.ConnConfig) {
+	p := postgres{notGranted: new(atomic.Pointer[pgconn.Notice])}
+	p.pool = sqldb.NewPostgresPool(address, func(settings *pgx.ConnConfig) {
 		if login != nil {
 			settings.Database = cmp.Or(settings.Database, settings.User) // the server's default
 			settings.User = login.User
@@ -48,7 +54,14 @@ func newPostgres(address string, login *sqldb.Login) postgres {
 			frontend.SetMaxBodyLen(maxPostgresRowBytes)
 			return frontend
 		}
-	})}
+		settings.OnNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) {
+			const privilegeNotGranted = "01007"
+			if notice.Code == privilegeNotGranted {
+				p.notGranted.Store(notice)
+			}
+		}
+	})
+	return p
 }
 
 func (p postgres) close() { p.pool.Close() }

@@ -30,7 +30,8 @@ const postgresColumns = withRoles + `
 		coalesce(d.description, ''), NOT a.attnotnull AND c.relkind NOT IN ('v', 'm'), a.attgenerated <> '',
 		EXISTS (SELECT FROM roles r WHERE has_column_privilege(r.oid, a.attrelid, a.attnum, 'SELECT')),
 		CASE WHEN t.typtype = 'e' THEN
-			ARRAY(SELECT quote_literal(enumlabel) FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder) END
+			ARRAY(SELECT quote_literal(enumlabel) FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder) END,
+		coalesce((SELECT typrelid FROM pg_type WHERE oid = t.typelem), t.typrelid)
 	FROM pg_attribute a JOIN pg_class c ON c.oid = a.attrelid JOIN pg_namespace n ON n.oid = c.relnamespace
 		JOIN pg_type t ON t.oid = a.atttypid
 		LEFT JOIN pg_description d ON d.classoid = 'pg_class'::regclass AND d.objoid = c.oid AND d.objsubid = a.attnum
@@ -42,6 +43,7 @@ type postgresColumn struct {
 	Name, Label, Type, Comment   string
 	Nullable, Generated, Granted bool
 	Choices                      []string
+	RowOf                        uint32 // the relation whose rows it holds, one or an array of them, or 0
 }
 
 // shortTypes are the names by which people know the types.
@@ -82,11 +84,11 @@ type postgresViewUse struct {
 	UsesWholeRow   bool
 }
 
-// postgresOpaque finds the materialized views that a function filled, with its owner's rights.
+// postgresOpaque finds the materialized views that a function or the statistics filled, with their owner's rights.
 const postgresOpaque = `
 	WITH RECURSIVE calling(oid) AS (
 		SELECT ev_class FROM pg_rewrite w WHERE w.ev_class >= 16384 AND w.ev_type = '1' AND (
-			pg_get_ruledef(w.oid) ~ '_to_xml|ts_stat|ts_rewrite' OR EXISTS (SELECT FROM pg_depend d
+			pg_get_ruledef(w.oid) ~ '_to_xml|ts_stat|ts_rewrite|pg_stat' OR EXISTS (SELECT FROM pg_depend d
 				WHERE d.classid = 'pg_rewrite'::regclass AND d.objid = w.oid AND d.refclassid = 'pg_proc'::regclass))
 		UNION
 		SELECT w.ev_class FROM calling c
@@ -151,7 +153,7 @@ func (p postgres) readColumns(ctx context.Context, byID postgresIndex) error {
 		}
 		r.columns = append(r.columns, &column{
 			name: row.Name, label: row.Label, dataType: dataType, comment: row.Comment,
-			nullable: row.Nullable, generated: row.Generated, granted: row.Granted,
+			nullable: row.Nullable, generated: row.Generated, granted: row.Granted, rowOf: byID[row.RowOf],
 		})
 	}
 	return err

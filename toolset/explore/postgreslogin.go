@@ -127,6 +127,18 @@ func (p postgres) grants(ctx context.Context, c *catalog, login sqldb.Login) ([]
 // run runs all of the statements or none.
 func (p postgres) run(ctx context.Context, statements []string) error {
 	return p.pool.Use(ctx, func(conn *pgx.Conn) error {
-		return conn.PgConn().Exec(ctx, strings.Join(statements, ";\n")).Close()
+		return pgx.BeginFunc(ctx, conn, func(pgx.Tx) error {
+			for _, statement := range statements {
+				p.notGranted.Store(nil)
+				if err := conn.PgConn().Exec(ctx, statement).Close(); err != nil {
+					return err
+				}
+				// Everyone may connect, and use the schema public, unless an administrator has said otherwise.
+				if warning := p.notGranted.Load(); warning != nil && strings.HasPrefix(statement, "GRANT SELECT") {
+					return fmt.Errorf("%s, since the login in the URL may not pass that right on", warning.Message)
+				}
+			}
+			return nil
+		})
 	})
 }

@@ -239,3 +239,15 @@ func TestRiskyFunctionsNeedTrust(t *testing.T) {
 		}
 	}, "postgres", "mysql")
 }
+
+func TestGrantsThatWouldGrantNothingFail(t *testing.T) {
+	eachShop(t, func(t *testing.T, s *shop) {
+		url := s.newLogin(t, "ALTER ROLE LOGIN CREATEROLE", "GRANT SELECT ON ALL TABLES IN SCHEMA public TO LOGIN")
+		err := s.open(t, explore.Source{URL: url}).ApplyGrants(t.Context(), func(string, string) error {
+			return errors.New("a password was stored")
+		})
+		if err == nil || !strings.Contains(err.Error(), "may not pass that right on") {
+			t.Errorf("got %v", err)
+		}
+	}, "postgres")
+}

@@ -79,6 +79,7 @@ func (s *server) query(ctx context.Context, text string, result *sqldb.Table) er
 	if s.kind == sqldb.MySQL && implicitJoin().MatchString(text) && c.mayUseHidden(text) {
 		return errImplicitJoin
 	}
+	result.Note = c.rowSecurityNote(text)
 	return session.query(ctx, text, result)
 }
 

@@ -19,6 +19,8 @@ const defaultMaxRows = 200
 type Table struct {
 	// Compact names the columns once, in the key "columns", and writes each row as a list.
 	Compact bool
+	// Note, if not empty, is something to know about the rows, in the key "note".
+	Note string
 
 	maxRows  int // 0 for no limit
 	maxChars int
@@ -192,6 +194,9 @@ func (t *Table) Result() miniclaw.Result {
 	}
 
 	data := append(t.data, ']')
+	if t.Note != "" {
+		data = results.AppendJSON(append(data, `,"note":`...), t.Note)
+	}
 	if t.notice != "" {
 		data = results.AppendJSON(append(data, `,"truncated":`...), t.notice)
 	}
