@@ -176,6 +176,10 @@ func (c *clientSettings) notes(program string) (notes []string) {
 		notes = append(notes, fmt.Sprintf("What %s denied or asked about is now in the servers' entries:\n  %s",
 			c.client.Title, strings.Join(c.carried, "\n  ")))
 	}
+	if slices.Contains([]string{"claude-desktop", "vscode", "cursor"}, c.client.Name) {
+		notes = append(notes, fmt.Sprintf("Tools that you switched off in %s's own window are on again, as it keeps that "+
+			"where %s cannot read it. Name them under `exclude` in the config.", c.client.Title, program))
+	}
 	if lapsed := c.lapsed(); lapsed != nil {
 		notes = append(notes, fmt.Sprintf("These allowances and hooks of %s stop matching, since the tools come from %s as "+
 			"mcp__<server>__<tool>:\n  %s", c.client.Title, program, strings.Join(lapsed, "\n  ")))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -68,6 +69,12 @@ func (r *Runtime) RemovedRules(old *Runtime) (removed []string) {
 	for _, pattern := range old.Config.Ask {
 		if !slices.Contains(r.Config.Ask, pattern) {
 			removed = append(removed, "ask "+pattern)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(old.Config.Servers)) {
+		server, isKept := r.Config.Servers[name]
+		if asked := old.Config.Servers[name].Ask; isKept && asked != nil && !slices.Equal(asked, server.Ask) {
+			removed = append(removed, "ask "+strings.Join(asked, ", ")+" of the server "+name)
 		}
 	}
 	kept := r.guard.Rules()
