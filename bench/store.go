@@ -95,7 +95,8 @@ func compareSearches(title string, c *client, db *sql.DB, contains string) {
 			check(db.QueryRow("SELECT count(*) FROM notes WHERE " + strings.Join(conditions, " AND ")).Scan(&matches))
 		})
 		args := fmt.Sprintf(`{"keyword":%q}`, search[1])
-		if found := bytes.Count(c.call("search_notes", args), []byte(`"excerpt":`)); found != min(matches, 20) {
+		exact, _, _ := bytes.Cut(c.call("search_notes", args), []byte(`"closest":`))
+		if found := bytes.Count(exact, []byte(`"excerpt":`)); found != min(matches, 20) {
 			log.Panicf("%s: the search found %d notes, and the scan %d", search[0], found, matches)
 		}
 		indexed := timed(101, func() { c.call("search_notes", args) })

@@ -54,7 +54,7 @@ func (t *handlers) read(ctx context.Context, args readArgs) (miniclaw.Result, er
 
 	file, err := openPath(p)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("%w; call list_files with pattern %q to look for it in every folder", err, p.Name())
+		err = fmt.Errorf("%w; %s", err, t.hintForMissing(ctx, p.Name()))
 	}
 	if err != nil {
 		return miniclaw.Result{}, err

@@ -8,10 +8,12 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/db"
+	"github.com/miniclaw/miniclaw/internal/lib/rank"
 	"github.com/miniclaw/miniclaw/mcpserver"
 	"github.com/miniclaw/miniclaw/store"
 	"github.com/miniclaw/miniclaw/toolset"
@@ -110,7 +112,7 @@ const maxClosest = 5
 
 type searchResult struct {
 	listing
-	Closest []preview `json:"closest,omitempty" description:"When no note has all the words: some that have one"`
+	Closest []preview `json:"closest,omitempty" description:"When no note has all the words: some that have one, in any form"`
 }
 
 func (b book) search(ctx context.Context, args searchArgs) (searchResult, error) {
@@ -129,16 +131,18 @@ func (b book) search(ctx context.Context, args searchArgs) (searchResult, error)
 	return searchResult{found, closest}, err
 }
 
-// closest returns a few notes that have one of the query's words, which saves a model a second search.
+// closest returns a few notes that have the stem of one of the query's words, which saves a model a second search.
 // The rarest word comes first, since it says most about what is wanted.
 func (b book) closest(ctx context.Context, q query) ([]preview, error) {
-	const maxWords = 8
-	if len(q.words) < 2 || len(q.words) > maxWords {
+	const maxStems = 12
+	stems := rank.Stems(strings.Join(q.words, " "))
+	isSameSearch := len(stems) == 1 && slices.Equal(stems, q.words)
+	if isSameSearch || len(stems) > maxStems {
 		return nil, nil
 	}
 
 	var byWord [][]preview
-	for _, word := range q.words {
+	for _, word := range stems {
 		found, err := b.list(ctx, query{[]string{word}, q.tags}, page.Request{Limit: maxClosest})
 		if err != nil {
 			return nil, err

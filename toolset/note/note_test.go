@@ -53,7 +53,7 @@ func TestSearch(t *testing.T) {
 
 func TestASearchThatFindsNothingOffersTheClosest(t *testing.T) {
 	eachStore(t, func(t *testing.T, gate storetest.Gate) {
-		for _, content := range []string{"bike lock 7391", "door code 12", "zip code 10115", "milk"} {
+		for _, content := range []string{"bike lock 7391", "door code 12", "zip code 10115", "Номер парковки", "办公室的密码"} {
 			gate.OK(t, "add_note", fmt.Sprintf(`{"content":%q}`, content))
 		}
 		type result struct{ Notes, Closest []struct{ ID int } }
@@ -61,6 +61,9 @@ func TestASearchThatFindsNothingOffersTheClosest(t *testing.T) {
 			"bike code": "{[] [{1} {3} {2}]}", // the rarer word first
 			"door code": "{[{2}] []}",
 			"absent":    "{[] []}",
+			"locks":     "{[] [{1}]}",
+			"парковка":  "{[] [{4}]}",
+			"办公室密码":     "{[] [{5}]}",
 		} {
 			got := miniclawtest.Decode[result](t, gate.Gate, "search_notes", fmt.Sprintf(`{"keyword":%q}`, keyword))
 			if fmt.Sprint(got) != want {

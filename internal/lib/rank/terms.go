@@ -25,6 +25,13 @@ var (
 	}
 )
 
+// Stems returns the parts of text that other forms of its words are likely to hold, each once.
+// A single character is left out, since too many texts hold it.
+func Stems(text string) []string {
+	isOneCharacter := func(term string) bool { return utf8.RuneCountInString(term) == 1 }
+	return slices.DeleteFunc(distinct(terms(text)), isOneCharacter)
+}
+
 // terms returns the stems of the words in text. A name such as getUser counts whole and in parts.
 func terms(text string) (found []string) {
 	for _, word := range words(text) {
