@@ -1,6 +1,10 @@
 version: 2
 project_name: miniclaw
 
+before:
+  hooks:
+    - .release/licenses .cache/THIRD_PARTY_LICENSES
+
 builds:
   - id: miniclaw
     main: ./cmd/miniclaw
@@ -25,7 +29,14 @@ archives:
   - formats: [tar.gz]
     format_overrides:
       - {goos: windows, formats: [zip]}
-    files: [README*, LICENSE, NOTICE, CHANGELOG.md, docs, miniclaw.schema.json]
+    files:
+      - README*
+      - LICENSE
+      - NOTICE
+      - {src: .cache/THIRD_PARTY_LICENSES, strip_parent: true}
+      - CHANGELOG.md
+      - docs
+      - miniclaw.schema.json
 
 checksum:
   name_template: checksums.txt
