@@ -107,7 +107,7 @@ parameters = [{name = "order_id", type = "integer", description = "Order number"
 		})
 	}
 	single, deep := rates(1), rates(16)
-	table("Order look-up on "+title, "Server", "Calls a second", "miniclaw is", "16 deep", "miniclaw is")
+	table("Order look-up on "+title, "Server", "Calls a second", "miniclaw is", "16 at a time", "miniclaw is")
 	for i, p := range servers {
 		row(p.name, single[i], ratio(single[0], single[i]), deep[i], ratio(deep[0], deep[i]))
 	}
@@ -155,6 +155,7 @@ func measureRelay() {
 		return 1e6 / []*client{direct, through}[i].rate([]string{"get_time", "mcp__other__get_time"}[i], "{}",
 			1, 500*time.Millisecond)
 	})
-	table("A call through miniclaw to another server", "get_time, µs", "Through miniclaw, µs", "Added, beside get_time")
+	table("A call through miniclaw to another server",
+		"miniclaw's own get_time, µs", "The other server's, through miniclaw, µs", "Extra time, as a multiple of the first")
 	row(micros[0], micros[1], ratio(micros[1]-micros[0], micros[0]))
 }
