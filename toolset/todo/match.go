@@ -51,7 +51,7 @@ func (g target) find(tx *db.Tx, status string) (*todo, error) {
 		return nil, g.explainNoMatch(tx, status)
 	case len(found) > 1:
 		return nil, fmt.Errorf("%d todos match %q, so nothing changed; say which one, by its todo_id: %s",
-			len(found), g.Match, labels(found))
+			len(found), g.Match, labels(tx, found))
 	}
 	if err := g.checkUnchangedSinceAsked(tx); err != nil {
 		return nil, err
@@ -67,15 +67,30 @@ func (g target) findByID(tx *db.Tx, status string) (*todo, error) {
 		return t, err
 	}
 
-	all, err := withWords(tx, status, nil)
+	isMeant, err := g.isNearest(tx, status, t)
 	if err != nil {
 		return nil, err
 	}
-	near := nearest(g.Match, all)
-	if len(near) == 0 || near[0].ID != t.ID {
-		return nil, fmt.Errorf("todo %s does not match %q; give only match or only todo_id", t.label(), g.Match)
+	if !isMeant {
+		return nil, fmt.Errorf("todo %s does not match %q; give only match or only todo_id", t.label(tx), g.Match)
 	}
 	return t, nil
+}
+
+// isNearest reports whether t, which lacks some of the words, is the todo that they point to.
+// It is not if another has them all, even one that is done.
+func (g target) isNearest(tx *db.Tx, status string, t *todo) (bool, error) {
+	exact, err := withWords(tx, "all", fold.Words(g.Match))
+	if err != nil || len(exact) > 0 {
+		return false, err
+	}
+
+	all, err := withWords(tx, status, nil)
+	if err != nil {
+		return false, err
+	}
+	near := nearest(g.Match, all)
+	return len(near) > 0 && near[0].ID == t.ID, nil
 }
 
 // explainNoMatch returns an error that lists the todos which may have been meant.
@@ -86,7 +101,7 @@ func (g target) explainNoMatch(tx *db.Tx, status string) error {
 		return err
 	}
 	if len(others) > 0 {
-		return fmt.Errorf("%s; these match, but are not %s: %s", problem, status, labels(others))
+		return fmt.Errorf("%s; these match, but are not %s: %s", problem, status, labels(tx, others))
 	}
 
 	all, err := withWords(tx, status, nil)
@@ -97,9 +112,9 @@ func (g target) explainNoMatch(tx *db.Tx, status string) error {
 		return fmt.Errorf("%s; there are no %s todos", problem, status)
 	}
 	if near := nearest(g.Match, all); len(near) > 0 {
-		return fmt.Errorf("%s; if one of these is meant, call again with its todo_id: %s", problem, labels(near))
+		return fmt.Errorf("%s; if one of these is meant, call again with its todo_id: %s", problem, labels(tx, near))
 	}
-	return fmt.Errorf("%s; the %s ones are: %s", problem, status, labels(all))
+	return fmt.Errorf("%s; the %s ones are: %s", problem, status, labels(tx, all))
 }
 
 // nearest returns the todos that share a word with match, the likeliest first.
@@ -143,7 +158,7 @@ func (g target) checkNotJustCompleted(tx *db.Tx, t *todo, now time.Time) error {
 		return err
 	}
 	return fmt.Errorf("todo %d was just completed, so nothing changed; if its next occurrence is done too, "+
-		"name that by its todo_id: %s", previous, t.label())
+		"name that by its todo_id: %s", previous, t.label(tx))
 }
 
 // withWords returns the todos of a status that have all the folded words. They are [outlines].
@@ -197,19 +212,20 @@ func isSpacedScript(r rune) bool {
 	return unicode.In(r, unicode.Latin, unicode.Cyrillic, unicode.Greek, unicode.Digit)
 }
 
-// label names t in an error.
-func (t *todo) label() string {
-	label := fmt.Sprintf("%d %q", t.ID, clip.Text(t.Content, maxCandidateLength))
+// label names t in an error. It masks secrets first, since the gate cannot recognise half of one.
+func (t *todo) label(tx *db.Tx) string {
+	content := miniclaw.SecretsFrom(tx.Context()).Mask(t.Content)
+	label := fmt.Sprintf("%d %q", t.ID, clip.Text(content, maxCandidateLength))
 	if t.Deadline != "" {
 		label += fmt.Sprintf(" (due %s)", t.Deadline)
 	}
 	return label
 }
 
-func labels(todos []todo) string {
+func labels(tx *db.Tx, todos []todo) string {
 	var shown []string
 	for _, t := range todos[:min(len(todos), maxCandidates)] {
-		shown = append(shown, t.label())
+		shown = append(shown, t.label(tx))
 	}
 	if len(todos) > maxCandidates {
 		shown = append(shown, fmt.Sprintf("and %d more, which list_todos shows", len(todos)-maxCandidates))

@@ -49,6 +49,14 @@ func TestLooseWordsNeedTheIDOfTheNearestTodo(t *testing.T) {
 	})
 }
 
+func TestTheWordsOfADoneTodoDoNotPassForAnother(t *testing.T) {
+	at(t, "UTC", "2025-03-21 10:00", func(t *testing.T, gate storetest.Gate) {
+		addAll(t, gate, "buy milk", "buy eggs")
+		gate.OK(t, "complete_todo", `{"match":"milk"}`)
+		contains(t, gate.Fails(t, "delete_todo", `{"match":"buy milk","todo_id":2}`), "does not match")
+	})
+}
+
 func TestARepeatingTodoAdvancesOnce(t *testing.T) {
 	at(t, "UTC", "2025-03-21 10:00", func(t *testing.T, gate storetest.Gate) {
 		gate.OK(t, "add_todo", `{"content":"water","repeat":"daily"}`)
