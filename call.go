@@ -139,6 +139,17 @@ func CallTool(ctx context.Context, name string, args any) Result {
 	return outer.registry.Call(ctx, Request{Caller: outer.Caller, Tool: name, Args: encoded, Whole: outer.Whole})
 }
 
+// MayCallTool reports whether [CallTool] would run that call, and neither runs nor logs it.
+// A handler asks this before it tells the caller what only another tool would show.
+func MayCallTool(ctx context.Context, name string, args any) bool {
+	outer := CallFrom(ctx)
+	encoded, err := exactjson.Marshal(args)
+	if outer == nil || err != nil {
+		return false
+	}
+	return outer.registry.Preview(ctx, Request{Caller: outer.Caller, Tool: name, Args: encoded}).Outcome == OK
+}
+
 // SecretsFrom returns the secrets that the gate will mask in the result of the
 // running handler. A handler that cuts text masks it first, since the gate
 // cannot recognise half a secret.

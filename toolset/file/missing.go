@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/roots"
 )
 
@@ -17,16 +18,21 @@ const (
 	namesakeTime = 100 * time.Millisecond // a hint is not worth a long wait
 )
 
-// hintForMissing says how to find a file that is not where a model looked for it.
-func (t *handlers) hintForMissing(ctx context.Context, name string) string {
+// explainMissing adds to err how to find a file that is not where a model looked for it.
+// A caller who may not list the files learns no names from it.
+func (t *handlers) explainMissing(ctx context.Context, err error, name string) error {
+	if !miniclaw.MayCallTool(ctx, "list_files", map[string]string{"pattern": name}) {
+		return err
+	}
+
 	found := t.namesakes(ctx, name)
 	if len(found) == 0 || len(found) > maxNamesakes {
-		return fmt.Sprintf("call list_files with pattern %q to look for it in every folder", name)
+		return fmt.Errorf("%w; call list_files with pattern %q to look for it in every folder", err, name)
 	}
-	return fmt.Sprintf("if one of these is meant, call again with its path: %q", found)
+	return fmt.Errorf("%w; if one of these is meant, call again with its path: %q", err, found)
 }
 
-// namesakes returns the files of that name, in any folder and with any ending, that it finds in a moment.
+// namesakes returns the first root's files of that name, with any ending, that it finds in a moment.
 func (t *handlers) namesakes(ctx context.Context, name string) []string {
 	start, err := t.roots.Find(ctx, "", roots.Read)
 	if err != nil {

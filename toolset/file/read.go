@@ -54,7 +54,7 @@ func (t *handlers) read(ctx context.Context, args readArgs) (miniclaw.Result, er
 
 	file, err := openPath(p)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("%w; %s", err, t.hintForMissing(ctx, p.Name()))
+		err = t.explainMissing(ctx, err, p.Name())
 	}
 	if err != nil {
 		return miniclaw.Result{}, err
