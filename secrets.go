@@ -122,8 +122,8 @@ func anyEscaping(value string) *regexp.Regexp {
 func (s *Secrets) Mask(text string) string { return s.mask(text, minLengthInErrors) }
 
 // MaskResult hides the secrets as the gate does in results, where one of under
-// 12 bytes has to stand as a password, or to mix letters and digits. A tool that cuts its own output calls it
-// before cutting.
+// 12 bytes has to stand as a password, or to mix letters and digits. A tool that
+// cuts its own output calls it before cutting.
 func (s *Secrets) MaskResult(text string) string { return s.mask(text, minLengthInResults) }
 
 // A span is the bytes of a text from start up to end.
@@ -181,15 +181,29 @@ func (s spelling) places(text string) (places []span) {
 
 // standsOut reports whether a short secret between two texts is more than a word that looks like it.
 func (s spelling) standsOut(before, after string) bool {
-	const wordBytes = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 	if after != "" && strings.Contains(wordBytes, after[:1]) {
 		return false
 	}
 	if s.isLine && (after == "" || after[0] == '\n' || after[0] == '\r') && startsLine(before) {
 		return true
 	}
-	startsWord := before == "" || !strings.Contains(wordBytes, before[len(before)-1:])
-	return startsWord && s.isMixed() || secretname.StandsAsPassword(before, after)
+	return s.isMixed() && startsWord(before) || secretname.StandsAsPassword(before, after)
+}
+
+const wordBytes = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
+// escapeAtEnd matches an escape that ends in a letter or digit: \n, %20, or a terminal's change of colour.
+var escapeAtEnd = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:\\[nrt]|\\u[[:xdigit:]]{4}|%[[:xdigit:]]{2}|\x1b\[[\d;]*[mK])$`)
+})
+
+// startsWord reports whether what follows before is at the start of a word.
+func startsWord(before string) bool {
+	if before == "" || !strings.Contains(wordBytes, before[len(before)-1:]) {
+		return true
+	}
+	const maxEscapeLength = 32
+	return escapeAtEnd().MatchString(before[max(0, len(before)-maxEscapeLength):])
 }
 
 // isMixed reports whether the secret is a mix of letters and digits, as "hunter2" is.

@@ -109,3 +109,13 @@ func TestAShortSecretOfLettersAndDigitsIsMaskedAsAWord(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestAShortSecretIsMaskedAfterAnEscape(t *testing.T) {
+	var secrets miniclaw.Secrets
+	secrets.Add("hunter2")
+	for _, before := range []string{`line\n`, `\u5bc6`, "q=a%20", "\x1b[01;31m", "\x1b[01;31m\x1b[K"} {
+		if got := secrets.MaskResult(before + "hunter2"); got != before+miniclaw.Masked {
+			t.Errorf("got %q", got)
+		}
+	}
+}
