@@ -29,7 +29,12 @@ func (j *judge) checkPermissions() {
 	if !o.Has("-R --recursive") {
 		return
 	}
-	for _, operand := range o.From(1) {
+
+	targets := o.From(1) // the first operand is the mode or the owner, unless a flag gives it
+	if o.Has("--reference -r -w -x") {
+		targets = o.Operands
+	}
+	for _, operand := range targets {
 		folder := strings.TrimSuffix(shell.Plain(j.resolve(operand)), "*")
 		folder = path.Clean(folder)
 		if shell.Known(folder) && (j.reaches(folder, j.user) || j.isSystemFolder(folder)) {

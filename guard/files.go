@@ -4,6 +4,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/miniclaw/miniclaw/guard/internal/shell"
@@ -20,6 +21,8 @@ const (
 	readers = `cat tac nl less more most bat batcat head tail cut sort uniq paste strings xxd od hexdump base64
 		base32 rev wc diff cmp comm vi vim nvim nano emacs code source . sh bash tee rm mv cp ln install scp rsync
 		tar zip 7z gzip openssl gpg sed gsed awk gawk jq yq grep egrep fgrep rg ag ack`
+	// viewers are the readers that show a file, and are no filters that a pipeline is followed through.
+	viewers = "tac nl less more most bat batcat paste strings xxd od hexdump base32 rev"
 )
 
 // checkFiles applies the secrets pack and the user's rules on paths to the
@@ -60,7 +63,10 @@ func (j *judge) checkFiles() {
 
 // checkPrintedMatches judges the secret files that a wide glob, as in "cat config/*", takes in along with the rest.
 func (j *judge) checkPrintedMatches(word string) {
-	if !shell.IsGlob(word) || j.Remote || !j.printsFile() {
+	if !shell.IsGlob(word) || j.Remote {
+		return
+	}
+	if !j.printsFile() && !shell.In(j.Name, viewers) {
 		return
 	}
 	glob := j.resolve(word)
@@ -68,10 +74,8 @@ func (j *judge) checkPrintedMatches(word string) {
 		return
 	}
 
-	seesHidden := strings.HasPrefix(path.Base(glob), ".")
-	for _, file := range j.expandGlob(glob) {
-		isHidden := strings.HasPrefix(path.Base(file), ".")
-		if isHidden && !seesHidden || !j.secrets.Secret(file) {
+	for _, file := range j.visibleMatches(glob) {
+		if !j.secrets.Secret(file) {
 			continue
 		}
 		if !shell.In(j.Name, searchers) {
@@ -80,6 +84,16 @@ func (j *judge) checkPrintedMatches(word string) {
 			j.trySearch(s, file)
 		}
 	}
+}
+
+// visibleMatches is expandGlob without the hidden names, unless the glob asks for those.
+func (j *judge) visibleMatches(glob string) []string {
+	isHidden := func(file string) bool { return strings.HasPrefix(path.Base(file), ".") }
+	files := j.expandGlob(glob)
+	if isHidden(glob) {
+		return files
+	}
+	return slices.DeleteFunc(files, isHidden)
 }
 
 // checkRedirectedRead judges "PROGRAM < file" as if the file were the program's

@@ -197,10 +197,15 @@ func TestSecretsInSubfoldersAndUnderWideGlobs(t *testing.T) {
 		grep -r DEPLOY
 		rg --hidden DEPLOY private
 		grep BEGIN config/*
+		grep -rn STRIPE *
+		grep -r STRIPE apps/*/
 		[secret-file]
 		cat config/*
 		head -n 50 */*
+		less config/*
+		nl config/*
 		[allow]
+		grep -rn TODO *; grep -r SAMPLE *; grep -rl STRIPE *; grep STRIPE *; rg STRIPE *; less apps/pay/*
 		grep -rn TODO .; grep -r SAMPLE .; grep -r STRIPE . --exclude-dir=pay; rg STRIPE; rg --hidden STRIPE -g '!apps/'
 		rg --hidden DEPLOY
 		cat apps/pay/*; grep port config/*; grep -l BEGIN config/*; wc -l config/*; ls config/*`)

@@ -105,7 +105,8 @@ func (j *judge) checkGitHubAPI() {
 // checkCurl asks before a DELETE request to anything but a server under development.
 func (j *judge) checkCurl() {
 	const valued = "-X --request -H --header -d --data --data-raw --json -u --user -o --output -w --write-out " +
-		"-b --cookie -c --cookie-jar -m --max-time --connect-timeout --retry --cacert --unix-socket --url"
+		"-b --cookie -c --cookie-jar -m --max-time --connect-timeout --retry --cacert --unix-socket --url " +
+		"-A --user-agent -e --referer -D --dump-header -F --form --data-binary --data-urlencode -E --cert --key --resolve"
 	o := shell.ParseOptions(j.Args, valued)
 	if !shell.AnyIn(o.Values("-X --request"), "DELETE delete") {
 		return
@@ -121,7 +122,11 @@ func isDevelopmentAddress(address string) bool {
 	if _, rest, hasScheme := strings.Cut(address, "://"); hasScheme {
 		address = rest
 	}
-	host, _, _ := strings.Cut(shell.Plain(address), "/")
+	host := shell.Plain(address)
+	if end := strings.IndexAny(host, "/?#"); end >= 0 {
+		host = host[:end]
+	}
+	host = host[strings.LastIndex(host, "@")+1:] // without a login
 	name, _, _ := strings.Cut(host, ":")
 	return shell.In(name, "localhost 127.0.0.1 0.0.0.0") || strings.HasPrefix(host, "[::1]") ||
 		endsWithAny(name, ".localhost .test")

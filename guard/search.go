@@ -114,6 +114,8 @@ func (j *judge) checkSearch(s search) {
 		case s.namesOnly:
 		case len(s.include) == 0 && j.isStoreOfSecrets(folder):
 			j.report(secretSearch)
+		case shell.IsGlob(folder) && !j.Remote:
+			j.searchMatchingFolders(s, folder)
 		case j.local(folder):
 			j.searchFolder(s, folder)
 		}

@@ -30,6 +30,15 @@ func (j *judge) searchFolder(s search, top string) {
 	}
 }
 
+// searchMatchingFolders tries a search on the folders that a glob takes in, as in "grep -r KEY *".
+func (j *judge) searchMatchingFolders(s search, glob string) {
+	for _, folder := range j.visibleMatches(glob) {
+		if mayHoldSecrets(path.Base(folder)) {
+			j.searchFolder(s, folder)
+		}
+	}
+}
+
 // secretsBelow returns the secret files in top and, as far as maxListed allows, in the subfolders that the search enters.
 func (j *judge) secretsBelow(s search, top string) (secrets []string) {
 	folders := []string{top}
@@ -54,7 +63,12 @@ func (j *judge) secretsBelow(s search, top string) (secrets []string) {
 // enters reports whether the search goes into a folder of that name, and may find the user's secrets there.
 func (s search) enters(name string) bool {
 	isLeftOut := s.skipsHidden && name[0] == '.' || matchesName(s.excludeFolders, name)
-	return !isLeftOut && !isDisposableName(strings.ToLower(name)) && !shell.In(name, sampleFolders)
+	return !isLeftOut && mayHoldSecrets(name)
+}
+
+// mayHoldSecrets reports whether a folder of that name may hold the user's own secrets.
+func mayHoldSecrets(name string) bool {
+	return !isDisposableName(strings.ToLower(name)) && !shell.In(name, sampleFolders)
 }
 
 // opens reports whether a recursive search of top reads file.
