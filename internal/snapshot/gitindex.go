@@ -13,7 +13,7 @@ import (
 // A gitIndex is the list of the files that a repository tracks. It is safe for concurrent use.
 type gitIndex struct {
 	data  []byte
-	files func() []stagedFile // sorted by path, and decoded on first use
+	files func() ([]stagedFile, bool) // sorted by path, and decoded on first use
 }
 
 // readIndex returns the index of a work tree, which is empty if it cannot be read.
@@ -23,21 +23,21 @@ func readIndex(top string) *gitIndex {
 	if seen, _ := lstat(path); seen.kind == regular && seen.size <= maxFileSize {
 		index.data, _ = os.ReadFile(path)
 	}
-	index.files = sync.OnceValue(func() []stagedFile {
-		files, _ := stagedFiles(index.data)
-		return files
-	})
+	index.files = sync.OnceValues(func() ([]stagedFile, bool) { return stagedFiles(index.data) })
 	return index
 }
 
-// tracksFilesIn reports whether any file lies in a folder, which is given from the top with forward slashes.
+// tracksFilesIn reports whether any file may lie in a folder, which is given from the top with forward slashes.
 func (index *gitIndex) tracksFilesIn(folder string) bool {
 	prefix := folder + "/"
 	if !hasCompressedPaths(index.data) && !bytes.Contains(index.data, []byte(prefix)) {
 		return false // the usual answer, found without decoding
 	}
 
-	files := index.files()
+	files, ok := index.files()
+	if !ok {
+		return true // saving a folder needlessly loses nothing
+	}
 	i, _ := slices.BinarySearchFunc(files, prefix, func(f stagedFile, path string) int {
 		return strings.Compare(f.path, path)
 	})
@@ -51,6 +51,10 @@ func hasCompressedPaths(index []byte) bool {
 
 // A stagedFile is an entry of git's index, without the times and sizes that git refreshes at will.
 type stagedFile struct{ path, state string }
+
+// maxIndexPaths is how many bytes the paths of an index may have together. Each compressed
+// path can repeat all of the last one, so a small index could otherwise fill the memory.
+const maxIndexPaths = maxFileSize
 
 // stagedFiles reads an index of version 2, 3 or 4 with SHA-1 names, and reports whether it could.
 func stagedFiles(index []byte) (files []stagedFile, ok bool) {
@@ -67,6 +71,7 @@ func stagedFiles(index []byte) (files []stagedFile, ok bool) {
 	rest := index[headerSize:]
 
 	var path string
+	pathBytes := 0
 	for range binary.BigEndian.Uint32(index[8:]) {
 		if len(rest) < fixedSize+4 {
 			return nil, false
@@ -86,6 +91,10 @@ func stagedFiles(index []byte) (files []stagedFile, ok bool) {
 		}
 		length := bytes.IndexByte(rest[start:], 0)
 		if length < 0 || kept < 0 || kept > len(path) || min(kept+length, lengthMask) != int(flags&lengthMask) {
+			return nil, false
+		}
+		pathBytes += kept + length
+		if pathBytes > maxIndexPaths {
 			return nil, false
 		}
 		path = path[:kept] + string(rest[start:start+length])

@@ -117,7 +117,7 @@ func (s *scan) newJob(dir string, entries ...*entry) job {
 
 // rankTracked puts last the files that git tracks. Those that were edited lead them, being the newest.
 func (s *scan) rankTracked(jobs []job) {
-	files := s.ignore.indexOf(s.root).files()
+	files, _ := s.ignore.indexOf(s.root).files() // without them, only the order is worse
 	tracked := make(map[string]bool, len(files))
 	for _, f := range files {
 		tracked[join(s.root, filepath.FromSlash(f.path))] = true
