@@ -34,9 +34,6 @@ var (
 	frontMatterPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?s)\A---[ \t]*\r?\n(.*?\n)??---[ \t]*(?:\r?\n|\z)`)
 	})
-	codePattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile("(?s)```.*?```|~~~.*?~~~|`[^`\n]*`")
-	})
 	// A tag follows a space, and is not a number, such as that of an issue.
 	hashtagPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?:^|[\s\p{Zs}])#(\p{N}*[\p{L}_][\p{L}\p{M}\p{N}_/-]*)`)
@@ -165,7 +162,7 @@ func withHashtags(tags []string, text string) []string {
 	for _, tag := range tags { // the note's import splits each at commas
 		room -= len(strings.FieldsFunc(tag, isComma))
 	}
-	for _, match := range hashtagPattern().FindAllStringSubmatch(codePattern().ReplaceAllString(text, "`"), -1) {
+	for _, match := range hashtagPattern().FindAllStringSubmatch(withoutCode(text), -1) {
 		tag := match[1]
 		if room > 0 && utf8.RuneCountInString(tag) <= MaxTagLength && !slices.Contains(tags, tag) {
 			tags = append(tags, tag)

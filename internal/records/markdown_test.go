@@ -35,6 +35,23 @@ func TestHashtagsPastTheLimitsStayText(t *testing.T) {
 	}
 }
 
+func TestIndentedCodeHasNoTags(t *testing.T) {
+	for _, text := range []string{
+		"    #include <a>\n\n#yes",
+		"Code:\n\n    #include <a>\n\n\t#define A\n#yes",
+		"# Title\n    #include <a>\n#yes",
+		"A paragraph\n    goes on #yes",
+		"- a\n\t- b\n\t\t- c #yes",
+		"- a\n\n\t- b\n\n\t\t- c #yes",
+		"1. a\n\n    more of it #yes\n\n        #include <a>",
+		"- a #yes\n\nAfter the list:\n\n    #include <a>",
+	} {
+		if n, _ := parseMarkdown("name", text, time.UTC); !slices.Equal(n.Tags, []string{"yes"}) {
+			t.Errorf("%q: got the tags %q", text, n.Tags)
+		}
+	}
+}
+
 func TestTheEncodingOfAccentsMakesNoOtherNote(t *testing.T) {
 	composed, _ := parseMarkdown("caf\u00e9", "text", time.UTC)
 	apart, _ := parseMarkdown("cafe\u0301", "text", time.UTC)
