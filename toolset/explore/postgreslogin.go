@@ -99,9 +99,15 @@ func (p postgres) grants(ctx context.Context, c *catalog, login sqldb.Login) ([]
 	if facts[0].HasLogin {
 		verb = "ALTER"
 	}
-	password := quote(strings.ReplaceAll(login.Password, `\`, `\\`), "'")
+	password := login.Password
+	if password != PasswordPlaceholder { // the server may log the statement, and does if it fails
+		password, err = scramVerifier(password)
+		if err != nil {
+			return nil, err
+		}
+	}
 	statements := []string{
-		fmt.Sprintf("%s ROLE %s LOGIN PASSWORD E%s", verb, login.User, password),
+		fmt.Sprintf("%s ROLE %s LOGIN PASSWORD %s", verb, login.User, quote(password, "'")),
 		fmt.Sprintf("GRANT CONNECT ON DATABASE %s TO %s", quote(facts[0].Database, `"`), login.User),
 	}
 	if held != nil {
