@@ -8,7 +8,6 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/host"
-	"github.com/miniclaw/miniclaw/internal/lib/schema"
 	"github.com/miniclaw/miniclaw/internal/lib/terminal"
 )
 
@@ -109,7 +108,7 @@ func (p *program) completeCall(command *cobra.Command, args []string, typed stri
 	if err != nil || command.Name() == "tools" {
 		return nil, directive
 	}
-	for _, param := range schema.Params(tool.InputSchema) {
+	for _, param := range paramsForPeople(tool) {
 		if strings.HasPrefix(typed, param.Name+"=") {
 			var choices []string
 			for _, choice := range param.Choices {

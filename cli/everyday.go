@@ -41,6 +41,9 @@ func (p *program) callTool(ctx context.Context, r *host.Runtime, tool string, ar
 
 	req := miniclaw.Request{Caller: r.Owner("cli"), Tool: tool, Args: encoded, Whole: whole}
 	result := p.callAsking(ctx, req, r.Registry.Call)
+	if result.Outcome == miniclaw.Failed || result.Outcome == miniclaw.Invalid {
+		result.Text = p.rewordForShell(result.Text)
+	}
 	if err := result.Err(); err != nil {
 		return err
 	}

@@ -113,7 +113,7 @@ func (p *program) describeTool(tool miniclaw.Tool) string {
 	const indent = "\n    "
 	width := terminal.Width(p.stdout)
 	text := fmt.Sprintf("%s (%s, %s)\n%s\n", tool.Name, tool.Category, tool.Effect, markdown.Wrap(tool.Description, width))
-	for _, param := range schema.Params(tool.InputSchema) {
+	for _, param := range paramsForPeople(tool) {
 		need := "optional"
 		if param.Required {
 			need = "required"
