@@ -3,6 +3,8 @@ package cli_test
 import (
 	"fmt"
 	"io/fs"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -62,7 +64,11 @@ func TestTheManual(t *testing.T) {
 			if session != "" && slices.Contains(manual, page) && filepath.Base(page) != "README.md" {
 				session = sessionOf(t, "../docs/README.md") + session // the index sets up the example shop
 			}
-			checkSession(t, goEnv, session)
+			env := goEnv
+			if filepath.Base(page) == "weather.md" {
+				env = append(slices.Clone(env), "MINICLAW_CONFIG="+configWithLocalWeather(t))
+			}
+			checkSession(t, env, session)
 			if slices.Contains(examples, page) { // their other blocks need the example's own config
 				return
 			}
@@ -81,6 +87,24 @@ func TestTheManual(t *testing.T) {
 			}
 		})
 	}
+}
+
+// configWithLocalWeather returns a config file whose weather service is an imitation on loopback.
+func configWithLocalWeather(t *testing.T) string {
+	const reply = `{"results": [{"name": "杭州", "admin1": "浙江", "country": "中国"}], "timezone": "Asia/Shanghai",
+		"current": {"time": "2030-03-04T10:15", "weather_code": 2, "temperature_2m": 11.4, "apparent_temperature": 9.8,
+			"relative_humidity_2m": 62, "wind_speed_10m": 8.3},
+		"daily": {"time": ["2030-03-04"], "weather_code": [61], "temperature_2m_min": [7.1], "temperature_2m_max": [15.2],
+			"precipitation_sum": [1.2], "precipitation_probability_max": [40]}}`
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, reply) }))
+	t.Cleanup(server.Close)
+
+	path := filepath.Join(t.TempDir(), "miniclaw.yaml")
+	config := fmt.Appendf(nil, "weather: {geocoding_url: %q, forecast_url: %[1]q}", server.URL)
+	if err := os.WriteFile(path, config, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
 }
 
 // goEnvironment returns the variables with which a session's `go run` finds the caches, and downloads nothing.

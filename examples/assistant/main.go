@@ -2,10 +2,13 @@
 // any service that speaks Chat Completions:
 //
 //	BASE_URL=http://localhost:11434/v1 MODEL=qwen3 go run . "Where is order 1042?"
+//
+// With --demo a script plays the model, so that no service is needed.
 package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -15,6 +18,7 @@ import (
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/agent"
 	"github.com/miniclaw/miniclaw/agent/openai"
+	"github.com/miniclaw/miniclaw/miniclawtest"
 )
 
 type orderQuery struct {
@@ -52,12 +56,29 @@ func answer(ctx context.Context, model agent.Model, question string, out io.Writ
 	return err
 }
 
-func main() {
+// demo answers a fixed question with a scripted model.
+func demo(ctx context.Context, out io.Writer) error {
+	model := miniclawtest.NewModel(
+		miniclawtest.Use("get_order_status", `{"order_id":1042}`),
+		miniclawtest.Say("It is on its way."),
+	)
+	return answer(ctx, model, "Where is order 1042?", out)
+}
+
+func run(ctx context.Context, question string) error {
+	if question == "--demo" {
+		return demo(ctx, os.Stdout)
+	}
+
 	options := openai.Options{BaseURL: os.Getenv("BASE_URL"), Model: os.Getenv("MODEL"), APIKey: os.Getenv("API_KEY")}
 	if options.BaseURL == "" || options.Model == "" {
-		log.Fatal("set BASE_URL and MODEL, and API_KEY if the service needs one")
+		return errors.New("set BASE_URL and MODEL, and API_KEY if the service needs one; or try --demo")
 	}
-	if err := answer(context.Background(), openai.Chat(options), strings.Join(os.Args[1:], " "), os.Stdout); err != nil {
+	return answer(ctx, openai.Chat(options), question, os.Stdout)
+}
+
+func main() {
+	if err := run(context.Background(), strings.Join(os.Args[1:], " ")); err != nil {
 		log.Fatal(err)
 	}
 }
