@@ -58,6 +58,10 @@ func (p *program) importCommand() *cobra.Command {
 			case asJSON:
 				return p.printJSON(count)
 			}
+			if count.Differing > 0 {
+				p.notef("Skipped %d whose text differs from the store's, the first being %s. "+
+					"To add one as new, remove its uid.", count.Differing, count.FirstDiffering)
+			}
 			return p.printText(fmt.Sprintf("Imported %d; %d already present.", count.Added, count.Present))
 		}),
 	}

@@ -2,6 +2,7 @@ package records
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,6 +14,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/db"
@@ -30,6 +33,10 @@ const (
 type Imported struct {
 	Added   int `json:"added"`
 	Present int `json:"already_present"`
+
+	// Of those present, how many have another text in the store, and where the first of them is.
+	Differing      int    `json:"differing,omitempty"`
+	FirstDiffering string `json:"first_differing,omitempty"`
 }
 
 type importArgs struct {
@@ -135,7 +142,7 @@ func (im *importer) run(name string, items iter.Seq2[item, error]) (Imported, er
 	importing := im.tx.Owner
 	for next, err := range items {
 		if err == nil {
-			err = im.add(next.data)
+			err = im.add(next)
 		}
 		if err != nil {
 			return Imported{}, fmt.Errorf("%s: %w", next, plainJSONError(err))
@@ -161,7 +168,8 @@ func (im *importer) run(name string, items iter.Seq2[item, error]) (Imported, er
 	return im.count, store.Record(im.tx, store.Change{Kind: importKind, Summary: summary, After: after})
 }
 
-func (im *importer) add(line []byte) error {
+func (im *importer) add(next item) error {
+	line := next.data
 	if !utf8.Valid(line) {
 		return errors.New("it is not UTF-8; save the file as UTF-8")
 	}
@@ -188,14 +196,33 @@ func (im *importer) add(line []byte) error {
 	if err != nil {
 		return err
 	}
+	row, err := collection.Rows.load(im.tx, id)
+	if err != nil {
+		return err
+	}
 	if !added {
-		im.count.Present++
+		im.countSkipped(next, row)
 		return nil
 	}
 	im.count.Added++
-	row, err := collection.Rows.load(im.tx, id)
 	im.added = append(im.added, importedRow{Line: head, ID: id, Sum: checksum(row)})
-	return err
+	return nil
+}
+
+// countSkipped counts an item that the store has as row, and notes if skipping it leaves an edit out.
+func (im *importer) countSkipped(skipped item, row []byte) {
+	im.count.Present++
+	if contentOf(skipped.data) != contentOf(row) {
+		im.count.Differing++
+		im.count.FirstDiffering = cmp.Or(im.count.FirstDiffering, skipped.String())
+	}
+}
+
+// contentOf returns the text of a todo or note in JSON, in a form that can be compared.
+func contentOf(encoded []byte) string {
+	var row struct{ Content string }
+	_ = json.Unmarshal(encoded, &row) // other rows have no text
+	return norm.NFC.String(strings.TrimSpace(row.Content))
 }
 
 func collectionOf(collections []Collection, kind string) (Collection, error) {
