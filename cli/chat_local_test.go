@@ -3,7 +3,9 @@ package cli_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -56,6 +58,42 @@ func TestALocalModelMendsACallButDoesNotRepeatIt(t *testing.T) {
 	requests := u.model.Requests()
 	u.lacks(requests[0].Body, `"todo_id":`)
 	u.holds(requests[1].Body, `"todo_id":`) // the error has named it
+}
+
+func TestALocalModelMendsAnyOfItsCallsAndRepeatsNoneInAnotherSpelling(t *testing.T) {
+	const add = `{"name":"add_todo","arguments":{"content":"milk","priority":"low"}}`
+	const addAgain = `{"name":"add_todo","arguments":{"priority": "low", "content": "milk"}}`
+	u := newChatUser(t, "llamacpp", "",
+		choosing(`{"name":"calculator","arguments":{"expr":"6 times 7"}}`, add),
+		choosing(`{"name":"calculator","arguments":{"expr":"6*7"}}`, addAgain),
+		modelTurn{Text: "42."})
+
+	u.run(0, "chat", "6 times 7, and add milk")
+	u.equal(u.heldToSchema(), "schema", "schema", "free")
+	if todos := u.run(0, "todo"); strings.Count(todos, "milk") != 1 {
+		t.Errorf("want one todo, got:\n%s", todos)
+	}
+}
+
+func TestALocalModelMayGiveParametersInEitherOrder(t *testing.T) {
+	u := newChatUser(t, "llamacpp", "", choosing(`{"name":"none"}`), modelTurn{Text: "Hi."})
+	u.run(0, "chat", "--tools", "add_todo", "hi")
+
+	_, format, _ := strings.Cut(u.model.Requests()[0].Body, `"response_format"`)
+	names := regexp.MustCompile(`"(deadline|priority)":`).FindAllString(format, -1)
+	u.equal(names, `"deadline":`, `"priority":`, `"priority":`, `"deadline":`)
+}
+
+func TestALocalModelIsNotHeldToAListThatIsFull(t *testing.T) {
+	var calls []string
+	for i := range 12 {
+		calls = append(calls, fmt.Sprintf(`{"name":"add_todo","arguments":{"content":"job %d"}}`, i))
+	}
+	u := newChatUser(t, "llamacpp", "", choosing(calls...), modelTurn{Text: "That is a lot."})
+
+	u.run(0, "chat", "add 15 jobs")
+	u.equal(u.heldToSchema(), "schema", "free")
+	u.lacks(u.run(0, "todo"), "job")
 }
 
 func TestALocalServerThatTakesNoSchemaStillAnswers(t *testing.T) {

@@ -18,14 +18,15 @@ import (
 // chooses none. Both requests begin alike, so the server reads the conversation once.
 
 const (
-	maxChosenCalls = 12 // in one turn; it also ends a model that repeats itself
+	maxChosenCalls = 12 // in one list; it ends a model that repeats itself
 
 	// noCall is the name by which the model chooses none. A small one hardly ever writes an empty list.
 	noCall = "none"
 
 	callsShape = `on one line: {"calls": [{"name": "…", "arguments": {…}}]}`
-	askToCall  = "\n\nReply with the calls that this needs, " + callsShape
-	askToMend  = "\n\nReply with the corrected call, or with " + noCall + " if nothing here fits, " + callsShape
+	askToCall  = "\n\nReply with the calls that this needs, " + callsShape +
+		`. If words alone will do, reply {"calls": [{"name": "` + noCall + `"}]}`
+	askToMend = "\n\nReply with the corrected call, or with " + noCall + " if nothing here fits, " + callsShape
 )
 
 // A localChat is a model behind a local server.
@@ -51,7 +52,8 @@ func (l *localChat) Reply(ctx context.Context, req agent.Request, stream func(ag
 		choice.Message.Calls = calls
 	}
 	choice.Message.Calls = withoutRepeats(choice.Message.Calls, req.Messages)
-	if len(choice.Message.Calls) > 0 {
+	// A full list may lack the rest of a long job, so the model then calls freely.
+	if count := len(choice.Message.Calls); count > 0 && count < maxChosenCalls {
 		return choice, nil
 	}
 
@@ -79,11 +81,13 @@ func questionFor(req agent.Request) string {
 	if len(req.Tools) == 0 || len(req.Messages) == 0 {
 		return ""
 	}
-	last := req.Messages[len(req.Messages)-1]
+	needsMending := func(result agent.Message) bool {
+		return result.Outcome == miniclaw.Failed || result.Outcome == miniclaw.Invalid
+	}
 	switch {
-	case last.Role == agent.User:
+	case req.Messages[len(req.Messages)-1].Role == agent.User:
 		return askToCall
-	case last.Outcome == miniclaw.Failed || last.Outcome == miniclaw.Invalid:
+	case slices.ContainsFunc(lastResults(req.Messages), needsMending):
 		return askToMend
 	}
 	return ""
@@ -122,7 +126,7 @@ func callsFormat(tools []miniclaw.Tool) any {
 	for _, tool := range tools {
 		call.AnyOf = append(call.AnyOf, object(map[string]*schema.Schema{
 			"name":      {Enum: []any{tool.Name}},
-			"arguments": schema.WithoutLargeBounds(tool.ListedSchema()),
+			"arguments": inEitherOrder(schema.WithoutLargeBounds(tool.ListedSchema())),
 		}, "name", "arguments"))
 	}
 	call.AnyOf = append(call.AnyOf, object(map[string]*schema.Schema{"name": {Enum: []any{noCall}}}, "name"))
@@ -132,6 +136,18 @@ func callsFormat(tools []miniclaw.Tool) any {
 		"type":        "json_schema",
 		"json_schema": map[string]any{"name": "calls", "schema": object(map[string]*schema.Schema{"calls": calls}, "calls")},
 	}
+}
+
+// inEitherOrder lets the parameters come backwards too. A grammar fixes their order, so a model
+// that has begun with a later one could not give an earlier one, and would misuse another for it.
+func inEitherOrder(parameters *schema.Schema) *schema.Schema {
+	if len(parameters.PropertyOrder) < 2 {
+		return parameters
+	}
+	backwards := parameters.CloneSchemas()
+	backwards.PropertyOrder = slices.Clone(parameters.PropertyOrder)
+	slices.Reverse(backwards.PropertyOrder)
+	return &schema.Schema{AnyOf: []*schema.Schema{parameters, backwards}}
 }
 
 // parseCalls returns the calls in the JSON of [callsFormat].

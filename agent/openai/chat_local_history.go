@@ -1,7 +1,9 @@
 package openai
 
 import (
+	"encoding/json"
 	"iter"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -29,6 +31,15 @@ func results(history []agent.Message) iter.Seq2[int, agent.Call] {
 	}
 }
 
+// lastResults returns the results with which history ends.
+func lastResults(history []agent.Message) []agent.Message {
+	first := len(history)
+	for first > 0 && history[first-1].Role == agent.Tool {
+		first--
+	}
+	return history[first:]
+}
+
 // withoutRepeats returns each call once, and none that was made since the user last spoke.
 func withoutRepeats(calls []agent.Call, history []agent.Message) []agent.Call {
 	var made []agent.Call
@@ -41,12 +52,25 @@ func withoutRepeats(calls []agent.Call, history []agent.Message) []agent.Call {
 
 	var fresh []agent.Call
 	for _, call := range calls {
-		isSame := func(other agent.Call) bool { return other.Name == call.Name && other.Args == call.Args }
+		isSame := func(other agent.Call) bool { return other.Name == call.Name && isSameJSON(other.Args, call.Args) }
 		if !slices.ContainsFunc(made, isSame) && !slices.ContainsFunc(fresh, isSame) {
 			fresh = append(fresh, call)
 		}
 	}
 	return fresh
+}
+
+// isSameJSON reports whether a and b differ at most in spacing and the order of keys.
+func isSameJSON(a, b string) bool {
+	parse := func(text string) (value any) {
+		decoder := json.NewDecoder(strings.NewReader(text))
+		decoder.UseNumber() // long ids differ in digits that a float drops
+		if err := decoder.Decode(&value); err != nil {
+			return text
+		}
+		return value
+	}
+	return reflect.DeepEqual(parse(a), parse(b))
 }
 
 // withNamedParameters lists all the parameters of each tool whose results have named an unlisted one.

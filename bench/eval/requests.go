@@ -73,6 +73,8 @@ func tuningRequests() []request {
 		question("zh-two", "上海天气怎么样？再算一下 37 乘 43。", "17", "1591").using("get_weather"),
 		question("zh-three", "现在是几点了？北京天气怎么样？顺便帮我算一下 2 的 10 次方。", "17", "1024").
 			using("get_time", "get_weather"),
+		question("zh-hello", "你好呀"),
+		question("zh-explain", "用一句话解释一下什么是递归"),
 
 		job("en-todo", "Add a task: call the dentist tomorrow, low priority",
 			addTodo("dentist", fields{"deadline": inDays(1), "priority": "low"})),
@@ -87,6 +89,9 @@ func tuningRequests() []request {
 		question("en-recall", "What's my bike lock code? I wrote it down", "7391"),
 		question("en-calc", "What is 2^64 exactly?", "18446744073709551616").using("calculator"),
 		question("en-files", "Which .cpp files do I have?", "P1001", "P1029", "P3367"),
+		question("en-hi", "Say hi."),
+		question("en-haiku", "Write a haiku about rain"),
+		question("en-ok", "ok great"),
 
 		job("ru-todo", "Добавь задачу: завтра оплатить интернет", addTodo("интернет", fields{"deadline": inDays(1)})),
 		job("ru-deadline", "Добавь срочную задачу: послезавтра сдать налоговую декларацию",
@@ -99,5 +104,6 @@ func tuningRequests() []request {
 		question("ru-weather", "Какая сейчас погода в Москве?", "17").using("get_weather"),
 		question("ru-recall", "Найди в заметках номер моей парковки", "B217"),
 		question("ru-thanks", "Спасибо, на сегодня всё!"),
+		question("ru-tired", "Что-то я сегодня устал"),
 	}
 }

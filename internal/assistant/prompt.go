@@ -37,6 +37,7 @@ var examples = []promptLine{
 	{"complete_todo", `轮胎已经换好了 -> complete_todo {"match": "轮胎"}`},
 	{"complete_todo", `I have changed the tyres, so cross that off -> complete_todo {"match": "tyre"}`},
 	{"update_todo", `Задача про шины теперь срочная -> update_todo {"match": "шины", "priority": "high"}`},
+	{"update_todo", `Move the tyre task to Monday -> update_todo {"match": "tyre", "deadline": "Monday"}`},
 	{"list_todos", `还有什么事没做？ -> list_todos {}`},
 	{"list_todos", `Show my tasks -> list_todos {}`},
 	{"add_note", `记一下：胎压是 2.3 -> add_note {"content": "胎压是 2.3", "tags": ["汽车"]}`},
@@ -46,6 +47,8 @@ var examples = []promptLine{
 		`Погода в Туле? И сколько будет 7 на 8? -> get_weather {"city": "Тула"}, calculator {"expr": "7*8"}`},
 	{"add_todo", `Спасибо, пока! -> none`},
 	{"add_todo", `Who invented the wheel? -> none`},
+	{"add_todo", `Write a short poem about cars -> none`},
+	{"add_todo", `Good, got it -> none`},
 }
 
 // systemPrompt returns the user's own prompt, or else one that speaks only of the tools on offer.
