@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"math/bits"
 	"os"
 	"slices"
 	"strings"
@@ -135,6 +136,7 @@ type importer struct {
 	collections []Collection
 	count       Imported
 	added       []importedRow
+	addedByKind map[string]uint
 	owners      []string
 }
 
@@ -206,7 +208,25 @@ func (im *importer) add(next item) error {
 	}
 	im.count.Added++
 	im.added = append(im.added, importedRow{Line: head, ID: id, Sum: checksum(row)})
-	return nil
+	return im.analyzeIfGrown(head.Type)
+}
+
+// analyzeIfGrown counts a new row, and has PostgreSQL look at its table whenever that count has doubled.
+// A plan made for an empty table may read all of the owner's rows to find one, for every line.
+func (im *importer) analyzeIfGrown(kind string) error {
+	const fewRows = 256
+	if im.addedByKind == nil {
+		im.addedByKind = map[string]uint{}
+	}
+	im.addedByKind[kind]++
+	count := im.addedByKind[kind]
+
+	isPowerOfTwo := bits.OnesCount(count) == 1
+	if !im.tx.Postgres() || count <= fewRows || !isPowerOfTwo {
+		return nil
+	}
+	_, err := im.tx.Exec(`ANALYZE (SKIP_LOCKED) ` + kind + `s`)
+	return err
 }
 
 // countSkipped counts an item that the store has as row, and notes if skipping it leaves an edit out.

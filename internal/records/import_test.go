@@ -9,6 +9,7 @@ import (
 
 	"github.com/miniclaw/miniclaw"
 	"github.com/miniclaw/miniclaw/internal/access"
+	"github.com/miniclaw/miniclaw/internal/db"
 	"github.com/miniclaw/miniclaw/internal/records"
 	"github.com/miniclaw/miniclaw/internal/storetest"
 	"github.com/miniclaw/miniclaw/toolset"
@@ -118,5 +119,18 @@ func TestASlowPipeHoldsUpNoOtherWriter(t *testing.T) {
 	}
 	if result := gate.Call(t, "import_records", `{"file":"/etc/passwd"}`); result.Outcome != miniclaw.Failed {
 		t.Errorf("a model's call gave %s", result.Text)
+	}
+}
+
+func TestALargeImportKeepsPostgreSQLsPlansCurrent(t *testing.T) {
+	gate := storetest.Open(t, storetest.Postgres(t))
+	if _, err := importLines(t, gate, strings.Repeat(`{"type":"todo","content":"milk"}`+"\n", 1100)); err != nil {
+		t.Fatal(err)
+	}
+
+	const query = `SELECT reltuples::int FROM pg_class WHERE oid = 'todos'::regclass`
+	known, err := db.Select(t.Context(), gate.Store.DB(), db.ScanValue[int], query)
+	if err != nil || known[0] < 1024 {
+		t.Errorf("the planner knows of %v rows, with error %v", known, err)
 	}
 }

@@ -62,13 +62,12 @@ func remove(tx *db.Tx, n *note) error {
 	return err
 }
 
-// tidyIndex merges the many parts that a large import leaves, or tells the planner what it added.
+// tidyIndex merges the many parts that a large import leaves in SQLite's index.
 func tidyIndex(tx *db.Tx) error {
-	statement := `INSERT INTO note_grams (note_grams) VALUES ('optimize')`
 	if tx.Postgres() {
-		statement = `ANALYZE notes`
+		return nil
 	}
-	_, err := tx.Exec(statement)
+	_, err := tx.Exec(`INSERT INTO note_grams (note_grams) VALUES ('optimize')`)
 	return err
 }
 
