@@ -22,8 +22,11 @@ const slowTool = `tools:
     command: [/bin/sh, -c, 'PATH=/bin:/usr/bin; sleep 100 >"$HOME/alive" & wait']
 `
 
+// isUnderNohup is read at the start, since Go forgets it once any test has listened for SIGHUP.
+var isUnderNohup = signal.Ignored(syscall.SIGHUP)
+
 func endingSignals() []syscall.Signal {
-	if signal.Ignored(syscall.SIGHUP) { // under nohup, which chat inherits
+	if isUnderNohup { // which chat inherits
 		return []syscall.Signal{syscall.SIGTERM}
 	}
 	return []syscall.Signal{syscall.SIGHUP, syscall.SIGTERM}
