@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/miniclaw/miniclaw/internal/modeltest"
 )
 
 func text(t *testing.T, path string) string {
@@ -64,11 +66,7 @@ func TestTheManual(t *testing.T) {
 			if session != "" && slices.Contains(manual, page) && filepath.Base(page) != "README.md" {
 				session = sessionOf(t, "../docs/README.md") + session // the index sets up the example shop
 			}
-			env := goEnv
-			if filepath.Base(page) == "weather.md" {
-				env = append(slices.Clone(env), "MINICLAW_CONFIG="+configWithLocalWeather(t))
-			}
-			checkSession(t, env, session)
+			checkSession(t, slices.Concat(goEnv, imitationsFor(t, page)), session)
 			if slices.Contains(examples, page) { // their other blocks need the example's own config
 				return
 			}
@@ -89,8 +87,29 @@ func TestTheManual(t *testing.T) {
 	}
 }
 
-// configWithLocalWeather returns a config file whose weather service is an imitation on loopback.
-func configWithLocalWeather(t *testing.T) string {
+// imitationsFor returns the variables that put an imitation on loopback in place of a page's outside service.
+func imitationsFor(t *testing.T, page string) []string {
+	var config string
+	switch filepath.Base(page) {
+	case "weather.md":
+		config = localWeatherConfig(t)
+	case "chat.md":
+		model := modeltest.New(t,
+			modeltest.Use("add_todo", `{"content":"send the report","priority":"high"}`),
+			modeltest.Turn{Text: "It is on your list, with high priority."})
+		config = "model: deepseek\nbase_url: " + model.URL
+	default:
+		return nil
+	}
+
+	path := filepath.Join(t.TempDir(), "miniclaw.yaml")
+	if err := os.WriteFile(path, []byte(config), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return []string{"MINICLAW_CONFIG=" + path}
+}
+
+func localWeatherConfig(t *testing.T) string {
 	const reply = `{"results": [{"name": "杭州", "admin1": "浙江", "country": "中国"}], "timezone": "Asia/Shanghai",
 		"current": {"time": "2030-03-04T10:15", "weather_code": 2, "temperature_2m": 11.4, "apparent_temperature": 9.8,
 			"relative_humidity_2m": 62, "wind_speed_10m": 8.3},
@@ -98,13 +117,7 @@ func configWithLocalWeather(t *testing.T) string {
 			"precipitation_sum": [1.2], "precipitation_probability_max": [40]}}`
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, reply) }))
 	t.Cleanup(server.Close)
-
-	path := filepath.Join(t.TempDir(), "miniclaw.yaml")
-	config := fmt.Appendf(nil, "weather: {geocoding_url: %q, forecast_url: %[1]q}", server.URL)
-	if err := os.WriteFile(path, config, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
+	return fmt.Sprintf("weather: {geocoding_url: %q, forecast_url: %[1]q}", server.URL)
 }
 
 // goEnvironment returns the variables with which a session's `go run` finds the caches, and downloads nothing.
