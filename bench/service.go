@@ -22,9 +22,6 @@ import (
 	"time"
 )
 
-// baselineVariable may hold the absolute path of another build of miniclaw, whose pasted token is then the baseline.
-const baselineVariable = "BENCH_BASELINE"
-
 const metricsToken = "a token for the benchmark's scrapes"
 
 func measureService() {
@@ -43,9 +40,6 @@ func compareServices() {
 
 	baseline := ours()
 	baseline.name = "a pasted token"
-	if path := os.Getenv(baselineVariable); path != "" {
-		baseline = &program{name: "a pasted token, on " + filepath.Base(path), argv: []string{path}}
-	}
 	traced := oauthSite("the same, with every call traced", "OTEL_EXPORTER_OTLP_ENDPOINT="+collector.URL)
 	sites := []*site{ourSite(baseline), oauthSite("an OAuth token, and metrics"), traced}
 	for _, s := range sites {
