@@ -30,6 +30,7 @@ var bars = []bar{
 	{"Calls on stdio, beside mcp-go", "get_time on stdio, on one core", "mcp-go", 2},
 	{"SQLite look-up, beside MCP Toolbox", "Order look-up on SQLite", "MCP Toolbox", 2},
 	{"PostgreSQL look-up, beside MCP Toolbox", "Order look-up on PostgreSQL", "MCP Toolbox", 2},
+	{"Large PDF files, beside pdftotext", "Reading every page of PDF files", "12 manuals", 3},
 	{"Reading 300 files, beside the reference server", "Finding and reading 300", "reference", 3},
 	{"Searching 500,000 files, beside ripgrep", "Searching 500000 files", "ripgrep", 2},
 	{"Large files among 500,000, beside find", "Finding large files among 500000", "find", 2},
