@@ -91,10 +91,11 @@ func (f *sqliteFile) sideFiles() sideFiles {
 	return files
 }
 
+// areGone avoids [os.SameFile], which on Windows opens the file, and can fail on the -shm since that is mapped.
 func (s sideFiles) areGone() bool {
 	for path, opened := range s {
 		info, err := os.Stat(path)
-		if err != nil || !os.SameFile(opened, info) {
+		if err != nil || fileID(opened) != fileID(info) {
 			return true
 		}
 	}
