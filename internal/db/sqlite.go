@@ -95,7 +95,8 @@ func (c *pooledConn) ResetSession(ctx context.Context) error {
 	var err error
 	c.fileConn, err = c.connector.open(ctx)
 	if err != nil {
-		return driver.ErrBadConn // the pool then makes a connection of its own, and reports why it cannot
+		// The pool tries two more connections. The cause stays, so that a caller waits out a busy file.
+		return fmt.Errorf("%w: %w", driver.ErrBadConn, err)
 	}
 	return nil
 }
